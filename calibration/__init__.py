@@ -1,0 +1,1 @@
+"""Fitting Downbow to one player: calibration and teaching."""

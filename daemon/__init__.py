@@ -1,0 +1,1 @@
+"""The show file, the engine loop, outputs and the command line."""

@@ -1,0 +1,1 @@
+"""The two recipes for bowing networks."""

@@ -1,0 +1,1 @@
+"""The deterministic core: samples and ticks in, events out."""

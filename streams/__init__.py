@@ -1,0 +1,1 @@
+"""Sample types, clocks, buffers, session files and importers."""

@@ -1,0 +1,27 @@
+"""Whether a sensor is delivering fresh readings."""
+
+import math
+
+from .samples import ImuSample, Sample
+
+# A Myo's radio really freezes for up to 0.5 s in mid-performance, and a loss must be reported within 0.6 s.
+LOST_AFTER_S = 0.54
+
+
+class Liveness:
+    """A sensor is alive while its readings keep coming and keep changing. A real one always has some noise."""
+
+    def __init__(self) -> None:
+        self._reading: object = None
+        self.changed_s = -math.inf
+
+    def see(self, sample: Sample) -> None:
+        if isinstance(sample, ImuSample):
+            reading: object = (sample.accel_g, sample.gyro_dps)
+        else:
+            reading = sample.depth_mm[::4, ::4].tobytes()
+        if reading != self._reading:
+            self._reading, self.changed_s = reading, sample.arrival_s
+
+    def alive(self, now_s: float) -> bool:
+        return now_s - self.changed_s <= LOST_AFTER_S

@@ -1,0 +1,78 @@
+"""What goes into the core and what comes out.
+
+All times are seconds on the session's one monotonic clock, which starts at 0. A sample's `time_s` is when it was
+captured and its `arrival_s` is when this computer received it.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Vector = tuple[float, float, float]
+Sensor = Literal["imu", "depth"]
+
+IMU_RATE_HZ = 50.0
+DEPTH_RATE_HZ = 30.0
+DEPTH_SHAPE = (424, 512)
+# Kinect V2: 365 pixels of focal length across 512. Frames of other sizes are taken to have the same field of view.
+FOCAL_PER_WIDTH = 365.0 / 512.0
+
+
+@dataclass(frozen=True, slots=True)
+class ImuSample:
+    """One reading from the bow arm: right-handed axes, x along the forearm, with or without gravity."""
+
+    part: str
+    time_s: float
+    arrival_s: float
+    accel_g: Vector
+    gyro_dps: Vector
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DepthFrame:
+    """A (height, width) picture, 0 where there is no reading.
+
+    It is not mirrored: the right arm of a player who faces the camera is on the picture's left.
+    """
+
+    part: str
+    time_s: float
+    arrival_s: float
+    depth_mm: NDArray[np.uint16]
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    """Time passing, so that the core notices a silent sensor."""
+
+    time_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    """An operator's switch going on or off."""
+
+    time_s: float
+    name: Literal["arm", "hold", "panic"]
+    on: bool
+
+
+Sample = ImuSample | DepthFrame
+Input = Sample | Tick | Control
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One OSC message, with the time of the newest input that the core had seen."""
+
+    time_s: float
+    address: str
+    args: tuple[float | int | str, ...]
+
+
+def sensor_of(sample: Sample) -> Sensor:
+    return "imu" if isinstance(sample, ImuSample) else "depth"
