@@ -1,36 +1,41 @@
-"""Follows one bow arm."""
-
-from typing import Any
+"""Follows one player's bow with whichever sensor is there, the armband by preference."""
 
 from ...streams.samples import ImuSample, Sensor
 from ..calibration import Calibration
+from ..player import PlayerView
+from .band import Band
+from .direction import Direction
+from .meters import SILENCE, Message, Meters
+from .motion import Motion
 
-Message = tuple[str, float]
+WEAKEST = 0.02  # a receiver may take a strength of 0 for a release
 
 
 class BowFollower:
-    """Reports a bow change when the gyro's strongest axis across the forearm reverses."""
+    """`playing` is the networks' verdict, which is only a hint here. Gyro bias has already been removed."""
 
     def __init__(self, calibration: Calibration) -> None:
-        self._power = [0.0, 0.0]
-        self._sign = 0
+        self._calibration = calibration
+        self._direction = Direction(calibration)
+        self._band: Band | None = None
+        self._meters = Meters()
 
     def imu(self, sample: ImuSample, playing: bool) -> list[Message]:
-        across = sample.gyro_dps[1:]
-        self._power = [0.98 * power + 0.02 * rate**2 for power, rate in zip(self._power, across, strict=True)]
-        rate_dps = across[self._power[1] > self._power[0]]
-        speed = max(-1.0, min(1.0, rate_dps / 200)) if playing else 0.0
-        messages: list[Message] = [("energy", abs(speed)), ("speed", speed)]
-        sign = 1 if rate_dps > 0 else -1
-        if abs(rate_dps) > 20 and sign != self._sign:
-            self._sign = sign
-            if playing:
-                messages.insert(0, ("down" if sign > 0 else "up", abs(speed)))
-        return messages
+        if self._band is None:
+            self._band = Band(self._direction, self._calibration.reversed, sample.time_s)
+        return self._report(sample.time_s, self._band.push(sample, playing))
 
-    def depth(self, view: Any, time_s: float, playing: bool, imu_alive: bool) -> list[Message]:
+    def depth(self, view: PlayerView | None, time_s: float, playing: bool, imu_alive: bool) -> list[Message]:
         return []
 
     def lost(self, sensor: Sensor) -> list[Message]:
-        self._sign = 0
-        return [("energy", 0.0), ("speed", 0.0)]
+        self._band = None
+        self._meters = Meters()
+        return list(SILENCE)
+
+    def _report(self, time_s: float, motion: Motion) -> list[Message]:
+        messages: list[Message] = []
+        if motion.change:
+            self._meters.stroke(time_s)
+            messages.append(("down" if motion.change > 0 else "up", max(WEAKEST, min(1.0, motion.strength))))
+        return messages + self._meters.read(time_s, motion.speed, motion.effort, motion.bowing)
