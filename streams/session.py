@@ -1,0 +1,166 @@
+"""Reading session files, and takes in and out of them."""
+
+import json
+import logging
+import struct
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+import zstandard
+from mcap.exceptions import McapError
+
+from .errors import DownbowError
+from .samples import Event, Input, Sensor
+from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, split_topic, time_of
+from .session_container import MAGIC, Index, read_chunk, read_index
+from .session_writer import write_session
+from .takes import Label, Take
+
+INPUT_KINDS = ("imu", "depth", "ticks", "controls")
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Session:
+    """What a file says about itself. Its messages stay on disk until they are iterated."""
+
+    path: Path
+    header: Header
+    labels: dict[str, list[Label]]
+    markers: list[Marker]
+    index: Index
+
+    @property
+    def duration_s(self) -> float:
+        return self.index.chunks[-1][1] if self.index.chunks else 0.0
+
+    def sensors(self, part: str) -> frozenset[Sensor]:
+        return frozenset(name for name in ("imu", "depth") if f"/{part}/{name}" in self.index.topics.values())
+
+    def entries(
+        self, kinds: Collection[str] = tuple(DECODERS), part: str | None = None, start_s: float | None = None
+    ) -> Iterator[Entry]:
+        """Messages of these kinds in the order written. Nothing else is decoded, and `start_s` is a seek."""
+        decoders = {}
+        for channel, topic in self.index.topics.items():
+            owner, kind = split_topic(topic)
+            if kind in kinds and (part is None or owner in ("", part)):
+                decoders[channel] = partial(DECODERS[kind], owner)
+        if not decoders:
+            return
+        with self.path.open("rb") as file:
+            good_s = 0.0
+            for offset, end_s in self.index.chunks:
+                if start_s is None or end_s >= start_s - 1e-9:  # The index is rounded to nanoseconds.
+                    with _reporting_damage(self.path, f" after {good_s:.1f} s", can_repair=True):
+                        for channel, data in read_chunk(file, offset):
+                            if channel in decoders:
+                                entry = decoders[channel](data)
+                                if start_s is None or time_of(entry) >= start_s:
+                                    yield entry
+                good_s = end_s
+
+    def inputs(self, part: str | None = None) -> Iterator[Input]:
+        return cast(Iterator[Input], self.entries(INPUT_KINDS, part))
+
+    def events(self) -> Iterator[Event]:
+        """What was sent while this was recorded."""
+        return cast(Iterator[Event], self.entries(["events"]))
+
+
+def open_session(path: Path, salvage: bool = False) -> Session:
+    """With `salvage`, any file that has lost its end is read as far as it goes, and not only a recording."""
+    if not path.is_file():
+        hint = f"Name the sessions in it, as in {path / '*.mcap'}." if path.is_dir() else "Check the path."
+        raise DownbowError(f"{path} is {'a folder' if path.is_dir() else 'not there'}. {hint}")
+    with path.open("rb") as file, _reporting_damage(path):
+        if file.read(len(MAGIC)) != MAGIC:
+            what = "not a session file" if file.tell() else "empty"
+            raise DownbowError(f"{path} is {what}. Sessions come from `downbow import` and `downbow record`.")
+        index = read_index(file, trust_summary=not salvage)
+        session = _described(path, index)
+    if not index.closed and not salvage:
+        if session.header.origin != "recorded":
+            raise DownbowError(
+                f"{path} is truncated: it breaks off after {session.duration_s:.1f} s. "
+                "Copy or import it again, or keep what is left with `downbow sessions repair`."
+            )
+        log.warning("%s was never closed, or is truncated. Reading the %.1f s that it holds.", path, session.duration_s)
+    return session
+
+
+def _described(path: Path, index: Index) -> Session:
+    notes = [(note.name, json.loads(note.metadata["json"])) for note in index.metadata if "downbow." in note.name]
+    values = next((values for name, values in notes if name == "downbow.session"), None)
+    if values is None:
+        why = "an MCAP file from another program" if index.closed else "truncated, or from another program"
+        raise DownbowError(f"{path} is {why}. Sessions come from `downbow import` and `downbow record`.")
+    if (version := values.pop("format")) > FORMAT:
+        raise DownbowError(f"{path} has session format {version}, and this Downbow reads {FORMAT}. Upgrade Downbow.")
+    header = Header(**{**values, "parts": {name: PartInfo(**part) for name, part in values["parts"].items()}})
+    labels: dict[str, list[Label]] = {part: [] for part in header.parts}
+    for name, values in notes:
+        if name == "downbow.label":
+            labels[values.pop("part")].append(Label(**values))
+    return Session(
+        path, header, labels, [Marker(**values) for name, values in notes if name == "downbow.marker"], index
+    )
+
+
+@contextmanager
+def _reporting_damage(path: Path, where: str = "", can_repair: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except (McapError, zstandard.ZstdError, struct.error, ValueError, LookupError, TypeError, AttributeError) as error:
+        remedy = ", or keep what comes before with `downbow sessions repair`" if can_repair else ""
+        raise DownbowError(f"{path} is damaged{where} ({error}). Copy or import it again{remedy}.") from error
+
+
+def read_takes(path: Path) -> list[Take]:
+    """One take for each part that has samples."""
+    session = open_session(path)
+    takes = [
+        Take(
+            name=path.stem,
+            performer=info.performer,
+            part=part,
+            sensors=session.sensors(part),
+            labels=tuple(session.labels[part]),
+            inputs=partial(session.inputs, part),
+            calibration=info.calibration,
+            simulated=session.header.simulated,
+        )
+        for part, info in session.header.parts.items()
+        if session.sensors(part)
+    ]
+    if not takes:
+        raise DownbowError(f"{path} holds no samples. Run `downbow check` on the show file, then record again.")
+    return takes
+
+
+def write_take(path: Path, take: Take) -> None:
+    calibration = None if take.calibration is None else dict(take.calibration)
+    header = Header({take.part: PartInfo(take.performer, calibration)}, simulated=take.simulated)
+    with write_session(path, header) as writer:
+        for label in take.labels:
+            writer.label(take.part, label)
+        for item in take.inputs():
+            writer.add(item)
+
+
+def find_sessions(paths: Iterable[Path]) -> list[Path]:
+    """Files as given, folders as the sessions in them, and patterns expanded, which a Windows shell leaves to us."""
+    found = []
+    for path in paths:
+        if path.is_dir() or (not path.exists() and "*" in path.name):
+            matches = sorted(path.glob("*.mcap") if path.is_dir() else path.parent.glob(path.name))
+            if not matches:
+                raise DownbowError(f"{path} has no sessions. They come from `downbow import` and `downbow record`.")
+            found += matches
+        else:
+            found.append(path)
+    return found

@@ -1,0 +1,130 @@
+"""What a session holds, and the bytes of each kind of message. docs/sessions.md describes the same layout."""
+
+import json
+import struct
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import zstandard
+
+from .samples import Control, DepthFrame, Event, ImuSample, Input, Tick
+from .session_container import inflate
+
+FORMAT = 1
+MAX_DEPTH_SIDE = 4096
+_IMU = struct.Struct("<8d")
+_DEPTH = struct.Struct("<2d2H")
+_TICK = struct.Struct("<d")
+
+Entry = Input | Event
+
+
+@dataclass(frozen=True)
+class PartInfo:
+    performer: str = ""
+    calibration: dict[str, Any] | None = None
+    model: str | None = None
+    model_digest: str | None = None
+
+
+@dataclass(frozen=True)
+class Header:
+    parts: dict[str, PartInfo]
+    origin: Literal["imported", "recorded", "edited"] = "imported"
+    """Only a recording is written in place, so only a recording can rightly lack its end."""
+    started: str | None = None
+    """The date and time of second 0, in ISO 8601."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    simulated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Marker:
+    time_s: float
+    text: str
+
+
+def time_of(entry: Entry) -> float:
+    """When the core consumed or emitted it."""
+    return entry.arrival_s if isinstance(entry, ImuSample | DepthFrame) else entry.time_s
+
+
+def event_json(event: Event) -> str:
+    """One line of an events file."""
+    return json.dumps({"t": event.time_s, "address": event.address, "args": event.args}, default=np.generic.item)
+
+
+def encode(entry: Entry) -> tuple[str, str, bytes]:
+    """The topic, the name of the encoding and the data."""
+    match entry:
+        case Event():
+            return "/events", "json", event_json(entry).encode()
+        case ImuSample():
+            data = _IMU.pack(entry.time_s, entry.arrival_s, *entry.accel_g, *entry.gyro_dps)
+            return f"/{entry.part}/imu", "downbow.imu", data
+        case DepthFrame():
+            return f"/{entry.part}/depth", "downbow.depth", _encode_depth(entry)
+        case Tick():
+            return "/ticks", "downbow.tick", _TICK.pack(entry.time_s)
+        case Control():
+            return "/controls", "json", json.dumps({"t": entry.time_s, "name": entry.name, "on": entry.on}).encode()
+
+
+def split_topic(topic: str) -> tuple[str, str]:
+    """The part, which is empty for what all parts share, and the kind of message."""
+    part, _, kind = topic.rpartition("/")
+    return part[1:], kind
+
+
+def _encode_depth(frame: DepthFrame) -> bytes:
+    # Neighbouring rows differ by little. Centred on 128, their differences leave the high bytes almost all zero, and
+    # zstd packs the two byte planes to half of what it makes of the raw frame, in half the time.
+    depth = frame.depth_mm
+    steps = np.empty(depth.shape, "<u2")
+    steps[0] = depth[0]
+    np.subtract(depth[1:], depth[:-1], out=steps[1:])
+    steps += 128
+    planes = np.empty((2, *depth.shape), np.uint8)
+    planes[0] = steps
+    steps >>= 8
+    planes[1] = steps
+    return _DEPTH.pack(frame.time_s, frame.arrival_s, *depth.shape) + zstandard.compress(planes.data, 1)
+
+
+def _decode_depth(part: str, data: memoryview) -> DepthFrame:
+    time_s, arrival_s, height, width = _DEPTH.unpack_from(data)
+    low, high = np.frombuffer(inflate(data[_DEPTH.size :]), np.uint8).reshape(2, height, width)
+    depth = high.astype(np.uint16)
+    depth <<= 8
+    depth |= low
+    depth -= 128
+    above = depth[0]
+    for row in depth[1:]:  # Faster than cumsum, which walks down each column in turn.
+        row += above
+        above = row
+    return DepthFrame(part, time_s, arrival_s, depth)
+
+
+def _decode_imu(part: str, data: memoryview) -> ImuSample:
+    values = _IMU.unpack(data)
+    return ImuSample(part, values[0], values[1], values[2:5], values[5:])
+
+
+def _decode_control(_: str, data: memoryview) -> Control:
+    values = json.loads(bytes(data))
+    return Control(values["t"], values["name"], values["on"])
+
+
+def _decode_event(_: str, data: memoryview) -> Event:
+    values = json.loads(bytes(data))
+    return Event(values["t"], values["address"], tuple(values["args"]))
+
+
+DECODERS = {
+    "imu": _decode_imu,
+    "depth": _decode_depth,
+    "ticks": lambda _, data: Tick(*_TICK.unpack(data)),
+    "controls": _decode_control,
+    "events": _decode_event,
+}

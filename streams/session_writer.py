@@ -1,0 +1,50 @@
+"""Writing a session as a stream."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from .atomic import atomic
+from .session_codec import FORMAT, Entry, Header, Marker, encode, time_of
+from .session_container import ContainerWriter
+from .takes import Label
+
+
+class SessionWriter:
+    """Whatever was added before the last `flush` can be read back, even if `finish` is never reached."""
+
+    def __init__(self, file: BinaryIO, header: Header) -> None:
+        self._container = ContainerWriter(file)
+        self._note("downbow.session", {"format": FORMAT, **asdict(header)})
+        self.flush()
+
+    def add(self, entry: Entry) -> None:
+        topic, encoding, data = encode(entry)
+        self._container.add_message(topic, encoding, time_of(entry), data)
+
+    def label(self, part: str, label: Label) -> None:
+        self._note("downbow.label", {"part": part, **asdict(label)})
+
+    def mark(self, marker: Marker) -> None:
+        self._note("downbow.marker", asdict(marker))
+
+    def flush(self) -> None:
+        self._container.flush()
+
+    def finish(self) -> None:
+        self._container.finish()
+
+    def _note(self, name: str, values: dict[str, Any]) -> None:
+        self._container.add_metadata(name, {"json": json.dumps(values, default=float)})
+
+
+@contextmanager
+def write_session(path: Path, header: Header) -> Iterator[SessionWriter]:
+    """A session that appears at `path` whole or not at all."""
+    with atomic(path) as draft, draft.open("wb") as file:
+        writer = SessionWriter(file, header)
+        yield writer
+        writer.finish()
