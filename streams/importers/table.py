@@ -1,0 +1,107 @@
+"""Delimited text as spreadsheets and people save it: any usual separator, a title above the header, empty rows."""
+
+import csv
+import io
+import itertools
+import math
+import re
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import DownbowError
+from ..text import read_text
+
+# Three hours at 200 Hz in a Myo log's long lines come to 330 MB.
+MAX_BYTES = 512 << 20
+_TITLE_LINES = 50
+_SEPARATORS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: list[str]
+    """Lower case, with no unit in brackets."""
+    units: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+    """The line number and the cells of each row that is not empty; at least one cell for each column."""
+
+
+def open_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
+    text = io.StringIO(read_text(path, MAX_BYTES))
+    for number, line in enumerate(itertools.islice(text, _TITLE_LINES), 1):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line[:4096].replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
+            parts = [re.split(r"[(\[]", cell.strip().lower().lstrip("#"), maxsplit=1) for cell in cells]
+            columns = [part[0].strip() for part in parts]
+            if is_header(set(columns)):
+                while not columns[-1]:
+                    columns.pop()
+                if twice := next((name for name in columns if name and columns.count(name) > 1), None):
+                    raise DownbowError(f"{path}, line {number}: the column {twice!r} comes twice. Remove one.")
+                units = ["".join(part[1:]).strip(")] ") for part in parts]
+                return Table(path, columns, units, _rows(path, text, separator, number, cells[: len(columns)]))
+    raise DownbowError(f"{path} has no header that Downbow knows. It needs {expected}.")
+
+
+def _rows(
+    path: Path, text: io.StringIO, separator: str, header_line: int, header: list[str]
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    width, line = len(header), header_line
+    try:
+        for cells in reader:
+            line = header_line + reader.line_num
+            if not "".join(cells).strip() or cells[0].startswith("#") or cells[:width] == header:
+                continue
+            if len(cells) > width and "".join(cells[width:]).strip():
+                raise DownbowError(
+                    f"{path}, line {line}: {len(cells)} cells under a header of {width}. "
+                    f"Remove the extra ones, or put quotes around any value that holds {separator!r}."
+                )
+            yield line, cells + [""] * (width - len(cells))
+    except csv.Error as error:
+        raise DownbowError(f"{path}, line {line + 1}: {error}. Check the quotes on that line.") from error
+
+
+def number(cell: str) -> float:
+    """A finite number, with a decimal point or a decimal comma."""
+    value = float(cell.replace(",", ".").replace("−", "-"))
+    if not math.isfinite(value):
+        raise ValueError(cell)
+    return value
+
+
+def read_numbers(table: Table, names: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The line numbers (n,) and the values (n, len(names)) of these columns."""
+    positions = [table.columns.index(name) for name in names]
+    lines, values = array("q"), array("d")
+    first_with: dict[str, tuple[int, str]] = {}
+    for line, cells in table.rows:
+        lines.append(line)
+        for position in positions:
+            cell = cells[position]
+            try:
+                values.append(number(cell))
+            except ValueError:
+                what = f"is {cell.strip()[:40]!r}, which is not a finite number" if cell.strip() else "is missing"
+                raise DownbowError(
+                    f"{table.path}, line {line}: {table.columns[position]} {what}. Mend or remove that line."
+                ) from None
+            mark = "." if "." in cell else "," if "," in cell else ""
+            if mark not in first_with:
+                first_with[mark] = line, cell
+    if "." in first_with and "," in first_with:
+        (line, cell), (other_line, other) = first_with[","], first_with["."]
+        raise DownbowError(
+            f"{table.path} has {cell!r} on line {line} and {other!r} on line {other_line}, so one of the marks may "
+            "group thousands. Save it with one decimal mark and no grouping."
+        )
+    if len(lines) < 2:
+        raise DownbowError(f"{table.path} has {'only one row' if lines else 'no rows'} of samples. Export it again.")
+    return np.frombuffer(lines, np.int64), np.frombuffer(values).reshape(len(lines), len(names))

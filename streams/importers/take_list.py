@@ -1,0 +1,140 @@
+"""A TAKES.csv, which names each take's performer, labels and files, and its import as sessions."""
+
+import difflib
+import heapq
+import logging
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import DownbowError
+from ..names import require_distinct
+from ..session import open_session
+from ..session_codec import Header, Marker, PartInfo, time_of
+from ..session_writer import write_session
+from ..takes import Label
+from .depth import read_depth
+from .imu import Units, read_imu
+from .labels import cut_labels, label_name, read_label_track
+from .table import open_table
+
+PART = "violin"
+_PIANO_COLUMNS = ("video", "audio", "hand")
+_COLUMNS = ("performer", "label", "labels", "imu", "depth", *_PIANO_COLUMNS)
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Row:
+    where: str
+    stem: str
+    performer: str
+    label: str
+    labels: Path | None
+    imu: Path | None
+    depth: Path | None
+
+
+def read_take_list(path: Path) -> list[Row]:
+    table = open_table(
+        path,
+        lambda found: "performer" in found and len(found - {""}) > 1,
+        "the columns performer, imu or depth, and optionally label or labels",
+    )
+    for column in set(table.columns).difference(_COLUMNS):
+        for meant in set(difflib.get_close_matches(column, _COLUMNS, 1, 0.65)).difference(table.columns):
+            log.warning("%s: the column %r is ignored. Did you mean %r?", path, column, meant)
+    rows: dict[str, Row] = {}
+    for line, cells in table.rows:
+        row = _row(f"{path}, line {line}", path.parent, dict(zip(table.columns, map(str.strip, cells), strict=False)))
+        # Windows and macOS take names that differ in case for one file.
+        if (other := rows.setdefault(row.stem.casefold(), row)) is not row:
+            raise DownbowError(f"{row.where}: {row.stem}.mcap would also come from {other.where}. Rename one's file.")
+    if not rows:
+        raise DownbowError(f"{path} lists no takes. Add a row for each under the header.")
+    require_distinct((row.performer for row in rows.values()), f"{path}: the performers")
+    return list(rows.values())
+
+
+def _row(where: str, folder: Path, cells: dict[str, str]) -> Row:
+    def file(column: str) -> Path | None:
+        if not cells.get(column):
+            return None
+        path = folder / cells[column].replace("\\", "/")
+        if not path.is_file():
+            raise DownbowError(f"{where}: the {column} file {path} is not there. Paths are relative to the list.")
+        return path
+
+    for column in filter(cells.get, _PIANO_COLUMNS):
+        raise DownbowError(f"{where}: the column {column!r} is for the piano, which is not supported. Leave it empty.")
+    imu, depth = file("imu"), file("depth")
+    if (first := imu or depth) is None:
+        raise DownbowError(f"{where}: the row names no file. Give it one under 'imu' or 'depth'.")
+    if not cells["performer"]:
+        raise DownbowError(f"{where}: the performer is missing. Say who played.")
+    if cells.get("label") and cells.get("labels"):
+        raise DownbowError(f"{where}: the row has both 'label' and 'labels'. Keep one.")
+    performer = " ".join(cells["performer"].split())
+    return Row(where, first.stem, performer, label_name(cells.get("label", "")), file("labels"), imu, depth)
+
+
+def import_rows(rows: Sequence[Row], folder: Path, units: Units, on_row: Callable[[], None] = lambda: None) -> None:
+    """Write a session for every row, or none at all."""
+    targets = [folder / f"{row.stem}.mcap" for row in rows]
+    for target in filter(_irreplaceable, targets):
+        raise DownbowError(f"{target} was recorded or edited, and would be replaced. Move it, or import elsewhere.")
+    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    with tempfile.TemporaryDirectory(prefix=".importing-", dir=nearest) as scratch:
+        names: dict[str, None] = {}
+        for row, target in zip(rows, targets, strict=True):
+            names |= dict.fromkeys(label.name for label in _import_row(row, Path(scratch, target.name), units))
+            on_row()
+        require_distinct(names, "The labels")
+        folder.mkdir(parents=True, exist_ok=True)
+        for target in targets:
+            Path(scratch, target.name).replace(target)
+
+
+def _irreplaceable(path: Path) -> bool:
+    try:
+        return open_session(path, salvage=True).header.origin != "imported"
+    except DownbowError:
+        return False
+
+
+def _import_row(row: Row, path: Path, units: Units) -> list[Label]:
+    tracks = [track for track in (row.imu and read_imu(row.imu, units), row.depth and read_depth(row.depth)) if track]
+    starts_s, ends_s = ([float(track.time_s[at]) for track in tracks] for at in (0, -1))
+    if max(starts_s) > min(ends_s):
+        raise DownbowError(
+            f"{row.where}: the IMU runs from {starts_s[0]:.10g} to {ends_s[0]:.10g} s and depth from "
+            f"{starts_s[1]:.10g} to {ends_s[1]:.10g} s, so they never meet. Put both on one clock."
+        )
+    origin_s, end_s = min(starts_s), max(ends_s)
+    labels, markers = [Label(0.0, end_s - origin_s, row.label)] if row.label else [], []
+    if row.labels:
+        labels, markers = labels_between(row.labels, origin_s, end_s)
+    with write_session(path, Header({PART: PartInfo(row.performer)})) as writer:
+        for label in labels:
+            writer.label(PART, label)
+        for marker in markers:
+            writer.mark(marker)
+        for sample in heapq.merge(*(track.samples(PART, origin_s) for track in tracks), key=time_of):
+            writer.add(sample)
+    return labels
+
+
+def labels_between(path: Path, start_s: float, end_s: float) -> tuple[list[Label], list[Marker]]:
+    """A label track for samples between these times, counted from the first."""
+    labels, markers = read_label_track(path)
+    # Audacity counts from 0, whereas samples may carry the time of day.
+    if all(label.end_s <= start_s for label in labels) and all(marker.time_s < start_s for marker in markers):
+        start_s, end_s = 0.0, end_s - start_s
+    for label in labels:
+        if not cut_labels([label], start_s, end_s):
+            raise DownbowError(
+                f"{path}: {label.name!r} at {label.start_s:.10g} s lies outside the take, which runs from "
+                f"{start_s:.10g} to {end_s:.10g} s. Give times in seconds, and check that this is the take's track."
+            )
+    return cut_labels(labels, start_s, end_s), [Marker(marker.time_s - start_s, marker.text) for marker in markers]
