@@ -1,0 +1,122 @@
+"""What a driver is: a table of settings with one method that yields readings.
+
+Drivers know nothing of threads, clocks or retries; the supervisor does those once for all of them. This module stays
+free of numpy so that an armband's child process is small.
+"""
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from ..streams.errors import DownbowError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from ..streams.samples import Sensor, Vector
+
+# A driver with nothing to report yields None about this often, so that it can be stopped and its silence noticed.
+POLL_S = 0.1
+
+
+@dataclass(slots=True)
+class Imu:
+    """`age_s` is the time since capture, if the driver knows it. Otherwise readings are taken to be evenly spaced."""
+
+    accel_g: "Vector"
+    gyro_dps: "Vector"
+    age_s: float | None = None
+
+
+@dataclass(slots=True)
+class Depth:
+    """An unmirrored picture that the driver will not touch again. `device_s` is the camera's own timestamp."""
+
+    depth_mm: "NDArray[np.uint16]"
+    age_s: float | None = None
+    device_s: float | None = None
+
+
+@dataclass(slots=True)
+class Battery:
+    percent: int
+
+
+@dataclass(slots=True)
+class Rejected:
+    """Input that was left out. `kind` is one of a few fixed words, by which the log is rate-limited."""
+
+    kind: str
+    reason: str
+
+
+@dataclass(slots=True)
+class Notice:
+    """Something worth one line in the log, such as which device was found."""
+
+    text: str
+
+
+Reading = Imu | Depth | Battery | Rejected | Notice
+Readings = Generator[Reading | None, None, None]
+
+
+@dataclass(frozen=True)
+class Patience:
+    """When a quiet driver is restarted: never by default."""
+
+    # From opening until the readings have flowed for `settle_s`.
+    grace_s: float = math.inf
+    settle_s: float = 0.0
+    # From then on, without a fresh reading.
+    stall_s: float = math.inf
+
+
+@dataclass(frozen=True)
+class Found:
+    """A line of `downbow devices`. `table` is what to write in the show file, if the device is usable."""
+
+    name: str
+    state: str
+    table: str = ""
+
+
+class Driver(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    sensors: ClassVar[tuple["Sensor", ...]]
+    # Run in a child process, because the library can hang or crash.
+    isolated: ClassVar[bool] = False
+    patience: ClassVar[Patience] = Patience()
+    rate_hz: ClassVar[float | None] = None
+    wrap_s: ClassVar[float | None] = None
+    slow_remedy: ClassVar[str] = "Raise the sensor's rate, or improve its link to this computer."
+
+    def readings(self, sensor: "Sensor") -> Readings:
+        """Open the device and yield until closed. A `DownbowError` says what is wrong, and leads to a retry."""
+        raise NotImplementedError
+
+    def silence_remedy(self) -> str:
+        return "Check the sensor's power and its link to this computer."
+
+    def claims(self) -> set[str]:
+        """What this sensor needs to itself, in words."""
+        return set()
+
+    @classmethod
+    def find(cls) -> list[Found]:
+        """The devices of this kind that are attached."""
+        return []
+
+
+def explain(error: BaseException) -> str:
+    """One line about anything that a driver or its library raised."""
+    if isinstance(error, DownbowError):
+        return str(error)
+    return (
+        f"Its driver failed ({type(error).__name__}: {error}). If this goes on, unplug the device and plug it in again."
+    )

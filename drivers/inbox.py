@@ -1,0 +1,38 @@
+"""The one queue from the sensors' threads to the engine."""
+
+import threading
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable
+from queue import Empty, SimpleQueue
+from typing import Any
+
+
+class Inbox:
+    """First in, first out, for one reader. Each lane is bounded alone, so one flood cannot crowd out the others."""
+
+    def __init__(self) -> None:
+        self._lanes: defaultdict[Hashable, deque[Any]] = defaultdict(deque)
+        self._turns: SimpleQueue[deque[Any]] = SimpleQueue()
+        self._lock = threading.RLock()
+        self.dropped: Counter[Hashable] = Counter()
+
+    def put(self, item: Any, lane: Hashable = "control", limit: int = 256) -> bool:
+        """Never waits. A full lane loses its oldest item, and the answer is then False."""
+        with self._lock:
+            waiting = self._lanes[lane]
+            waiting.append(item)
+            if len(waiting) > limit:
+                waiting.popleft()
+                self.dropped[lane] += 1
+                return False
+        self._turns.put(waiting)
+        return True
+
+    def get(self, timeout_s: float) -> Any | None:
+        """The next item as soon as there is one, or None after the timeout."""
+        try:
+            waiting = self._turns.get(timeout=max(0.0, timeout_s))
+        except Empty:
+            return None
+        with self._lock:
+            return waiting.popleft()

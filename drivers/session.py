@@ -1,0 +1,62 @@
+"""A session file, played in real time as if it were a sensor."""
+
+import time
+from pathlib import Path
+from typing import Literal, cast
+
+from pydantic import ValidationInfo, field_validator
+
+from ..streams.errors import DownbowError
+from ..streams.samples import ImuSample, Sample, Sensor
+from .driver import POLL_S, Depth, Driver, Imu, Notice, Readings
+
+# Between the end of the file and its next beginning: one sample's worth.
+LOOP_GAP_S = 0.02
+
+
+class SessionFile(Driver):
+    sensors = ("imu", "depth")
+    slow_remedy = "That is how it was recorded."
+
+    driver: Literal["session"] = "session"
+    path: Path
+    part: str | None = None
+    loop: bool = False
+
+    @field_validator("path")
+    @classmethod
+    def _beside_the_show_file(cls, path: Path, info: ValidationInfo) -> Path:
+        return (info.context or {}).get("folder", Path()) / path.expanduser()
+
+    def silence_remedy(self) -> str:
+        return f"{self.path} has a gap here or has ended; `loop = true` plays it over and over."
+
+    def readings(self, sensor: Sensor) -> Readings:
+        from ..streams.session import open_session
+
+        session = open_session(self.path)
+        parts = [part for part in session.header.parts if sensor in session.sensors(part)]
+        if not parts:
+            raise DownbowError(f"{self.path} has no {sensor} samples. Name another file, or leave out `{sensor}`.")
+        if self.part not in parts and (self.part or len(parts) > 1):
+            raise DownbowError(f"{self.path} has {sensor} samples of {', '.join(parts)}. Name one as `part`.")
+        start_s = time.monotonic()
+        while True:
+            for entry in session.entries([sensor], self.part or parts[0]):
+                sample = cast(Sample, entry)
+                while (wait_s := start_s + sample.arrival_s - time.monotonic()) > 0:
+                    time.sleep(min(wait_s, POLL_S))
+                    if wait_s > POLL_S:
+                        yield None
+                age_s = time.monotonic() - start_s - sample.time_s
+                if isinstance(sample, ImuSample):
+                    yield Imu(sample.accel_g, sample.gyro_dps, age_s)
+                else:
+                    yield Depth(sample.depth_mm, age_s)
+            if not self.loop:
+                break
+            start_s += session.duration_s + LOOP_GAP_S
+        yield Notice(f"{self.path} has ended")
+        while True:
+            time.sleep(POLL_S)
+            yield None
