@@ -1,1 +1,28 @@
-"""A simulated violinist."""
+"""A simulated violinist: depth and IMU from one motion, with the truth about it. See docs/simulator.md."""
+
+from .imu import Imu
+from .performance import HALF_DEPTH_SHAPE, Performance, perform
+from .player import Band, Player
+from .programmes import DEMO_SCRIPT, demo_performances, random_programme
+from .room import Box, Room
+from .script import ARTICULATIONS, EVERYDAY, NON_PLAYING, Passage
+from .strokes import BowChange
+
+__all__ = [
+    "ARTICULATIONS",
+    "DEMO_SCRIPT",
+    "EVERYDAY",
+    "HALF_DEPTH_SHAPE",
+    "NON_PLAYING",
+    "Band",
+    "BowChange",
+    "Box",
+    "Imu",
+    "Passage",
+    "Performance",
+    "Player",
+    "Room",
+    "demo_performances",
+    "perform",
+    "random_programme",
+]
