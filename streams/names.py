@@ -8,6 +8,12 @@ from urllib.parse import quote
 from .errors import DownbowError
 
 
+def clean_name(text: str) -> str:
+    """A name as typed, without what cannot be seen: stray spaces, control characters, accents stored apart."""
+    visible = re.sub(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f\u200b\ufeff]", " ", text)
+    return unicodedata.normalize("NFC", " ".join(visible.split()))
+
+
 def osc_name(name: str) -> str:
     """`name` as one address element, with nothing that a receiver could take for a pattern or a path.
 

@@ -36,7 +36,7 @@ class Session:
 
     @property
     def duration_s(self) -> float:
-        return self.index.chunks[-1][1] if self.index.chunks else 0.0
+        return self.index.duration_s
 
     def sensors(self, part: str) -> frozenset[Sensor]:
         return frozenset(name for name in ("imu", "depth") if f"/{part}/{name}" in self.index.topics.values())
@@ -105,7 +105,8 @@ def _described(path: Path, index: Index) -> Session:
     labels: dict[str, list[Label]] = {part: [] for part in header.parts}
     for name, values in notes:
         if name == "downbow.label":
-            labels[values.pop("part")].append(Label(**values))
+            end_s = index.duration_s if values["end_s"] is None else values["end_s"]
+            labels[values["part"]].append(Label(values["start_s"], end_s, values["name"]))
     return Session(
         path, header, labels, [Marker(**values) for name, values in notes if name == "downbow.marker"], index
     )

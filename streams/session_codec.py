@@ -2,8 +2,8 @@
 
 import json
 import struct
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import zstandard
@@ -18,6 +18,7 @@ _DEPTH = struct.Struct("<2d2H")
 _TICK = struct.Struct("<d")
 
 Entry = Input | Event
+AnyEntry = TypeVar("AnyEntry", bound=Entry)
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,15 @@ class Marker:
 def time_of(entry: Entry) -> float:
     """When the core consumed or emitted it."""
     return entry.arrival_s if isinstance(entry, ImuSample | DepthFrame) else entry.time_s
+
+
+def counted_from(origin_s: float, entry: AnyEntry) -> AnyEntry:
+    """The same entry on a clock that starts at `origin_s`."""
+    if not origin_s:
+        return entry
+    if isinstance(entry, ImuSample | DepthFrame):
+        return replace(entry, time_s=entry.time_s - origin_s, arrival_s=entry.arrival_s - origin_s)
+    return replace(entry, time_s=entry.time_s - origin_s)
 
 
 def event_json(event: Event) -> str:

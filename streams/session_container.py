@@ -110,6 +110,10 @@ class Index:
     chunks: list[tuple[int, float]] = field(default_factory=list)
     """Each chunk's offset in the file, and the time in seconds of its last message."""
 
+    @property
+    def duration_s(self) -> float:
+        return self.chunks[-1][1] if self.chunks else 0.0
+
 
 def read_index(file: BinaryIO, trust_summary: bool) -> Index:
     size = file.seek(0, 2)

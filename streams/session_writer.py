@@ -28,6 +28,10 @@ class SessionWriter:
     def label(self, part: str, label: Label) -> None:
         self._note("downbow.label", {"part": part, **asdict(label)})
 
+    def label_all(self, part: str, name: str) -> None:
+        """Label the session to its end, wherever that turns out to be."""
+        self._note("downbow.label", {"part": part, "start_s": 0.0, "end_s": None, "name": name})
+
     def mark(self, marker: Marker) -> None:
         self._note("downbow.marker", asdict(marker))
 

@@ -12,7 +12,9 @@ app = typer.Typer()
 def import_takes(
     takes: Annotated[Path, typer.Argument(help="A CSV with the columns performer, label or labels, imu and depth.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the sessions.")],
-    accel_unit: Annotated[Literal["g", "m/s2"] | None, typer.Option(help="The IMU files' unit, if not g.")] = None,
+    accel_unit: Annotated[
+        Literal["g", "m/s2", "mg"] | None, typer.Option(help="The IMU files' unit, if not g.")
+    ] = None,
     gyro_unit: Annotated[Literal["deg/s", "rad/s"] | None, typer.Option(help="Their unit, if not deg/s.")] = None,
 ) -> None:
     """Turn IMU logs, depth and labels into sessions, one for each row of a list."""

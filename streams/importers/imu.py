@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 from ..clock import even_times
 from ..errors import DownbowError
 from ..samples import IMU_RATE_HZ, ImuSample
+from ..units import ACCEL_UNITS, GYRO_UNITS
 from .table import Table, open_table, read_numbers
 from .timing import check_times
-
-ACCEL_UNITS = {"g": 1.0, "m/s2": 1 / 9.80665}
-GYRO_UNITS = {"deg/s": 1.0, "rad/s": math.degrees(1.0)}
 
 _PLAIN = ["t", "ax", "ay", "az", "gx", "gy", "gz"]
 _MYO_WIDE = ["timestamp", *(f"{sensor}_{axis}" for sensor in ("acceleration", "gyroscope") for axis in "xyz")]

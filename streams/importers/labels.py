@@ -3,11 +3,11 @@
 import csv
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import DownbowError
+from ..names import clean_name
 from ..session_codec import Marker
 from ..takes import REST, Label
 from ..text import read_text
@@ -16,10 +16,12 @@ from .table import number
 _MAX_BYTES = 16 << 20
 # Labels drawn by hand end a little after the next one begins.
 _OVERLAP_S = 0.1
+# A line with a number in a cell of its own, or at its start, is a faulty label and not a title.
+_A_TIME = r'^\s*"?[-.\d]|[\t;|,]"?[\d.,]+"?[\t;|,]'
 
 
 def label_name(text: str) -> str:
-    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    name = clean_name(text)
     return REST if name.casefold() == REST else name
 
 
@@ -29,12 +31,12 @@ def read_label_track(path: Path) -> tuple[list[Label], list[Marker]]:
     markers: list[Marker] = []
     unread: list[tuple[int, str]] = []
     for line, text in enumerate(read_text(path, _MAX_BYTES).split("\n"), 1):
-        if not text.strip('\t ;,|"') or text.startswith(("\\", "#")):  # A backslash gives a range of frequencies.
+        if not text.strip('\t ;,|"') or text.startswith(("\\", "# ")):  # A backslash gives a range of frequencies.
             continue
         try:
             start_s, end_s, name = _parse(text.strip())
         except (ValueError, csv.Error):
-            if regions or markers or re.match(r'\s*"?[-.\d]', text):
+            if regions or markers or re.search(_A_TIME, text):
                 raise _unreadable(path, line, text) from None
             unread.append((line, text))  # A title or a header, if labels follow.
             continue
@@ -46,8 +48,8 @@ def read_label_track(path: Path) -> tuple[list[Label], list[Marker]]:
             regions.append((Label(start_s, end_s, name), line))
         else:
             raise DownbowError(f"{path}, line {line}: the label has no name. Name it or remove it.")
-    if unread and not regions and not markers:
-        raise _unreadable(path, *unread[0])
+    if not regions and not markers:
+        raise _unreadable(path, *unread[0]) if unread else DownbowError(f"{path} has no labels. Export it again.")
     regions.sort(key=lambda region: region[0].start_s)
     labels = [label for label, _ in regions]
     for index, ((label, line), (later, later_line)) in enumerate(itertools.pairwise(regions)):

@@ -57,7 +57,7 @@ def _rows(
     try:
         for cells in reader:
             line = header_line + reader.line_num
-            if not "".join(cells).strip() or cells[0].startswith("#") or cells[:width] == header:
+            if not "".join(cells).strip() or cells[0].startswith("# ") or cells[:width] == header:
                 continue
             if len(cells) > width and "".join(cells[width:]).strip():
                 raise DownbowError(

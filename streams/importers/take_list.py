@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import DownbowError
-from ..names import require_distinct
+from ..names import clean_name, require_distinct
 from ..session import open_session
 from ..session_codec import Header, Marker, PartInfo, time_of
 from ..session_writer import write_session
@@ -71,11 +71,10 @@ def _row(where: str, folder: Path, cells: dict[str, str]) -> Row:
     imu, depth = file("imu"), file("depth")
     if (first := imu or depth) is None:
         raise DownbowError(f"{where}: the row names no file. Give it one under 'imu' or 'depth'.")
-    if not cells["performer"]:
+    if not (performer := clean_name(cells["performer"])):
         raise DownbowError(f"{where}: the performer is missing. Say who played.")
     if cells.get("label") and cells.get("labels"):
         raise DownbowError(f"{where}: the row has both 'label' and 'labels'. Keep one.")
-    performer = " ".join(cells["performer"].split())
     return Row(where, first.stem, performer, label_name(cells.get("label", "")), file("labels"), imu, depth)
 
 

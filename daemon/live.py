@@ -1,0 +1,64 @@
+"""One part's live samples, for commands that listen to a player without running the show."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..drivers.inbox import Inbox
+from ..streams.errors import DownbowError
+from ..streams.samples import Input, Sensor, Tick
+from .clock import TICK_S, Clock, start_clock
+from .sensors import Sensors
+from .show import PartTable, load_show
+
+# Time to switch a sensor on after starting the command, and for a driver's first retries.
+_LEAST_WAIT_S = 3.0
+_LONGEST_SILENCE_S = 5.0
+
+
+@dataclass(frozen=True)
+class LivePart:
+    name: str
+    config: PartTable
+    sensors: frozenset[Sensor]
+    """Those that were delivering when it opened."""
+    inputs: Iterator[Input]
+    """Endless, with ticks between samples. It raises a `DownbowError` if every sensor stays silent."""
+
+
+@contextmanager
+def open_part(show_path: Path, part: str | None = None) -> Iterator[LivePart]:
+    """Waits for the sensors to start. `part` may be left out if the show has only one."""
+    show = load_show(show_path)
+    name, clock, inbox = show.part_named(part), start_clock(), Inbox()
+    with closing(Sensors(clock, inbox)) as sensors:
+        sensors.change(key for key in show.sensors() if key[0] == name)
+        while not ready(sensors, clock):
+            inbox.get(TICK_S)
+        alive = frozenset(sensor for _, sensor in require_alive(sensors))
+        yield LivePart(name, show.parts[name], alive, _inputs(sensors, inbox, clock))
+
+
+def ready(sensors: Sensors, clock: Clock) -> bool:
+    """Whether there is no more point in waiting for sensors to start."""
+    return not sensors.troubles() or (clock() > _LEAST_WAIT_S and sensors.settled())
+
+
+def require_alive(sensors: Sensors) -> list[tuple[str, Sensor]]:
+    alive = [key for key, status in sensors.statuses().items() if status.state == "alive"]
+    if not alive:
+        raise DownbowError(f"No sensor is delivering. {sensors.troubles()}")
+    return alive
+
+
+def _inputs(sensors: Sensors, inbox: Inbox, clock: Clock) -> Iterator[Input]:
+    heard_s = clock()
+    while True:
+        if (sample := inbox.get(TICK_S)) is not None:
+            heard_s = sample.arrival_s
+            yield sample
+            continue
+        if clock() - heard_s > _LONGEST_SILENCE_S:
+            require_alive(sensors)
+        yield Tick(clock())

@@ -1,0 +1,143 @@
+"""The show file: which parts play, through which sensors, and where the messages go."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
+
+from ..drivers.driver import Driver
+from ..drivers.registry import DepthConfig, ImuConfig
+from ..streams.errors import DownbowError
+from ..streams.names import check_part_name, clean_name
+from ..streams.samples import Sensor
+from ..streams.text import read_text
+from .outputs.osc import OscTable
+from .show_errors import explain_faults
+from .tables import Port, ShowPath, Table
+
+FORMAT = 1
+_MAX_BYTES = 1 << 20
+# The TOML parser takes quadratic time over a key with thousands of dots.
+_TOO_DEEP = re.compile(r"""^[ \t]*\[*(?:[ \t]*[\w"'-]+[ \t]*\.){32}""", re.MULTILINE)
+
+# To add a protocol, write its module in outputs/ and join its table to this type.
+OutputTable = OscTable
+
+
+class PartTable(Table):
+    instrument: Literal["violin"] = "violin"
+    performer: Annotated[str, AfterValidator(clean_name)] = ""
+    model: ShowPath | None = None
+    calibration: ShowPath | None = None
+    imu: ImuConfig | None = None
+    depth: DepthConfig | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_a_violin(cls, table: Any) -> Any:
+        if isinstance(table, dict) and table.get("instrument") == "piano":
+            raise ValueError("the piano is not supported; remove this part")
+        return table
+
+    @model_validator(mode="after")
+    def _has_a_sensor(self) -> Self:
+        if not self.sensors:
+            raise ValueError('needs `imu` or `depth`, as in imu = { driver = "osc", port = 8000, preset = "ngimu" }')
+        return self
+
+    @property
+    def sensors(self) -> dict[Sensor, Driver]:
+        both: dict[Sensor, Driver | None] = {"imu": self.imu, "depth": self.depth}
+        return {sensor: driver for sensor, driver in both.items() if driver is not None}
+
+
+class ControlTable(Table):
+    port: Port = 9001
+    bind: str = Field("127.0.0.1", min_length=1)
+
+
+class RecordTable(Table):
+    folder: ShowPath = Field(Path("sessions"), validate_default=True)
+    start: bool = True
+    """Record from the start of the show, and not only after /downbow/record."""
+
+
+class Show(Table):
+    format: Literal[1] = FORMAT
+    parts: dict[Annotated[str, AfterValidator(check_part_name)], PartTable] = Field(min_length=1, max_length=64)
+    outputs: dict[str, OutputTable] = Field({}, max_length=64)
+    control: ControlTable | None = None
+    record: RecordTable = Field({"start": False}, validate_default=True)  # pyright: ignore[reportAssignmentType]
+    console: dict[str, Any] | None = None
+    cues: list[dict[str, Any]] = Field([])
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def _is_not_newer(cls, version: Any) -> Any:
+        if isinstance(version, int) and version > FORMAT:
+            raise ValueError(f"this Downbow reads show files of format {FORMAT}, and not {version}; upgrade Downbow")
+        return version
+
+    @model_validator(mode="after")
+    def _shares_nothing(self) -> Self:
+        owners = {f"UDP port {self.control.port}": "control"} if self.control else {}
+        for part, sensor, driver in self.sensors():
+            for claim in driver.claims():
+                if (owner := owners.setdefault(claim, key := f"parts.{part}.{sensor}")) != key:
+                    raise ValueError(f"{owner} and {key} both need {claim}; give each its own")
+        return self
+
+    def sensors(self) -> Iterator[tuple[str, Sensor, Driver]]:
+        for name, part in self.parts.items():
+            for sensor, driver in part.sensors.items():
+                yield name, sensor, driver
+
+    def part_named(self, name: str | None) -> str:
+        """The part that `--part` names, or the only one."""
+        if name is None and len(self.parts) == 1:
+            return next(iter(self.parts))
+        if name not in self.parts:
+            fault = "has several parts" if name is None else f"has no part {name!r}"
+            raise DownbowError(f"The show file {fault}. Pass --part with one of: {', '.join(self.parts)}.")
+        return name
+
+    def warnings(self) -> list[str]:
+        """What the file asks for, or leaves out, that its author may not expect."""
+        notes = {
+            "[[cues]] are not acted on: this version of Downbow fires no cues.": self.cues,
+            "[console] is not acted on: this version of Downbow has no web console.": self.console is not None,
+            "The show file has no [outputs.NAME] table, so nothing is sent.": not self.outputs,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+
+def load_show(path: Path) -> Show:
+    if not path.exists():
+        raise DownbowError(f"{path} is not there. Check the path, or write a show file with `downbow init`.")
+    text = read_text(path, _MAX_BYTES)
+    try:
+        if _TOO_DEEP.search(text):
+            raise RecursionError
+        tables = tomllib.loads(text)
+    except RecursionError:
+        raise DownbowError(f"{path} is nested too deeply to be a show file. Start from `downbow init`.") from None
+    except ValueError as error:
+        raise DownbowError(f"{path} is not valid TOML: {error}. {_syntax_remedy(text, str(error))}") from error
+    try:
+        return Show.model_validate(tables, context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        raise DownbowError(explain_faults(path, Show, error)) from error
+
+
+def _syntax_remedy(text: str, message: str) -> str:
+    place = re.search(r"at line (\d+)", message)
+    line = text.rstrip().split("\n")[-1] if place is None else text.split("\n")[int(place[1]) - 1]
+    remedy = 'Text needs straight "quotes", numbers a decimal point, and each key or table may come once.'
+    if "\\" in line:
+        remedy = "Write paths with /, or in single quotes."
+    elif "{" in line and "}" not in line:
+        remedy = "A table in braces must stay on one line."
+    return f"{remedy} The line is:\n    {line.strip()[:200]!r}"
