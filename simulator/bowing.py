@@ -61,17 +61,30 @@ def at_the_string(
     hand = _hand(phrases, place_m, rng)
     string = _strings(phrases, count, rng) + 0.1 * hand.playing * wander(rng, count, 0.6)[:, 0]
 
+    # A long bow is never quite even: each new note under the slur nudges it.
+    nudges_m = (
+        log_uniform(rng, 0.002, 0.012)
+        * wander(rng, count, rng.uniform(2.0, 4.0))[:, 0]
+        * smooth(np.abs(rate_of(place_m)), 0.1)
+    )
     slow_m = smooth(place_m, 0.08)
-    arm_m = smooth(slow_m + hand.arm_share * (place_m - slow_m), 0.008)
+    arm_m = smooth(slow_m + hand.arm_share * (place_m - slow_m), 0.008) + nudges_m
     speed_mps = rate_of(arm_m)
     arm_m += player.arm_lead_s * speed_mps
     # No two arms loop alike: the quick part of a stroke leaks into other joints, in phase and a quarter turn ahead.
-    quick_m = arm_m - smooth(arm_m, 0.05)
-    leak_m = np.column_stack([quick_m, rate_of(quick_m) / 35.0]) @ rng.normal(0.0, 1.0, (2, 7))
+    quick_m = 1.2 * (smooth(arm_m, 0.018) - smooth(arm_m, 0.055))
+    # Muscles only pull, so some of it comes at twice the rate.
+    size_m = np.sqrt(smooth(quick_m**2, 0.15)) + 1e-4
+    doubled_m = smooth(0.3 * size_m * np.tanh((quick_m / size_m) ** 2 - 1.0), 0.008)
+    leaks_m = [quick_m, rate_of(quick_m) / 35.0, doubled_m, rate_of(doubled_m) / 70.0]
+    leak_m = np.column_stack(leaks_m) @ rng.normal(0.0, 1.0, (4, 7))
 
     across, along, normal = violin_axes(player)
     slope = np.radians(player.lowest_string_deg + player.string_step_deg * string)[:, None]
-    down_bow, off_string = np.cos(slope) * across - np.sin(slope) * normal, np.sin(slope) * across + np.cos(slope) * normal
+    down_bow, off_string = (
+        np.cos(slope) * across - np.sin(slope) * normal,
+        np.sin(slope) * across + np.cos(slope) * normal,
+    )
     contact_m = _contact_m(player)
     lift_m = (hand.lift_m + hover_m)[:, None]
     frog_m = contact_m + place_m[:, None] * down_bow + lift_m * off_string
@@ -84,12 +97,19 @@ def at_the_string(
     shoulder_m = rng.uniform(0.01, 0.05) * out**2 * FORWARD + 0.12 * leak_m[:, 2:5]
     # The elbow rides higher on one stroke than on the other.
     drop = player.elbow_drop + rng.normal(0.0, 0.3) * (out - 0.5) + 2.5 * leak_m[:, 5:6]
-    drop += rng.normal(0.0, 0.06) * smooth(speed_mps, 0.07)[:, None] + 0.04 * wander(rng, count, 0.4) * hand.playing[:, None]
+    drop += (
+        rng.normal(0.0, 0.06) * smooth(speed_mps, 0.07)[:, None]
+        + 0.04 * wander(rng, count, 0.4) * hand.playing[:, None]
+    )
+    # In a string crossing the elbow leads the hand or trails it, and the forearm takes back some of the turn.
+    crossing = string - smooth(string, 0.15)
+    drop += rng.normal(0.0, 0.25) * crossing[:, None] + rng.normal(0.0, 0.1) * (string[:, None] - 1.5)
     elbow_towards = down_bow - 0.7 * along - drop * off_string
 
     motion = pose.at_ease(count, player, rng)
     motion[:, pose.RAISE : pose.PRONATE] = reach(wrist_m - shoulder_m, elbow_towards, player.scale)
-    motion[:, pose.PRONATE] = 0.7 + rng.normal(0.15, 0.3) * out[:, 0] + 4.0 * leak_m[:, 6]
+    motion[:, pose.PRONATE] = 0.7 + rng.normal(0.15, 0.3) * (out[:, 0] - 0.5) + 4.0 * leak_m[:, 6]
+    motion[:, pose.PRONATE] += rng.normal(0.25, 0.15) * (string - 1.5)
     motion[:, pose.PRONATE] += rng.normal(0.0, 0.08) * smooth(speed_mps, 0.04) + 4.0 * hand.lift_m * rng.normal()
     motion[:, pose.LEFT_ARM] = _left_arm(player, count, rng)
     motion[:, pose.SHOULDER] = shoulder_m
@@ -103,7 +123,9 @@ def at_the_string(
     pose.add_sway(sway, player.sway, rng)
     motion[:, : pose.NOD + 1] += sway * (0.25 + 0.75 * hand.playing[:, None])
     # The trunk turns a little with or against long strokes.
-    motion[:, [pose.TWIST, pose.TILT]] += (smooth(place_m, 0.15) - 0.3)[:, None] * rng.normal(0.0, 0.07, 2) * player.sway
+    motion[:, [pose.TWIST, pose.TILT]] += (
+        (smooth(place_m, 0.15) - 0.3)[:, None] * rng.normal(0.0, 0.07, 2) * player.sway
+    )
     motion[:, pose.NOD] += 0.15
     return motion, bow_changes(phrases, -margin_s)
 
@@ -145,13 +167,13 @@ def _strings(phrases: Sequence[Phrase], count: int, rng: Rng) -> Array:
     string, heading = Moves(count, float(rng.integers(4))), 1
     for phrase in phrases:
         slurred = phrase.passage.activity == "legato"
-        per_s = log_uniform(rng, 0.15, 1.4 if slurred else 0.9) * (rng.random() < 0.85)
-        span = _span(phrase)
+        per_s = (log_uniform(rng, 0.3, 2.5) if slurred else log_uniform(rng, 0.15, 0.9)) * (rng.random() < 0.85)
+        span, pace_s = _span(phrase), rng.uniform(0.27, 0.6)
         time_s, end_s = span.start / RATE_HZ, span.stop / RATE_HZ
         while per_s and (time_s := time_s + 0.35 + rng.exponential(1.0 / per_s)) < end_s - 0.3:
             if not 0 <= string.target + heading <= 3 or rng.random() < 0.2:
                 heading = -heading if 0 <= string.target - heading <= 3 else heading
-            seconds = rng.uniform(0.28, 0.6)
+            seconds = pace_s * rng.uniform(0.85, 1.2)
             middle_s = time_s
             if not slurred:
                 stroke = int(np.searchsorted(phrase.start_s, time_s)) - 1

@@ -31,7 +31,9 @@ class _Actor:
             if column not in self._moves:
                 self._moves[column] = Moves(len(self._motion), float(self.home[column]))
             late, early = self.rng.uniform(0.0, 0.18, 2).tolist()
-            self._moves[column].to(float(target), self.now_s + late * seconds, (1 - late - early) * seconds * 1.15, skew)
+            self._moves[column].to(
+                float(target), self.now_s + late * seconds, (1 - late - early) * seconds * 1.15, skew
+            )
         self.now_s += seconds * self.rng.uniform(0.75, 1.0)
 
     def pace(self) -> float:
@@ -57,6 +59,20 @@ class _Actor:
     def blow(self, size_g: float, time_s: float | None = None) -> None:
         step = steps(self.now_s if time_s is None else time_s)
         self._motion[step : step + 1, pose.JOLT] += size_g
+
+    def pulse(self, columns: Sequence[int], sizes: Array, start_s: float, seconds: float) -> None:
+        """Out and straight back."""
+        span = self._motion[steps(start_s) : steps(start_s + seconds)]
+        phase = np.arange(len(span))[:, None] / (seconds * RATE_HZ)
+        span[:, columns] += sizes * np.sin(np.pi * phase) ** self.rng.uniform(2.0, 3.0)
+
+    def footfall(self, size_g: float, time_s: float) -> None:
+        """A blow that also leaves a slack arm shaking."""
+        self.blow(size_g * self.rng.uniform(0.6, 1.4), time_s)
+        span = self._motion[steps(time_s) : steps(time_s + 0.8)]
+        since_s = np.arange(len(span))[:, None] / RATE_HZ
+        shake = np.sin(2.0 * np.pi * self.rng.uniform(3.0, 6.5) * since_s) * (10.0 * since_s) * np.exp(-12.0 * since_s)
+        span[:, pose.RIGHT_ARM] += min(size_g, 1.2) * shake * self.rng.normal(0.0, (0.02, 0.02, 0.05, 0.03, 0.4))
 
     def repeat(self, hz: float, cycles: int, sizes: Array, lags: Array, blow_g: float = 0.0) -> None:
         """Swing the arm's joints to and fro. With `blow_g` the hand strikes something at the end of each swing."""
@@ -189,9 +205,39 @@ def _sit(a: _Actor) -> None:
         a.go([pose.LEAN], [lean], 0.55 * seconds)
         a.go([pose.LEAN], [0.0], 0.55 * seconds)
         a.now_s = start_s
-        a.blow(a.rng.uniform(0.0, 0.6), start_s + seconds * a.rng.uniform(0.1, 0.9))
+        a.footfall(a.rng.uniform(0.0, 0.6), start_s + seconds * a.rng.uniform(0.1, 0.9))
         a.go(columns, a.home[columns] + change, seconds, a.rng.uniform(0.75, 1.2))
         a.wait(0.05, 2.5)
+
+
+def _march(a: _Actor) -> None:
+    """Marching or running on the spot: the hanging forearm comes up and drops again with the knee."""
+    stride_s = a.rng.uniform(0.55, 1.35)
+    lifted = a.rng.uniform(0.75, 1.0) if stride_s < 0.8 else a.rng.uniform(0.55, 0.85)
+    size = a.rng.uniform(0.35, 0.9) * min(1.0, stride_s + 0.1)
+    sizes = size * np.concatenate([a.rng.normal((0.12, 0, 0, 0.9, 0), (0.12, 0.08, 0.15, 0.1, 0.45)), (1.0, 1.6)])
+    hop_m, blow_g = a.rng.uniform(0.0, 0.035), a.rng.uniform(0.2, 1.2) / stride_s**2
+    for _ in range(a.rng.integers(2, 7)):
+        seconds = lifted * stride_s * a.rng.uniform(0.92, 1.08)
+        a.pulse([*ARM, pose.RIGHT_HIP, pose.RIGHT_KNEE], sizes * a.rng.normal(1.0, 0.12, 7), a.now_s, seconds)
+        a.pulse([pose.LEFT_HIP, pose.LEFT_KNEE], sizes[5:], a.now_s + 0.5 * stride_s, seconds)
+        for start_s, share in ((a.now_s, 1.0), (a.now_s + 0.5 * stride_s, 0.4)):
+            a.pulse([pose.HOP], np.array([hop_m]), start_s + 0.2 * seconds, 0.5 * stride_s)
+            a.footfall(share * blow_g, start_s + 0.9 * seconds)
+        a.now_s += stride_s * a.rng.uniform(0.95, 1.05)
+    a.wait(0.4, 1.5)
+
+
+def _step(a: _Actor) -> None:
+    """A step or a lunge away, and back. The arm hangs and is carried along."""
+    columns = [pose.ACROSS, pose.AHEAD, pose.HEADING, pose.RAISE, pose.BEND, pose.LEFT_HIP, pose.LEFT_KNEE]
+    away = a.rng.normal((0.0, 0.15, 0.0, 0.0, 0.1, 0.3, 0.4), (0.15, 0.2, 0.25, 0.15, 0.15, 0.15, 0.15))
+    for change in (away, 0.0):
+        seconds = max(0.7, a.pace())
+        for share in a.rng.uniform(0.0, 1.2, 3).tolist():
+            a.footfall(a.rng.uniform(0.1, 0.8), a.now_s + share * seconds)
+        a.go(columns, a.home[columns] + change, seconds)
+        a.wait(0.1, 1.5)
 
 
 def _talk(a: _Actor) -> None:
@@ -215,6 +261,8 @@ GESTURES: dict[str, Callable[[_Actor], None]] = {
     "knock": _knock,
     "sit": _sit,
     "talk": _talk,
+    "march": _march,
+    "step": _step,
 }
 
 
@@ -249,7 +297,7 @@ def not_playing(passage: Passage, player: Player, margin_s: float, rng: Rng) -> 
     """The passage's motion, running on for `margin_s` more."""
     name, count = passage.activity, steps(passage.seconds + margin_s) + 1
     vigour = rng.random() if passage.dynamics is None else passage.dynamics
-    motion = pose.at_ease(count, player, rng, standing=name in ("walk", "jog", "take_bow", "sit"))
+    motion = pose.at_ease(count, player, rng, standing=name in ("walk", "jog", "take_bow", "sit", "march", "step"))
     motion[:, pose.HOLDING] = passage.violin
     if name in ("ready", "raise_violin", "lower_violin"):
         held, _ = at_the_string([Passage(BOW_SET, passage.seconds)], player, margin_s, rng, rng.uniform(0.02, 0.12))

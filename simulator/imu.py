@@ -74,7 +74,9 @@ def read(motion: Array, player: Player, start_s: float, rng: Rng) -> Imu:
     buzz_g = band.buzz_g * resonant * motion[:-1:every, pose.SOUNDING, None] * rng.uniform(0.6, 1.6, 3)
     rattle_g = rng.uniform(0.0, 0.04) * np.tanh(np.linalg.norm(gyro_dps, axis=1, keepdims=True) / 100.0)
     accel_g += band.accel_bias_g + (band.accel_noise_g + buzz_g + rattle_g) * rng.standard_normal((count, 3))
-    gyro_dps += band.gyro_bias_dps + band.gyro_noise_dps * rng.standard_normal((count, 3))
+    gyro_dps += band.gyro_bias_dps + (band.gyro_noise_dps + 60.0 * rattle_g + 8.0 * buzz_g) * rng.standard_normal(
+        (count, 3)
+    )
 
     time_s = start_s + np.arange(count) / IMU_RATE_HZ
     frozen = _freezes(count, band, rng)

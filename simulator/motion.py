@@ -66,10 +66,10 @@ def _blend(before: Array, after: Array) -> Array:
 def add_unsteadiness(motion: Array, player: Player, rng: Rng) -> None:
     """Tremor and the small corrections of a moving arm. Both grow with effort, whether it plays or not."""
     count, arm = len(motion), motion[:, pose.RIGHT_ARM]
-    speed = smooth(np.linalg.norm(rate_of(arm[:, :4]), axis=1), 0.15)
-    effort = 0.05 + 0.05 * motion[:, pose.VIOLIN_UP] + 0.55 * np.tanh(speed / 0.35) + 0.35 * np.tanh(speed / 2.0)
+    speed = smooth(np.linalg.norm(rate_of(arm[:, :4]), axis=1), 0.2)
+    effort = 0.05 + 0.05 * motion[:, pose.VIOLIN_UP] + 0.55 * np.tanh(speed / 0.3) + 0.35 * np.tanh(speed / 2.0)
     effort = (player.tremor * effort)[:, None] * np.exp(0.3 * wander(rng, count, 0.3, 1))
     hz = log_uniform(rng, 4.0, 8.0)
     shake = resonate(wander(rng, count, 14.0, 5), hz, 0.25)
-    arm += effort * (shake * (0.0006, 0.0006, 0.0012, 0.001, 0.012) * (6.0 / hz) ** 1.5)
-    arm += effort * (wander(rng, count, 2.5, 5) * (0.003, 0.003, 0.005, 0.005, 0.03))
+    arm += effort * (shake * (0.0006, 0.0006, 0.0016, 0.0013, 0.01) * (6.0 / hz) ** 1.5)
+    arm += effort * (wander(rng, count, 2.5, 5) * (0.005, 0.005, 0.012, 0.007, 0.045))

@@ -52,7 +52,9 @@ class Performance:
 
     def imu_samples(self, part: str = "violin") -> Iterator[ImuSample]:
         read = self.imu
-        for time_s, arrival_s, accel, gyro in zip(read.time_s, read.arrival_s, read.accel_g, read.gyro_dps, strict=True):
+        for time_s, arrival_s, accel, gyro in zip(
+            read.time_s, read.arrival_s, read.accel_g, read.gyro_dps, strict=True
+        ):
             yield ImuSample(part, float(time_s), float(arrival_s), tuple(accel.tolist()), tuple(gyro.tolist()))
 
     def depth_frames(self, shape: tuple[int, int] = DEPTH_SHAPE, part: str = "violin") -> Iterator[DepthFrame]:

@@ -12,7 +12,7 @@ BOW_SET = "bow_set"
 WITH_VIOLIN = (BOW_SET, "ready", "raise_violin", "lower_violin")
 EVERYDAY = (
     *("still", "fidget", "page_turn", "walk", "jog", "wave", "clap", "take_bow"),
-    *("reach", "swing", "throw", "circle", "knock", "sit", "talk"),
+    *("reach", "swing", "throw", "circle", "knock", "sit", "talk", "march", "step"),
 )
 NON_PLAYING = (*WITH_VIOLIN, *EVERYDAY)
 

@@ -22,12 +22,12 @@ class Technique:
 
 # Tempi and bow division as they are taught. Lengths and shares give the forearm the speeds that real armbands read.
 TECHNIQUES = {
-    "detache": Technique((1.25, 6.0), (0.09, 0.46), 0.9, (0.4, 0.72), (0.8, 1.0)),
-    "legato": Technique((0.22, 0.95), (0.3, 0.68), 0.65, (0.45, 0.55), (0.8, 1.0)),
-    "sautille": Technique((7.0, 11.0), (0.012, 0.04), 0.4, (0.4, 0.55), (0.2, 0.55)),
+    "detache": Technique((1.25, 6.0), (0.09, 0.46), 0.9, (0.42, 0.78), (0.8, 1.0)),
+    "legato": Technique((0.22, 1.0), (0.3, 0.8), 0.7, (0.45, 0.55), (0.8, 1.0)),
+    "sautille": Technique((7.0, 10.5), (0.012, 0.04), 0.4, (0.4, 0.55), (0.2, 0.55)),
     "spiccato": Technique((3.0, 7.0), (0.03, 0.12), 0.5, (0.22, 0.45), (0.5, 0.95)),
-    "martele": Technique((0.8, 2.5), (0.1, 0.5), 0.62, (0.45, 0.72), (0.85, 1.0)),
-    "tremolo": Technique((9.5, 17.0), (0.01, 0.04), 0.45, (0.5, 0.88), (0.25, 0.8)),
+    "martele": Technique((0.8, 2.5), (0.1, 0.5), 0.58, (0.5, 0.78), (0.85, 1.0)),
+    "tremolo": Technique((9.5, 17.0), (0.01, 0.04), 0.45, (0.5, 0.88), (0.2, 0.7)),
 }
 # Where a stroke's speed is tabulated: closely at its ends, where it changes fast.
 _PHASE = 0.5 - 0.5 * np.cos(np.linspace(0.0, np.pi, 33))
@@ -92,7 +92,7 @@ def _phrase(passage: Passage, start_s: float, place_m: float | None, sign: float
     count = max(1, round(passage.seconds * tempo + 1.0 - first))
     beats = np.exp(rng.normal(0.0, rng.uniform(0.015, 0.07), count))
     beats[0] *= first
-    beats *= 1.0 + rng.normal(0.0, 0.03) * (-1.0) ** np.arange(count)
+    beats *= 1.0 + rng.normal(0.0, 0.07 if name == "tremolo" else 0.03) * (-1.0) ** np.arange(count)
     seconds = beats * (passage.seconds / beats.sum())
     starts_s = np.cumsum(seconds) - seconds
 
@@ -108,7 +108,7 @@ def _phrase(passage: Passage, start_s: float, place_m: float | None, sign: float
 
     moving_s = seconds
     if name == "martele":
-        moving_s = np.minimum(seconds * rng.uniform(0.42, 0.85), rng.uniform(0.4, 0.7)) * rng.uniform(0.9, 1.1, count)
+        moving_s = np.minimum(seconds * rng.uniform(0.45, 0.86), rng.uniform(0.42, 0.75)) * rng.uniform(0.9, 1.1, count)
     travel_m = np.diff(ends_m, prepend=place_m)
     shape = _shapes(name, moving_s, travel_m > 0, rng)
     arm_share = rng.uniform(*technique.arm_share)
@@ -123,7 +123,7 @@ def _shapes(name: str, moving_s: Array, down: np.ndarray, rng: Rng) -> Array:
 
     if name == "martele":
         # A bite, then a longer run-out.
-        attack, release = rng.uniform(1.0, 1.8), rng.uniform(1.3, 3.0)
+        attack, release = rng.uniform(1.1, 1.9), rng.uniform(1.3, 3.0)
         shape = _PHASE ** (attack * np.exp(habit(0.0, 0.1))) * (1.0 - _PHASE) ** (release * np.exp(habit(0.0, 0.15)))
     else:
         # An even sound needs an even speed, so the turn is quick; short strokes are all turn, and so nearly sines.
@@ -132,8 +132,13 @@ def _shapes(name: str, moving_s: Array, down: np.ndarray, rng: Rng) -> Array:
         shape = np.tanh(time_s / (turn_s * np.exp(habit(0.0, 0.15))))
         shape *= np.tanh(time_s[:, ::-1] / (turn_s * np.exp(habit(0.0, 0.15))))
         shape *= np.exp(habit(0.03, 0.14) * (2.0 * _PHASE - 1.0) + habit(0.0, 0.07) * np.cos(2.0 * np.pi * _PHASE))
+        if name == "tremolo":
+            # A shaken wrist snaps one way and swings back.
+            shape *= np.exp(habit(0.0, 0.6) * (2.0 * _PHASE - 1.0))
         # Many players hurry the bow just before they turn it.
-        shape *= 1.0 + np.abs(habit(0.0, 0.25)) * np.exp(-(((time_s[:, ::-1] - 0.1) / 0.1) ** 2))
+        shape *= 1.0 + np.abs(habit(0.0, 0.45 if name == "legato" else 0.25)) * np.exp(
+            -(((time_s[:, ::-1] - 0.1) / 0.1) ** 2)
+        )
     return shape / np.asarray(np.trapezoid(shape, _PHASE))[:, None]
 
 
