@@ -80,8 +80,7 @@ class Patience:
 class Found:
     """A line of `downbow devices`. `table` is what to write in the show file, if the device is usable."""
 
-    name: str
-    state: str
+    description: str
     table: str = ""
 
 
@@ -108,9 +107,9 @@ class Driver(BaseModel):
         return set()
 
     @classmethod
-    def find(cls) -> list[Found]:
-        """The devices of this kind that are attached."""
-        return []
+    def find(cls, search: bool) -> list[Found] | None:
+        """The devices of this kind, or None if that takes a `search`: a look by radio, on the network or by opening."""
+        raise NotImplementedError
 
 
 def explain(error: BaseException) -> str:

@@ -1,10 +1,9 @@
-"""Any inertial sensor that sends OSC over UDP. Its packets carry no usable time, so readings are taken as evenly spaced."""
+"""Any inertial sensor that sends OSC over UDP. Timetags are ignored, and readings are taken as evenly spaced."""
 
 import math
 import re
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import translate
 from typing import Annotated, Any, Literal, Self
 
@@ -12,12 +11,11 @@ from pydantic import Field, StrictInt, model_validator
 
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import Sensor, Vector
-from .driver import POLL_S, Driver, Imu, Notice, Reading, Readings, Rejected
-from .osc_packets import MAX_ARGUMENTS, MAX_PACKET_BYTES, MalformedOscError, arguments, listen, messages
+from .channels import Axes, Channels
+from .driver import POLL_S, Imu, Notice, Reading, Readings, Rejected
+from .osc_packets import MAX_PACKET_BYTES, MalformedOscError, arguments, listen, messages
 from .throttle import Allowance
 
-ACCEL_UNITS = {"g": 1.0, "m/s2": 1 / 9.80665, "mg": 0.001}
-GYRO_UNITS = {"deg/s": 1.0, "rad/s": math.degrees(1), "kdeg/s": 1000.0}
 PRESETS: dict[str, dict[str, Any]] = {
     "ngimu": {"port": 8000, "address": "/sensors", "gyro": (0, 1, 2), "accel": (3, 4, 5)},
     "riot": {"port": 8888, "address": "/*/raw", "accel": (0, 1, 2), "gyro": (3, 4, 5), "gyro_unit": "kdeg/s"},
@@ -27,27 +25,19 @@ PRESETS: dict[str, dict[str, Any]] = {
 MAX_SAMPLES_PER_S = 2000
 MAX_BURST = 10_000
 
-Index = Annotated[StrictInt, Field(ge=0, lt=MAX_ARGUMENTS)]
-Indices = tuple[Index, Index, Index]
 Address = Annotated[str, Field(pattern=r"^/\S*$", max_length=200)]
 
 
-class Osc(Driver):
+class Osc(Channels):
     sensors = ("imu",)
 
     driver: Literal["osc"] = "osc"
     port: StrictInt = Field(ge=1, le=65535)
-    bind: str = Field("127.0.0.1", min_length=1)
+    bind: str = Field(default="127.0.0.1", min_length=1)
     preset: Literal["ngimu", "riot", "zigsim"] | None = None
     address: Address | None = None
     accel_address: Address | None = None
     gyro_address: Address | None = None
-    accel: Indices = (0, 1, 2)
-    gyro: Indices | None = None
-    accel_unit: Literal["g", "m/s2", "mg"] = "g"
-    gyro_unit: Literal["deg/s", "rad/s", "kdeg/s"] = "deg/s"
-    accel_scale: float = Field(1.0, gt=0)
-    gyro_scale: float = Field(1.0, gt=0)
 
     @model_validator(mode="before")
     @classmethod
@@ -60,35 +50,29 @@ class Osc(Driver):
 
     @model_validator(mode="after")
     def _say_where_the_numbers_are(self) -> Self:
-        accel, gyro = self.fields()
-        if not (accel.address and gyro.address):
+        if not all(address for address, _ in self.fields()):
             raise ValueError(
                 f"name a `preset` ({', '.join(PRESETS)}), or give `address`, or `accel_address` and `gyro_address`"
             )
-        if accel.address == gyro.address and set(accel.indices) & set(gyro.indices):
-            raise ValueError("`accel` and `gyro` must name different arguments of the message, counting from 0")
         return self
 
-    def fields(self) -> tuple["_Field", "_Field"]:
-        accel_at, gyro_at = self.accel_address or self.address or "", self.gyro_address or self.address or ""
-        gyro = self.gyro or ((3, 4, 5) if accel_at == gyro_at else (0, 1, 2))
-        return (
-            _Field(accel_at, self.accel, ACCEL_UNITS[self.accel_unit] * self.accel_scale),
-            _Field(gyro_at, gyro, GYRO_UNITS[self.gyro_unit] * self.gyro_scale),
-        )
+    def fields(self) -> list[tuple[str, Axes]]:
+        """The address and the axes of the accelerometer, then of the gyro."""
+        addresses = self.accel_address or self.address or "", self.gyro_address or self.address or ""
+        return list(zip(addresses, self.axes(one_row=addresses[0] == addresses[1]), strict=True))
 
     def claims(self) -> set[str]:
         return {f"UDP port {self.port}"}
 
     def silence_remedy(self) -> str:
-        wanted = " and ".join(dict.fromkeys(field.address for field in self.fields()))
+        wanted = " and ".join(dict.fromkeys(address for address, _ in self.fields()))
         remedy = f"Have the sensor send {wanted} to {self.bind} UDP port {self.port}."
         if self.bind.startswith("127."):
             remedy += " For a sensor on the network, set `bind` to this computer's address there."
         return remedy
 
     def readings(self, sensor: Sensor) -> Readings:
-        decoder = Decoder(*self.fields())
+        decoder = Decoder(self.fields())
         with listen(self.bind, self.port) as listener:
             listener.settimeout(POLL_S)
             yield Notice(f"listening on {self.bind} UDP port {self.port}")
@@ -101,22 +85,11 @@ class Osc(Driver):
                 yield from decoder.decode(packet, sender[0], time.monotonic())
 
 
-@dataclass(frozen=True)
-class _Field:
-    address: str
-    indices: tuple[int, int, int]
-    scale: float
-
-    def pick(self, values: tuple[Any, ...]) -> Vector:
-        x, y, z = self.indices
-        return values[x] * self.scale, values[y] * self.scale, values[z] * self.scale
-
-
 class Decoder:
     """Turns packets into readings. It follows one device at a time, so that two arms are never mixed."""
 
-    def __init__(self, accel: _Field, gyro: _Field) -> None:
-        self._fields = [(field, re.compile(translate(field.address)).match) for field in (accel, gyro)]
+    def __init__(self, fields: list[tuple[str, Axes]]) -> None:
+        self._fields = [(axes, re.compile(translate(address)).match) for address, axes in fields]
         self._allowance = Allowance(MAX_SAMPLES_PER_S, MAX_BURST)
         self._heard_s = self._sampled_s = -math.inf
         self._halves: list[Vector | None] = [None, None]

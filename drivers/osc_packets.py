@@ -1,7 +1,7 @@
 """Receiving OSC from anyone.
 
 python-osc's parser recurses into bundles without limit, pads a truncated float with zeros, logs every unknown type and
-decodes arguments before the address can be looked at. This one is strict, and a packet for another address costs little.
+decodes arguments before the address can be looked at. This one is strict, and a stray packet costs little.
 Timetags are ignored: everything takes effect on arrival.
 """
 

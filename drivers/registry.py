@@ -7,11 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from .driver import Driver
+from .kinect import Kinect
+from .lsl import Lsl
+from .myo import Myo
+from .myo_ble import MyoBle
 from .osc import Osc
 from .session import SessionFile
 
 DRIVERS: tuple[type[Driver], ...] = (
+    Kinect,
+    Myo,
+    MyoBle,
     Osc,
+    Lsl,
     SessionFile,
 )
 

@@ -89,8 +89,8 @@ class Supervisor:
         return Status(self._state, detail, *counts, *self._rate_and_jitter(), self._battery_percent)
 
     def _run(self) -> None:
-        wait_s = 0.0
-        while not self._stopping.wait(wait_s):
+        wait_s = spent_s = 0.0
+        while not self._stopping.wait(max(wait_s - spent_s, min(wait_s, FIRST_RETRY_S))):
             try:
                 self._attempt()
             except Exception as error:
@@ -100,6 +100,8 @@ class Supervisor:
                 wait_s = 0.0
             cheap = self._first_s == math.inf and (self._child is None or self._child.running)
             wait_s = min(max(2 * wait_s, FIRST_RETRY_S), LAST_LOOK_S if cheap else LAST_RESTART_S)
+            # Time spent searching counts as waiting, whereas a device that has failed needs the whole rest.
+            spent_s = self._clock() - self._opened_s if cheap else 0.0
             self._restarts += not self._stopping.is_set()
         if self._child:
             self._child.close()

@@ -1,0 +1,1 @@
+"""Stands in for pykinect2 0.1.0."""
