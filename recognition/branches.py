@@ -1,0 +1,117 @@
+"""Holds each sensor's recent rows and asks its networks for an opinion."""
+
+import numpy as np
+
+from ..streams.ring import Ring
+from ..streams.samples import Floats, Sensor
+from .card import SENSOR_OF, BranchName, window_rows
+from .features import PAPER_PIXELS, coarse, imu_features, movement, paper_clip
+from .fusion import Opinion
+from .graphs import Graph, StreamedGraph
+from .model import Model
+from .player import PICTURE_PIXELS
+
+# The live 3D-CNN's strides in time: its change between frames, four convolutions, then the LSTM. Training skips the
+# frames between; streaming computes them all, so each layer's inputs lie the product of the earlier strides apart.
+DEPTH_STRIDES = (1, 2, 2, 1, 1)
+DEPTH_SPACINGS = (1, *np.cumprod(DEPTH_STRIDES).tolist())
+# The paper's 3D-CNN takes longer than a frame lasts, so it is asked only this often, in frames.
+PAPER_DEPTH_EVERY = 7
+
+
+class Branches:
+    """The networks that one sensor feeds. Before its first row, the player is taken to have been still."""
+
+    def __init__(self, model: Model, sensor: Sensor, row_shape: tuple[int, ...]) -> None:
+        self._card, self._sensor = model.card, sensor
+        self._networks = {name: each for name, each in model.networks.items() if SENSOR_OF[name] == sensor}
+        self._length = window_rows(model.card.window_s, sensor)
+        self._coarse = Ring(self._length, coarse(np.zeros(row_shape), sensor).shape)
+        self._opinions: dict[BranchName, Opinion] = {}
+        self._unseen_rows = 0
+        self._ask_every = 1
+
+    def push(self, rows: list[Floats], begins: bool) -> None:
+        if begins:
+            before = before_start(rows[0], self._sensor)
+            self._coarse.fill(coarse(before, self._sensor))
+            self._begin(before)
+            self._unseen_rows = self._ask_every
+        for row in rows:
+            self._coarse.push(coarse(row, self._sensor))
+            self._add(row)
+        self._unseen_rows += len(rows)
+
+    def opinions(self) -> dict[BranchName, Opinion]:
+        if self._unseen_rows >= self._ask_every:
+            self._unseen_rows = 0
+            still = bool(movement(self._coarse.window(), self._sensor) < self._card.still_below[self._sensor])
+            self._opinions = {}
+            for name, embedding in self.embeddings().items():
+                head = self._networks[name].head
+                self._opinions[name] = Opinion(head.logits(embedding), still, bool(head.strangeness(embedding) <= 1))
+        return self._opinions
+
+    def embeddings(self) -> dict[BranchName, Floats]:
+        raise NotImplementedError
+
+    def _begin(self, row: Floats) -> None:
+        raise NotImplementedError
+
+    def _add(self, row: Floats) -> None:
+        raise NotImplementedError
+
+
+class WindowBranches(Branches):
+    """Networks that read their whole window each time."""
+
+    def __init__(self, model: Model, sensor: Sensor, row_shape: tuple[int, ...]) -> None:
+        super().__init__(model, sensor, row_shape)
+        self._ring = Ring(self._length, row_shape)
+        self._graphs = {name: Graph(network.graph) for name, network in self._networks.items()}
+        self._ask_every = PAPER_DEPTH_EVERY if sensor == "depth" else 1
+
+    def _begin(self, row: Floats) -> None:
+        self._ring.fill(row)
+
+    def _add(self, row: Floats) -> None:
+        self._ring.push(row)
+
+    def embeddings(self) -> dict[BranchName, Floats]:
+        window = self._ring.window()
+        if self._sensor == "imu":
+            inputs = imu_features(window, self._card.recipe, self._card.fixed_mount)
+        else:
+            inputs = {"depth": paper_clip(window)}
+        return {name: graph.run(inputs[name])[0] for name, graph in self._graphs.items()}
+
+
+class StreamedDepth(Branches):
+    """The live 3D-CNN, at one step a frame."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model, "depth", (PICTURE_PIXELS, PICTURE_PIXELS))
+        self._graph = StreamedGraph(self._networks["depth"].graph, DEPTH_SPACINGS)
+        self._embedding: Floats = np.empty(0)
+
+    def _begin(self, row: Floats) -> None:
+        self._graph.begin(row)
+
+    def _add(self, row: Floats) -> None:
+        self._embedding = self._graph.step(row)
+
+    def embeddings(self) -> dict[BranchName, Floats]:
+        return {"depth": self._embedding}
+
+
+def branches_for(model: Model, sensor: Sensor) -> Branches:
+    if sensor == "imu":
+        return WindowBranches(model, sensor, (6,))
+    if model.card.recipe == "paper":
+        return WindowBranches(model, sensor, (PAPER_PIXELS, PAPER_PIXELS))
+    return StreamedDepth(model)
+
+
+def before_start(first: Floats, sensor: Sensor) -> Floats:
+    """The row of a player who keeps still in the pose of the first one."""
+    return first * np.array([1, 1, 1, 0, 0, 0], np.float32) if sensor == "imu" else first

@@ -1,0 +1,98 @@
+"""What each network is shown of a window. Every function takes any leading axes, so a batch and a live window agree."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..streams.samples import Floats, Sensor
+from .card import BranchName, Recipe
+
+# Typical bowing: 0.15 g and 50 degrees a second.
+TYPICAL = np.array([0.15] * 3 + [50.0] * 3, np.float32)
+GYRO_BIAS_DPS = 4.0  # the most that an uncalibrated gyro is expected to read at rest
+
+PAPER_PIXELS = 64
+PAPER_FRAMES = 90
+PAPER_SAMPLES, PAPER_INTERVALS = 150, 6
+PAPER_FAR_MM = 4500.0  # the Kinect's range, which maps to white
+
+
+def imu_features(window: Floats, recipe: Recipe, fixed_mount: bool) -> dict[BranchName, Floats]:
+    """From (..., samples, 6). The accelerometer's mean is taken out, so gravity, present or not, changes nothing."""
+    motion = window.astype(np.float32)
+    motion[..., :3] -= motion[..., :3].mean(axis=-2, keepdims=True)
+    both = _statistics(motion) if recipe == "paper" else _traces(motion, fixed_mount)
+    return {"accel": both[..., 0, :], "gyro": both[..., 1, :]}
+
+
+def _traces(motion: Floats, fixed_mount: bool) -> Floats:
+    """(..., samples, 2, 8): each axis and its change, and the size of both across the forearm, compressed."""
+    axes = (motion / TYPICAL).reshape(*motion.shape[:-1], 2, 3)
+    across = axes[..., 1] + 1j * axes[..., 2]
+    if not fixed_mount:
+        # Turn the band, on paper, until the main rotation is about y. However it is worn, the result is the same.
+        gyro = across[..., 1:]
+        turn = np.exp(-0.5j * np.angle((gyro * gyro).sum(axis=-2, keepdims=True)))
+        main = (gyro * turn).real
+        across = across * np.where((main * main * main).sum(axis=-2, keepdims=True) < 0, -turn, turn)
+    traces = np.zeros((*across.shape, 8), np.float32)
+    traces[..., 0], traces[..., 1], traces[..., 2] = axes[..., 0], across.real, across.imag
+    traces[..., 1:, :, 3:6] = 2.0 * (traces[..., 1:, :, :3] - traces[..., :-1, :, :3])
+    traces[..., 6] = np.abs(across)
+    traces[..., 7] = np.hypot(traces[..., 4], traces[..., 5])
+    return np.arcsinh(traces, out=traces)
+
+
+def _statistics(motion: Floats) -> Floats:
+    """(..., 6, 2, 9): equations 15 and 16, in g and radians a second."""
+    motion[..., 3:] *= np.pi / 180
+    even = _resampler(motion.shape[-2], PAPER_SAMPLES) @ motion
+    intervals = even.reshape(*motion.shape[:-2], PAPER_INTERVALS, -1, 2, 3)
+    variance = intervals.var(axis=-3)
+    return np.concatenate([intervals.mean(axis=-3), np.sqrt(variance), variance], axis=-1)
+
+
+def paper_picture(depth_mm: NDArray[np.uint16]) -> Floats:
+    """The whole frame as 64 by 64 grey levels, each the mean of four readings."""
+    rows, columns = (((np.arange(2 * PAPER_PIXELS) + 0.5) * size / (2 * PAPER_PIXELS)) for size in depth_mm.shape)
+    sampled = depth_mm.take(rows.astype(np.intp), 0).take(columns.astype(np.intp), 1)
+    return _pooled(np.minimum(sampled / np.float32(PAPER_FAR_MM), 1.0), 2)
+
+
+def paper_clip(pictures: Floats) -> Floats:
+    """(..., frames, 64, 64) resampled to 90 frames."""
+    flat = pictures.reshape(*pictures.shape[:-2], -1)
+    clip = _resampler(flat.shape[-2], PAPER_FRAMES) @ flat
+    return clip.reshape(*clip.shape[:-1], PAPER_PIXELS, PAPER_PIXELS)
+
+
+def coarse(rows: Floats, sensor: Sensor) -> Floats:
+    """The little of each row that `movement` needs."""
+    return rows[..., 3:] if sensor == "imu" else _pooled(rows, 4)
+
+
+def movement(window: Floats, sensor: Sensor) -> Floats:
+    """How much a window of coarse rows moves: in degrees a second, or in shades at the liveliest spot."""
+    if sensor == "depth":
+        return np.ptp(window, axis=-3).max(axis=(-2, -1))
+    mean = window.mean(axis=-2, keepdims=True)
+    wobble = np.sqrt(((window - mean) ** 2).sum(axis=(-2, -1)) / window.shape[-2])
+    return wobble + np.maximum(np.sqrt((mean * mean).sum(axis=(-2, -1))) - GYRO_BIAS_DPS, 0.0)
+
+
+def _pooled(pictures: Floats, size: int) -> Floats:
+    averager = _averager(pictures.shape[-1], size)
+    return averager @ pictures @ averager.T
+
+
+@cache
+def _averager(length: int, size: int) -> Floats:
+    return np.kron(np.eye(length // size), np.full(size, 1 / size)).astype(np.float32)
+
+
+@cache
+def _resampler(length: int, new_length: int) -> Floats:
+    """The matrix of linear interpolation."""
+    positions = np.linspace(0, length - 1, new_length)
+    return np.maximum(1 - np.abs(positions[:, None] - np.arange(length)), 0).astype(np.float32)

@@ -1,0 +1,46 @@
+"""A branch's last layer, kept outside the graph so that teaching can refit it without TensorFlow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..streams.samples import Floats
+
+# How far out an embedding must lie to be unfamiliar, as a multiple of the examples' 99.5th percentile. A new player
+# lies well outside the training players, so this rejects only what is quite unlike them; the rest class does the rest.
+UNFAMILIAR = 3.0
+
+
+@dataclass(frozen=True)
+class Head:
+    weights: Floats
+    """(embedding, classes)"""
+    bias: Floats
+    whitening: Floats
+    """(embedding, embedding): makes the scatter within a class round, and puts the edge of the familiar at 1."""
+    centres: Floats
+    """(clusters, embedding), whitened."""
+
+    def logits(self, embedding: Floats) -> Floats:
+        return embedding @ self.weights + self.bias
+
+    def strangeness(self, embedding: Floats) -> Floats:
+        """Squared Mahalanobis distance to the nearest class; above 1 is unlike anything in training.
+
+        Probabilities cannot tell this: they sum to 1 on junk too.
+        """
+        offsets = (embedding @ self.whitening)[..., None, :] - self.centres
+        return (offsets * offsets).sum(axis=-1).min(axis=-1)
+
+
+def fit_head(weights: Floats, bias: Floats, embeddings: Floats, labels: np.ndarray) -> Head:
+    """Join a fitted classifier to a description of the embeddings that it has been shown."""
+    present, cluster = np.unique(labels, return_inverse=True)
+    centres = np.stack([embeddings[labels == label].mean(axis=0) for label in present])
+    within = embeddings - centres[cluster]
+    scatter = within.T @ within / len(within)
+    # Shrinking keeps directions in which the examples hardly vary from dominating the distance.
+    scatter += np.eye(len(scatter)) * (0.1 * np.trace(scatter) / len(scatter) + 1e-6)
+    whitening = np.linalg.cholesky(np.linalg.inv(scatter))
+    whitening /= np.sqrt(UNFAMILIAR * np.percentile(((within @ whitening) ** 2).sum(axis=1), 99.5) + 1e-6)
+    return Head(*(array.astype(np.float32) for array in (weights, bias, whitening, centres @ whitening)))

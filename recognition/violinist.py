@@ -1,0 +1,125 @@
+"""Everything that is recognised about one violinist."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from ..streams.liveness import LOST_AFTER_S, Liveness
+from ..streams.names import osc_name
+from ..streams.samples import DepthFrame, Event, Floats, ImuSample, Sample, Sensor, sensor_of
+from .bow.follower import BowFollower
+from .branches import branches_for
+from .calibration import Calibration
+from .card import SENSOR_OF, BranchName
+from .decision import DECISION_RATE_HZ, Decider
+from .feeds import DepthFeed, ImuFeed
+from .fusion import Opinion, fuse, only_rest
+from .model import Model
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """One decision and its grounds."""
+
+    part: str
+    time_s: float
+    opinions: Mapping[BranchName, Opinion]
+    probabilities: Floats
+    announced: str
+
+
+class Violinist:
+    def __init__(
+        self, name: str, model: Model, calibration: Calibration, observer: Callable[[Verdict], None] | None
+    ) -> None:
+        self._name, self._card, self._observer = name, model.card, observer
+        self._imu, self._depth = ImuFeed(calibration), DepthFeed(calibration, model.card.recipe)
+        self._branches = {sensor: branches_for(model, sensor) for sensor in model.card.sensors}
+        self._bow = BowFollower(calibration)
+        self._decider = Decider(len(model.card.classes))
+        self._liveness: dict[Sensor, Liveness] = defaultdict(Liveness)
+        self._fed_s: dict[Sensor, float] = defaultdict(lambda: -math.inf)
+        self.alive: dict[Sensor, bool] = {"imu": False, "depth": False}
+        self._is = [f"/{name}/is/{osc_name(each)}" for each in model.card.classes]
+        self._probability = [f"/{name}/probability/{osc_name(each)}" for each in model.card.classes]
+        self._announced: int | None = None
+        self._decided = -1
+
+    def sense(self, sample: Sample, now_s: float, muted: bool) -> list[Event]:
+        """The fast path, and the sample's way into the networks' windows."""
+        sensor = sensor_of(sample)
+        self._liveness[sensor].see(sample)
+        self.alive[sensor] = self._liveness[sensor].alive(now_s)
+        if now_s - sample.time_s > LOST_AFTER_S:
+            return []
+        messages = self._sense_imu(sample) if isinstance(sample, ImuSample) else self._sense_depth(sample)
+        return self._events([each for each in messages if not (muted and each[0] in ("down", "up"))], now_s)
+
+    def _sense_imu(self, sample: ImuSample) -> list[tuple[str, float]]:
+        sample = self._imu.correct(sample)
+        self._feed("imu", sample, *self._imu.rows(sample))
+        return self._bow.imu(sample, self._decider.playing)
+
+    def _sense_depth(self, frame: DepthFrame) -> list[tuple[str, float]]:
+        view = self._depth.finder.see(frame)
+        if "depth" in self._branches:
+            self._feed("depth", frame, *self._depth.rows(frame, view))
+        return self._bow.depth(view, self._depth.time_s(frame), self._decider.playing, self.alive["imu"])
+
+    def _feed(self, sensor: Sensor, sample: Sample, rows: list[Floats], begins: bool) -> None:
+        if rows and sensor in self._branches:
+            self._branches[sensor].push(rows, begins)
+            self._fed_s[sensor] = sample.arrival_s
+
+    def advance(self, now_s: float, muted: bool) -> list[Event]:
+        """Notice lost sensors, and decide if a decision is due."""
+        events = []
+        for sensor, liveness in self._liveness.items():
+            if self.alive[sensor] and not liveness.alive(now_s):
+                self.alive[sensor] = False
+                events += self._events(self._bow.lost(sensor), now_s)
+        due = math.floor(now_s * DECISION_RATE_HZ + 1e-6)
+        if due > self._decided or (muted and self._decider.playing):
+            self._decided = due
+            events += self._decide(now_s, muted)
+        return events
+
+    def opening(self, now_s: float) -> list[Event]:
+        return self._announce(only_rest(self._card), now_s)
+
+    def _decide(self, now_s: float, muted: bool) -> list[Event]:
+        by_sensor = {
+            sensor: branches.opinions()
+            for sensor, branches in self._branches.items()
+            if now_s - self._fed_s[sensor] <= LOST_AFTER_S and not muted
+        }
+        opinions: dict[BranchName, Opinion] = {
+            name: by_sensor[SENSOR_OF[name]][name] for name in self._card.branches if SENSOR_OF[name] in by_sensor
+        }
+        probabilities = fuse(self._card, opinions)
+        if opinions:
+            self._decider.update(probabilities)
+        else:
+            self._decider.stop()
+        if self._observer:
+            announced = self._card.classes[self._decider.current]
+            self._observer(Verdict(self._name, now_s, opinions, probabilities, announced))
+        shares = zip(self._probability, probabilities.tolist(), strict=True)
+        return self._announce(probabilities, now_s) + [Event(now_s, at, (round(share, 4),)) for at, share in shares]
+
+    def _announce(self, probabilities: Floats, now_s: float) -> list[Event]:
+        before, current = self._announced, self._decider.current
+        if current == before:
+            return []
+        self._announced = current
+        ended = [each for each in range(len(self._is)) if each != current] if before is None else [before]
+        verdict = (self._card.classes[current], round(float(probabilities[current]), 4))
+        return [
+            Event(now_s, f"/{self._name}/articulation", verdict),
+            *(Event(now_s, self._is[each], (0.0,)) for each in ended),
+            Event(now_s, self._is[current], (1.0,)),
+        ]
+
+    def _events(self, messages: list[tuple[str, float]], now_s: float) -> list[Event]:
+        return [Event(now_s, f"/{self._name}/{name}", (value,)) for name, value in messages]
