@@ -8,6 +8,8 @@ import numpy as np
 
 from .curves import Array
 
+HIGHEST_M = 0.04  # between slow strokes the player holds the bow back from flying higher
+
 
 def bounce(phase: Array, stroke_s: Array, contact_s: float, pull_mps2: float) -> tuple[Array, Array]:
     """At each phase (0 to 1) of a stroke: the hair's height over the string in metres, and the string's push (0 to 1).
@@ -16,9 +18,10 @@ def bounce(phase: Array, stroke_s: Array, contact_s: float, pull_mps2: float) ->
     """
     contact = np.minimum(contact_s, 0.65 * stroke_s)
     flight_s = stroke_s - contact
-    landing_mps = 0.5 * pull_mps2 * flight_s
+    pull = np.minimum(pull_mps2, 8.0 * HIGHEST_M / flight_s**2)
+    landing_mps = 0.5 * pull * flight_s
     from_middle_s = np.abs(phase - 0.5) * stroke_s
     airborne_s = from_middle_s - 0.5 * contact
     push = np.where(airborne_s < 0.0, np.cos(np.pi * from_middle_s / contact), 0.0)
-    flying_m = airborne_s * (landing_mps - 0.5 * pull_mps2 * airborne_s)
+    flying_m = airborne_s * (landing_mps - 0.5 * pull * airborne_s)
     return np.where(airborne_s < 0.0, -landing_mps * contact / np.pi * push, flying_m), push

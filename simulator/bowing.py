@@ -54,7 +54,7 @@ class _Hand:
 def at_the_string(
     passages: Sequence[Passage], player: Player, margin_s: float, rng: Rng, hover_m: float = 0.0
 ) -> tuple[Array, list[BowChange]]:
-    """The motion, with the bow set on the string for `margin_s` at each end. Bow changes count from the first passage."""
+    """The motion, with the bow set on the string for `margin_s` at each end; bow changes are timed without that."""
     count = steps(sum(passage.seconds for passage in passages) + 2.0 * margin_s) + 1
     opening_m, phrases = plan(passages, margin_s, _usable_hair_m(player), rng)
     place_m = bow_place(opening_m, phrases, count)
@@ -93,7 +93,7 @@ def at_the_string(
     arch_m = rng.uniform(0.01, 0.06) * (0.7 - out) + 0.2 * leak_m[:, :1]
     skew_m = rng.normal(-0.02, 0.025) * out**2 + 0.2 * leak_m[:, 1:2]
     grip_m = contact_m + arm_m[:, None] * down_bow + (lift_m + arch_m) * off_string + skew_m * along
-    wrist_m = grip_m - player.scale * HAND_M * unit(along + (1.3 * out - 0.6) * down_bow)
+    wrist_m = grip_m - player.scale * HAND_M * unit(along + rng.uniform(0.0, 1.4) * (out - 0.5) * down_bow)
     shoulder_m = rng.uniform(0.01, 0.05) * out**2 * FORWARD + 0.12 * leak_m[:, 2:5]
     # The elbow rides higher on one stroke than on the other.
     drop = player.elbow_drop + rng.normal(0.0, 0.3) * (out - 0.5) + 2.5 * leak_m[:, 5:6]
@@ -167,8 +167,8 @@ def _strings(phrases: Sequence[Phrase], count: int, rng: Rng) -> Array:
     string, heading = Moves(count, float(rng.integers(4))), 1
     for phrase in phrases:
         slurred = phrase.passage.activity == "legato"
-        per_s = (log_uniform(rng, 0.3, 2.5) if slurred else log_uniform(rng, 0.15, 0.9)) * (rng.random() < 0.85)
-        span, pace_s = _span(phrase), rng.uniform(0.27, 0.6)
+        per_s = (log_uniform(rng, 0.3, 2.5) if slurred else log_uniform(rng, 0.15, 1.2)) * (rng.random() < 0.85)
+        span, pace_s = _span(phrase), rng.uniform(0.25, 0.55)
         time_s, end_s = span.start / RATE_HZ, span.stop / RATE_HZ
         while per_s and (time_s := time_s + 0.35 + rng.exponential(1.0 / per_s)) < end_s - 0.3:
             if not 0 <= string.target + heading <= 3 or rng.random() < 0.2:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 Rng = np.random.Generator
 Range = tuple[float, float]
 
@@ -13,6 +13,11 @@ RATE_HZ = 100.0
 
 def steps(seconds: float) -> int:
     return round(seconds * RATE_HZ)
+
+
+def seeded(seed: int, *stream: int) -> Rng:
+    """Streams with different numbers are independent."""
+    return np.random.default_rng([seed % 2**64, *stream])
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:

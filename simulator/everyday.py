@@ -38,7 +38,7 @@ class _Actor:
 
     def pace(self) -> float:
         """Seconds for an ordinary move."""
-        return (1.45 - 0.85 * self.vigour) * self.rng.uniform(0.75, 1.3)
+        return 1.7 * 0.36**self.vigour * self.rng.uniform(0.7, 1.35)
 
     def arm(self, mean: Sequence[float] | Array, spread: float = 0.25, seconds: float = 0.0, skew: float = 1.0) -> None:
         target = np.clip(self.rng.normal(mean, spread), ARM_LOW, ARM_HIGH)
@@ -48,9 +48,10 @@ class _Actor:
         return ARM_LOW + (ARM_HIGH - ARM_LOW) * self.rng.beta(1.6, 1.9, 5)
 
     def relax(self) -> None:
-        self.arm(self.home[pose.RIGHT_ARM], 0.07)
+        """An arm is often let down more slowly than it was raised."""
+        self.arm(self.home[pose.RIGHT_ARM], 0.07, self.pace() * self.rng.uniform(0.9, 1.5), self.rng.uniform(0.7, 1.1))
         if self.rng.random() < 0.4:
-            self.blow(self.rng.uniform(0.1, 0.8))
+            self.footfall(self.rng.uniform(0.1, 0.6), self.now_s)
         self.wait(0.1, 1.5)
 
     def wait(self, shortest_s: float, longest_s: float) -> None:
@@ -166,9 +167,11 @@ def _throw(a: _Actor) -> None:
     overarm = a.rng.random() < 0.5
     for _ in range(1 if overarm else a.rng.integers(1, 4)):
         a.arm((0.9, 1.0, -0.5, 2.0, 0.5) if overarm else (0.0, 0.3, 0.3, 2.0, 0.3), 0.3, 0.75 * a.pace())
-        a.wait(0.02, 0.4)
-        a.arm((1.25, 0.1, 0.7, 0.35, 1.0), 0.25, a.rng.uniform(0.25, 0.6), 1.3)
-        a.blow(a.rng.uniform(0.0, 2.0))
+        a.wait(0.01, 0.4)
+        a.arm((1.25, 0.1, 0.7, 0.35, 1.0), 0.25, a.rng.uniform(0.25, 0.75), 1.3)
+        a.blow(max(0.0, a.rng.uniform(-1.0, 2.0)))
+    if a.rng.random() < 0.4:  # the hand is snatched back
+        a.arm((0.3, 0.3, 0.3, 1.7, 0.5), 0.3, a.rng.uniform(0.35, 0.7))
     a.wait(0.02, 0.5)
     a.relax()
 
@@ -235,7 +238,9 @@ def _step(a: _Actor) -> None:
     for change in (away, 0.0):
         seconds = max(0.7, a.pace())
         for share in a.rng.uniform(0.0, 1.2, 3).tolist():
-            a.footfall(a.rng.uniform(0.1, 0.8), a.now_s + share * seconds)
+            a.footfall(log_uniform(a.rng, 0.08, 0.6), a.now_s + share * seconds)
+            nudge = a.rng.normal(0.0, (0.06, 0.05, 0.1, 0.1, 0.25, 0.012))
+            a.pulse([*ARM, pose.HOP], nudge, a.now_s + 0.7 * share * seconds, a.rng.uniform(0.35, 0.9))
         a.go(columns, a.home[columns] + change, seconds)
         a.wait(0.1, 1.5)
 

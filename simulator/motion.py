@@ -66,7 +66,9 @@ def _blend(before: Array, after: Array) -> Array:
 def add_unsteadiness(motion: Array, player: Player, rng: Rng) -> None:
     """Tremor and the small corrections of a moving arm. Both grow with effort, whether it plays or not."""
     count, arm = len(motion), motion[:, pose.RIGHT_ARM]
-    speed = smooth(np.linalg.norm(rate_of(arm[:, :4]), axis=1), 0.2)
+    speed = smooth(np.linalg.norm(rate_of(arm[:, :4]), axis=1), 0.15)
+    # Shaking follows the effort that causes it, so it gives no warning of a first stroke.
+    speed = np.concatenate([np.full(steps(0.3), speed[0]), speed])[:count]
     effort = 0.05 + 0.05 * motion[:, pose.VIOLIN_UP] + 0.55 * np.tanh(speed / 0.3) + 0.35 * np.tanh(speed / 2.0)
     effort = (player.tremor * effort)[:, None] * np.exp(0.3 * wander(rng, count, 0.3, 1))
     hz = log_uniform(rng, 4.0, 8.0)

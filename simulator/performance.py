@@ -13,7 +13,7 @@ from ..streams.errors import DownbowError
 from ..streams.samples import DEPTH_RATE_HZ, DEPTH_SHAPE, DepthFrame, ImuSample, Input, Sensor
 from ..streams.takes import Label, Take
 from . import depth, imu, pose
-from .curves import RATE_HZ, Array, Rng
+from .curves import RATE_HZ, Array, Rng, seeded
 from .imu import Imu
 from .motion import add_unsteadiness, move
 from .player import Player
@@ -88,7 +88,7 @@ class Performance:
 
 def _rng(seed: int, player: Player, stream: int) -> Rng:
     """Two players given the same seed still play differently."""
-    return np.random.default_rng([seed, stream, *player.name.encode()])
+    return seeded(seed, stream, *player.name.encode())
 
 
 def perform(

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..streams.samples import Vector
-from .curves import Rng, log_uniform
+from .curves import Rng, log_uniform, seeded
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Band:
             roll_deg=roll_deg if any_mounting else roll_deg / 9.0,
             reversed=any_mounting and reversed_,
             tilt_deg=vector(5.0)[:2],
-            along=rng.uniform(0.18, 0.42) if rng.random() < 0.7 else rng.uniform(0.42, 0.95),
+            along=rng.uniform(0.15, 0.42) if rng.random() < 0.65 else rng.triangular(0.42, 0.95, 0.95),
             accel_bias_g=vector(0.02),
             gyro_bias_dps=vector(0.8),
             accel_noise_g=log_uniform(rng, 0.002, 0.012),
@@ -49,9 +47,9 @@ class Band:
             wobble_deg_per_g=(vector(1.1), vector(0.4), vector(0.4)),
             wobble_hz=rng.uniform(5.0, 11.0),
             wobble_damping=rng.uniform(0.2, 0.45),
-            buzz_g=rng.uniform(0.03, 0.35) * (rng.random() < 0.45),
-            repeat_share=rng.uniform(0.03, 0.3) * (rng.random() < 0.6),
-            freezes_per_min=rng.uniform(1.0, 10.0) * (rng.random() < 0.3),
+            buzz_g=rng.uniform(0.03, 0.45) * (rng.random() < 0.45),
+            repeat_share=rng.uniform(0.03, 0.3) * (rng.random() < 0.7),
+            freezes_per_min=rng.uniform(1.0, 16.0) * (rng.random() < 0.3),
             jitter_s=log_uniform(rng, 0.001, 0.006),
         )
 
@@ -72,12 +70,12 @@ class Player:
     arm_lead_s: float = 0.008  # a supple wrist lets the forearm turn round before the bow
     sway: float = 1.0
     tremor: float = 0.8
-    band: Band = Band()  # noqa: RUF009 (frozen)
+    band: Band = Band()
 
     @staticmethod
     def random(seed: int, any_mounting: bool = False) -> "Player":
         """With `any_mounting` the band has any roll and may be reversed; the rest of the player is the same."""
-        rng = np.random.default_rng([seed, 1])
+        rng = seeded(seed, 1)
         return Player(
             name=f"simulated-{seed}",
             height_m=rng.uniform(1.5, 1.95),
@@ -90,7 +88,7 @@ class Player:
             elbow_drop=rng.uniform(-0.2, 0.6),
             arm_lead_s=rng.uniform(0.0, 0.016),
             sway=log_uniform(rng, 0.4, 2.0),
-            tremor=log_uniform(rng, 0.45, 1.3),
+            tremor=log_uniform(rng, 0.45, 1.5),
             band=Band.random(rng, any_mounting),
         )
 

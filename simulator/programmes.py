@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-import numpy as np
-
+from ..streams.errors import DownbowError
+from .curves import seeded
 from .performance import Performance, perform
 from .player import Band, Player
 from .room import Box, Room
-from .script import ARTICULATIONS, BOW_SET, EVERYDAY, NON_PLAYING, SHORTEST_S, Passage
+from .script import ARTICULATIONS, BOW_SET, EVERYDAY, LONGEST_S, NON_PLAYING, SHORTEST_S, Passage
 
 DEMO_SCRIPT = (
-    Passage(BOW_SET, 1.0),
+    Passage(BOW_SET, 1.5),
     Passage("detache", 6.0, 2.6, 0.6),
     Passage("legato", 7.0, 0.57, 0.7),
     Passage("martele", 6.0, 1.33, 0.7),
@@ -23,7 +23,7 @@ DEMO_SCRIPT = (
     Passage("take_bow", 4.0, dynamics=0.5),
     Passage("page_turn", 4.0, dynamics=0.5),
     Passage("raise_violin", 2.5),
-    Passage("ready", 2.0),
+    Passage("ready", 1.5),
 )
 DEMO_PLAYER = Player(name="simulated-demo", band=Band(accel_bias_g=(0.01, -0.02, 0.01), gyro_bias_dps=(0.4, -0.6, 0.3)))
 DEMO_ROOM = Room(
@@ -55,11 +55,13 @@ def random_programme(
 
     Activities are dealt like cards, so that even a short programme holds a fair mix.
     """
-    rng = np.random.default_rng([seed, 6])
+    if not SHORTEST_S <= seconds <= LONGEST_S:
+        raise DownbowError(f"A programme cannot last {seconds} s. Use {SHORTEST_S:g} to {LONGEST_S:g}.")
+    rng = seeded(seed, 6)
 
     def deal(names: Sequence[str]) -> Iterator[str]:
         while True:
-            yield from (names[index] for index in rng.permutation(len(names)))
+            yield from (names[index] for index in rng.permutation(len(names)).tolist())
 
     played, done = deal(articulations or ARTICULATIONS), deal(non_playing or NON_PLAYING)
     rest_share = 1.0 if not articulations else rest_share if non_playing else 0.0

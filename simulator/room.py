@@ -7,6 +7,7 @@ import numpy as np
 
 from ..streams.samples import Vector
 from .camera import NEAREST_M, Camera, Picture
+from .curves import seeded
 from .geometry import UP, turn, unit
 from .player import Player
 
@@ -39,7 +40,7 @@ class Room:
 
     @staticmethod
     def random(seed: int) -> "Room":
-        rng = np.random.default_rng([seed, 2])
+        rng = seeded(seed, 2)
         back_wall_m = rng.uniform(0.7, 4.5)
         furniture: list[Box] = []
         if rng.random() < 0.7:

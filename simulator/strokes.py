@@ -22,12 +22,12 @@ class Technique:
 
 # Tempi and bow division as they are taught. Lengths and shares give the forearm the speeds that real armbands read.
 TECHNIQUES = {
-    "detache": Technique((1.25, 6.0), (0.09, 0.46), 0.9, (0.42, 0.78), (0.8, 1.0)),
-    "legato": Technique((0.22, 1.0), (0.3, 0.8), 0.7, (0.45, 0.55), (0.8, 1.0)),
+    "detache": Technique((1.25, 6.0), (0.09, 0.46), 0.82, (0.42, 0.78), (0.8, 1.0)),
+    "legato": Technique((0.22, 1.0), (0.3, 0.9), 0.7, (0.45, 0.55), (0.8, 1.0)),
     "sautille": Technique((7.0, 10.5), (0.012, 0.04), 0.4, (0.4, 0.55), (0.2, 0.55)),
     "spiccato": Technique((3.0, 7.0), (0.03, 0.12), 0.5, (0.22, 0.45), (0.5, 0.95)),
-    "martele": Technique((0.8, 2.5), (0.1, 0.5), 0.58, (0.5, 0.78), (0.85, 1.0)),
-    "tremolo": Technique((9.5, 17.0), (0.01, 0.04), 0.45, (0.5, 0.88), (0.2, 0.7)),
+    "martele": Technique((0.8, 2.5), (0.1, 0.5), 0.5, (0.5, 0.78), (0.85, 1.0)),
+    "tremolo": Technique((9.5, 17.0), (0.01, 0.04), 0.45, (0.55, 0.9), (0.2, 0.7)),
 }
 # Where a stroke's speed is tabulated: closely at its ends, where it changes fast.
 _PHASE = 0.5 - 0.5 * np.cos(np.linspace(0.0, np.pi, 33))
@@ -90,14 +90,18 @@ def _phrase(passage: Passage, start_s: float, place_m: float | None, sign: float
     room_m = usable_m - place if sign > 0 else place
     first = min(1.0, max(0.3, room_m / length_m))
     count = max(1, round(passage.seconds * tempo + 1.0 - first))
-    beats = np.exp(rng.normal(0.0, rng.uniform(0.015, 0.07), count))
+    beats = np.exp(rng.normal(0.0, rng.uniform(0.015, 0.13 if name == "tremolo" else 0.07), count))
     beats[0] *= first
     beats *= 1.0 + rng.normal(0.0, 0.07 if name == "tremolo" else 0.03) * (-1.0) ** np.arange(count)
     seconds = beats * (passage.seconds / beats.sum())
     starts_s = np.cumsum(seconds) - seconds
 
     swell = rng.uniform(0.0, 0.3) * np.sin(starts_s * rng.uniform(0.4, 2.0) + rng.uniform(0.0, 2.0 * np.pi))
-    lengths_m = length_m * np.exp(rng.normal(0.0, 0.07, count) + swell) * np.minimum(1.0, seconds * tempo * 1.1)
+    lengths_m = (
+        length_m
+        * np.exp(rng.normal(0.0, 0.16 if name == "tremolo" else 0.07, count) + swell)
+        * np.minimum(1.0, seconds * tempo * 1.1)
+    )
     ends_m = np.empty(count)
     for index, wanted_m in enumerate(lengths_m.tolist()):
         # Players work their way to the right part of the bow by making the strokes towards it a little longer.
