@@ -61,7 +61,7 @@ def random_programme(
 
     def deal(names: Sequence[str]) -> Iterator[str]:
         while True:
-            yield from (names[index] for index in rng.permutation(len(names)).tolist())
+            yield from (names[int(index)] for index in rng.permutation(len(names)))
 
     played, done = deal(articulations or ARTICULATIONS), deal(non_playing or NON_PLAYING)
     rest_share = 1.0 if not articulations else rest_share if non_playing else 0.0
