@@ -1,16 +1,13 @@
 """Where the six numbers of an inertial reading are in a longer row, and their units."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictInt
 
+from ..streams.units import ACCEL_UNITS, GYRO_UNITS
 from .driver import Driver
-
-ACCEL_UNITS = {"g": 1.0, "m/s2": 1 / 9.80665, "mg": 0.001}
-GYRO_UNITS = {"deg/s": 1.0, "rad/s": math.degrees(1), "kdeg/s": 1000.0}
 
 Index = Annotated[StrictInt, Field(ge=0, le=255)]
 Indices = tuple[Index, Index, Index]

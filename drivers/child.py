@@ -33,7 +33,7 @@ PIPE_BYTES = 1 << 19
 # Starting Python costs far more than looking for a device, but a library may remember having found none.
 LOOKS_PER_PROCESS = 30
 
-_KINDS = {kind.__name__: kind for kind in (Imu, Depth, Battery, Rejected, Notice)}
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Imu, Depth, Battery, Rejected, Notice)}
 
 
 class Child:

@@ -30,11 +30,14 @@ class Intake:
             return fault
         if reading.age_s is not None:
             time_s = arrival_s - max(0.0, reading.age_s)
+            late = reading.age_s > LOST_AFTER_S
         elif isinstance(reading, Depth) and reading.device_s is not None:
             time_s = self.device_clock.stamp(reading.device_s, arrival_s)
+            late = arrival_s - time_s > LOST_AFTER_S
         else:
-            time_s = -math.inf if self._is_backlog(arrival_s) else self._even.stamp(arrival_s)
-        if arrival_s - time_s > LOST_AFTER_S:
+            late = self._is_backlog(arrival_s)
+            time_s = arrival_s if late else self._even.stamp(arrival_s)
+        if late:
             return Rejected("late", "samples were held up on the way and came too late to use")
         self._time_s = max(time_s, self._time_s)
         if isinstance(reading, Imu):

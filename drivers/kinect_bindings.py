@@ -62,7 +62,7 @@ def _kinect_next(binding: ModuleType) -> Readings:
 
 def _pykinect2(binding: ModuleType) -> Readings:
     # Its capture thread calls time.clock, which Python has removed, and swallows the error.
-    vars(time).setdefault("clock", time.perf_counter)
+    time.__dict__.setdefault("clock", time.perf_counter)
     kinect = binding.PyKinectRuntime(importlib.import_module("pykinect2.PyKinectV2").FrameSourceTypes_Depth)
     last = np.empty(0)
     try:

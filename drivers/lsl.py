@@ -132,7 +132,7 @@ class Outlet:
         if isinstance(sample, ImuSample):
             self._outlet.push_sample([*sample.accel_g, *sample.gyro_dps], sample.time_s)
         elif self.received:
-            self._outlet.push_sample([encode(sample)[2]], sample.time_s)
+            self._outlet.push_sample([encode(sample)[-1]], sample.time_s)
 
 
 def _unpack_depth(packed: bytes, age_s: float) -> Depth | Rejected:

@@ -113,7 +113,9 @@ class Decoder:
                 return None
             return Rejected("address", f"{host} sends {address[:80]!r}; check `preset` or `address`")
         if now_s - self._heard_s > LOST_AFTER_S:
-            self._host, self._addresses, self._halves = host, [None, None], [None, None]
+            self._host = host
+            self._addresses = [None, None]
+            self._halves = [None, None]
         if host != self._host or self._addresses[halves[0]] not in (None, address):
             return Rejected("second", f"a second sensor ({host}, {address[:80]!r}) sends here; give it its own port")
         values = arguments(raw)
@@ -131,7 +133,8 @@ class Decoder:
         accel_g, gyro_dps = self._halves
         if accel_g is None or gyro_dps is None:
             return None
-        self._halves, self._sampled_s = [None, None], now_s
+        self._halves = [None, None]
+        self._sampled_s = now_s
         if not self._allowance.take(now_s):
             return Rejected("flood", f"{host} sends more than {MAX_SAMPLES_PER_S} samples a second; lower its rate")
         return Imu(accel_g, gyro_dps)

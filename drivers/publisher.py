@@ -26,10 +26,12 @@ def choose_driver(name: str, settings: list[str], sensor: Sensor | None) -> tupl
     if name not in kinds:
         raise DownbowError(f"There is no driver {name!r}. Choose from {', '.join(kinds)}.")
     kind = kinds[name]
-    if sensor not in kind.sensors and (sensor or len(kind.sensors) > 1):
+    if sensor is None and len(kind.sensors) == 1:
+        (sensor,) = kind.sensors
+    if sensor not in kind.sensors:
         raise DownbowError(f"Say what {name} should publish: --stream {' or --stream '.join(kind.sensors)}.")
     try:
-        return sensor or kind.sensors[0], kind.model_validate(dict(map(_setting, settings)))
+        return sensor, kind.model_validate(dict(map(_setting, settings)))
     except ValidationError as error:
         fault = error.errors()[0]
         key = f" {fault['loc'][0]}" if fault["loc"] else ""

@@ -27,7 +27,7 @@ FIRST_RETRY_S = 0.25
 LAST_LOOK_S = 1.0
 LAST_RESTART_S = 4.0
 # A run this long shows that the fault has cleared.
-RECOVERED_AFTER_S = 5.0
+RECOVERED_AFTER_S = 3.0
 # Two thirds of the rates that the networks are trained at.
 SLOW_HZ = {"imu": 33.0, "depth": 20.0}
 REVIEW_EVERY_S = 3.0
@@ -95,7 +95,8 @@ class Supervisor:
                 self._attempt()
             except Exception as error:
                 # Whatever a device's library raises, the other sensors must go on.
-                self._report("failed", explain(error))
+                if not self._stopping.is_set():
+                    self._report("failed", explain(error))
             if self._liveness.changed_s - self._first_s >= RECOVERED_AFTER_S:
                 wait_s = 0.0
             cheap = self._first_s == math.inf and (self._child is None or self._child.running)

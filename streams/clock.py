@@ -19,7 +19,7 @@ MARKS_PER_STRETCH = 8
 PACE_TOLERANCE = 0.03
 # While the timeline catches up, no step is stretched by more than this share, unless it is hopelessly behind.
 CATCH_UP = 0.25
-HOPELESS_S = 1.0
+HOPELESS_S = LOST_AFTER_S
 
 
 class _Pace:
@@ -64,6 +64,7 @@ class _Timeline:
     """Advances by the sensor's steps. Lag that not one sample of a whole window escaped is paid off."""
 
     def __init__(self, nominal_s: float | None, window_s: float) -> None:
+        self._nominal_s = nominal_s
         self.pace = _Pace(nominal_s)
         self.arrival_s = -math.inf
         self._window_s = window_s
@@ -82,6 +83,8 @@ class _Timeline:
         if arrival_s - self._window_start_s >= self._window_s:
             self._debt_s += self._least_lag_s
             self._window_start_s, self._least_lag_s = arrival_s, math.inf
+            if self._debt_s > HOPELESS_S:
+                self.pace = _Pace(self._nominal_s)
         step_s = math.inf if self.pace.unit_s is None else step * self.pace.unit_s
         paid_s = self._debt_s if self._debt_s > HOPELESS_S else min(self._debt_s / 4, CATCH_UP * step_s)
         self._time_s = min(self._time_s + step_s + paid_s, arrival_s)

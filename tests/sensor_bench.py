@@ -8,10 +8,14 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from downbow.drivers.inbox import Inbox
 from downbow.drivers.supervisor import Supervisor
+from downbow.streams.samples import DepthFrame, ImuSample
+from downbow.streams.session import write_take
+from downbow.streams.takes import Take
 
 
 def eventually(condition, timeout_s=30):
@@ -26,6 +30,24 @@ def unused_udp_port():
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def bundle(*elements):
+    """Dated far in the future, which must delay nothing."""
+    return b"#bundle\0" + b"\xff" * 8 + b"".join(len(element).to_bytes(4, "big") + element for element in elements)
+
+
+def counting_picture(count):
+    return (count + np.arange(424 * 512).reshape(424, 512) % 4001).astype(np.uint16)
+
+
+def write_counting_session(path, seconds):
+    """The gyro's x and the first pixel count the samples and the frames."""
+    inputs = [ImuSample("violin", n / 50, n / 50, (0, 0.5, 1), (n, 0, 0)) for n in range(round(seconds * 50))]
+    inputs += [DepthFrame("violin", n / 30, n / 30, counting_picture(n)) for n in range(round(seconds * 30))]
+    inputs.sort(key=lambda sample: sample.arrival_s)
+    write_take(path, Take(path.stem, "ada", "violin", frozenset({"imu", "depth"}), (), lambda: iter(inputs)))
+    return path
 
 
 def driver_processes(parent=None):
@@ -96,7 +118,10 @@ class TwoComputers:
 
     @staticmethod
     def possible():
-        trial = "unshare -rn -T --monotonic 1 -f ip link add a type veth peer b && nsenter --version"
+        trial = (
+            "unshare -rn ip link add name near type veth peer name far && nsenter --version && "
+            "test $(unshare -rT --boottime 99999999 cut -d. -f1 /proc/uptime) -gt 99999999"
+        )
         return subprocess.run(trial, shell=True, capture_output=True).returncode == 0
 
     def __init__(self):
@@ -146,4 +171,5 @@ class TwoComputers:
     def close(self):
         for process in [*self._started, *self._holders.values()]:
             process.kill()
-            process.communicate()
+            with process:
+                pass

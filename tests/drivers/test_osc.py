@@ -1,0 +1,149 @@
+import math
+import socket
+
+import pytest
+from pydantic import TypeAdapter, ValidationError
+from pythonosc.osc_message_builder import build_msg
+from sensor_bench import Running, bundle, eventually, unused_udp_port
+
+from downbow.drivers.driver import Imu, Rejected
+from downbow.drivers.osc import MAX_BURST, MAX_SAMPLES_PER_S, Decoder, Osc
+from downbow.drivers.registry import DepthConfig, ImuConfig
+
+
+def message(address, *values):
+    return build_msg(address, list(values)).dgram
+
+
+def ngimu(gyro=(10.0, 20.0, 30.0), accel=(0.0, 0.5, 1.0)):
+    return message("/sensors", *gyro, *accel, 0.0, 0.0, 0.0, 1013.0)
+
+
+def decode(table, *packets):
+    decoder = Decoder(Osc(**{"port": 1, **table}).fields())
+    return [reading for packet in packets for reading in decoder.decode(packet, "127.0.0.1", 1.0) if reading]
+
+
+@pytest.fixture
+def live(caplog):
+    caplog.set_level("INFO")
+    port = unused_udp_port()
+    with Running(Osc(port=port, preset="ngimu")) as sensor, socket.socket(type=socket.SOCK_DGRAM) as sender:
+        eventually(lambda: "listening on 127.0.0.1" in caplog.text)
+        sensor.send = lambda packet: sender.sendto(packet, ("127.0.0.1", port))
+        yield sensor
+
+
+RADIANS = [math.radians(dps) for dps in (10, 20, 30)]
+
+
+@pytest.mark.parametrize(
+    ("table", "packets"),
+    [
+        ({"preset": "NGIMU"}, [bundle(ngimu(), message("/quaternion", 1.0, 0.0, 0.0, 0.0))]),
+        ({"preset": "R-IoT"}, [message("/0/raw", 0.0, 0.5, 1.0, 0.01, 0.02, 0.03, *[0.0] * 15)]),
+        ({"preset": "riot"}, [message("/12/raw", 0.0, 0.5, 1.0, 0.01, 0.02, 0.03, *[0.0] * 16)]),
+        ({"preset": "ZIG SIM"}, [message("/id/accel", 0.0, 0.5, 1.0), message("/id/gyro", *RADIANS)]),
+        ({"preset": "zigsim"}, [bundle(message("/ZIGSIM/id/gyro", *RADIANS), message("/ZIGSIM/id/accel", 0, 0.5, 1))]),
+        (
+            {"address": "/arm", "accel": [1, 2, 3], "gyro": [4, 5, 6], "accel_unit": "mg", "gyro_scale": 1 / 16},
+            [message("/arm", "id", 0, 500, 1000, 160, 320, 480)],
+        ),
+        (
+            {"address": "/a", "accel_unit": "m/s2", "signs": [-1, -1, 1]},
+            [message("/a", 0, -4.9033, 9.8066, -10, -20, 30)],
+        ),
+    ],
+)
+def test_each_layout_gives_g_and_degrees_a_second(table, packets):
+    (reading,) = decode(table, *packets)
+    assert (*reading.accel_g, *reading.gyro_dps) == pytest.approx((0, 0.5, 1, 10, 20, 30), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"port": 8000}, "name a `preset`"),
+        ({"preset": "myo", "port": 1}, "ngimu"),
+        ({"preset": "zigsim"}, "port"),
+        ({"preset": "ngimu", "prot": 1}, "prot"),
+        ({"preset": "ngimu", "accel": [0, 1, 2]}, "of their own"),
+        ({"preset": "ngimu", "accel_scale": math.nan}, "accel_scale"),
+    ],
+)
+def test_a_faulty_table_is_refused(table, message):
+    with pytest.raises(ValidationError, match=message):
+        TypeAdapter(ImuConfig).validate_python({"driver": "osc", **table})
+
+
+def test_an_imu_driver_is_not_accepted_for_depth():
+    with pytest.raises(ValidationError, match="kinect"):
+        TypeAdapter(DepthConfig).validate_python({"driver": "osc", "preset": "ngimu"})
+
+
+def test_two_sensors_on_one_port_are_not_mixed_and_the_second_takes_over_when_the_first_stops():
+    decoder = Decoder(Osc(preset="riot").fields())
+
+    def send(number, host, now_s):
+        return next(decoder.decode(message(f"/{number}/raw", *[0.5] * 6), host, now_s))
+
+    assert isinstance(send(0, "a", 1.0), Imu)
+    assert "own port" in send(1, "a", 1.1).reason
+    assert "own port" in send(0, "b", 1.1).reason
+    assert isinstance(send(1, "b", 2.0), Imu)
+
+
+def test_a_flood_of_valid_samples_is_capped_but_a_whole_recording_at_once_is_not():
+    decoder, packet = Decoder(Osc(preset="ngimu").fields()), ngimu()
+    readings = [next(decoder.decode(packet, "a", count / 20_000)) for count in range(20_000)]
+    assert all(isinstance(reading, Imu) for reading in readings[:MAX_BURST])
+    assert sum(isinstance(reading, Imu) for reading in readings) <= MAX_BURST + MAX_SAMPLES_PER_S
+    assert {reading.kind for reading in readings if isinstance(reading, Rejected)} == {"flood"}
+
+
+def test_a_burst_is_delivered_whole_and_in_order(live):
+    for count in range(200):
+        live.send(ngimu(gyro=(float(count), 0.0, 0.0)))
+    samples = live.take(200)
+    assert [sample.gyro_dps[0] for sample in samples] == list(range(200))
+    assert sorted(samples, key=lambda sample: sample.time_s) == samples
+
+
+def test_bad_packets_are_counted_and_logged_once_each_kind_while_good_ones_go_on(live, caplog):
+    bad = [b"\xff" * 9, ngimu(gyro=(math.nan, 0, 0)), ngimu(gyro=(1e30, 0, 0)), message("/sensors", *"abcdef")]
+    for count in range(20):
+        for packet in [*bad, ngimu(gyro=(float(count), 0.0, 0.0))]:
+            live.send(packet)
+    assert [sample.gyro_dps[0] for sample in live.take(20)] == list(range(20))
+    assert live.status().rejected == 80
+    assert [caplog.text.count(text) for text in ("not valid OSC", "NaN", "`gyro_unit`", "needs numbers")] == [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("packet", "remedy"),
+    [
+        (ngimu(accel=(0.0, 0.0, 9.8)), 'accel_unit = "m/s2"'),
+        (ngimu(accel=(0.0, 0.0, 1000.0)), 'accel_unit = "mg"'),
+        (message("/0/raw", *[0.0] * 21), "sends '/0/raw'; check `preset`"),
+    ],
+    ids=["m/s2", "mg", "address"],
+)
+def test_a_sensor_that_is_set_up_wrongly_gives_no_samples_but_a_remedy(live, packet, remedy):
+    eventually(lambda: live.send(packet) and remedy in live.status().detail)
+    assert live.drain() == []
+
+
+def test_a_knock_on_the_sensor_is_not_taken_for_wrong_units(live):
+    for z_g in [1.0, 1.1, 1.2, 12.0, 9.0, 1.0]:
+        live.send(ngimu(accel=(0.0, 0.0, z_g)))
+    assert live.take(6)[3].accel_g[2] == 12
+
+
+def test_a_port_that_is_busy_is_used_once_it_is_free(caplog):
+    caplog.set_level("INFO")
+    with socket.socket(type=socket.SOCK_DGRAM) as other:
+        other.bind(("127.0.0.1", 0))
+        with Running(Osc(port=other.getsockname()[1], preset="ngimu")) as sensor:
+            sensor.becomes("failed", "Cannot listen")
+            other.close()
+            eventually(lambda: "listening on" in caplog.text)
