@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from ..streams.samples import Event
+from ..streams.samples import Event, Sensor
+from .lineup import Lineup
 
 HEARTBEAT_S = 0.5
 
@@ -29,5 +30,5 @@ class Health:
         return events
 
 
-def sensor_address(part: str, sensor: str) -> str:
-    return f"/downbow/sensor/{part}/{sensor}"
+def sensor_addresses(lineup: Lineup) -> dict[tuple[str, Sensor], str]:
+    return {(part, name): f"/downbow/sensor/{part}/{name}" for part in lineup for name in sorted(lineup[part].sensors)}

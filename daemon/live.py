@@ -36,7 +36,7 @@ def open_part(show_path: Path, part: str | None = None) -> Iterator[LivePart]:
         sensors.change(key for key in show.sensors() if key[0] == name)
         while not ready(sensors, clock):
             inbox.get(TICK_S)
-        alive = frozenset(sensor for _, sensor in require_alive(sensors))
+        alive: frozenset[Sensor] = frozenset(sensor for _, sensor in require_alive(sensors))
         yield LivePart(name, show.parts[name], alive, _inputs(sensors, inbox, clock))
 
 
@@ -46,8 +46,7 @@ def ready(sensors: Sensors, clock: Clock) -> bool:
 
 
 def require_alive(sensors: Sensors) -> list[tuple[str, Sensor]]:
-    alive = [key for key, status in sensors.statuses().items() if status.state == "alive"]
-    if not alive:
+    if not (alive := sensors.alive()):
         raise DownbowError(f"No sensor is delivering. {sensors.troubles()}")
     return alive
 

@@ -34,6 +34,9 @@ class Sensors:
     def statuses(self) -> dict[tuple[str, Sensor], Status]:
         return {(supervisor.part, supervisor.sensor): supervisor.status() for supervisor in self._running}
 
+    def alive(self) -> list[tuple[str, Sensor]]:
+        return [key for key, status in self.statuses().items() if status.state == "alive"]
+
     def settled(self) -> bool:
         """Whether every sensor has either begun to deliver, or had its time to."""
         return all(status.state != "starting" for status in self.statuses().values())

@@ -83,12 +83,17 @@ class Show(Table):
 
     @model_validator(mode="after")
     def _shares_nothing(self) -> Self:
+        self.owners()
+        return self
+
+    def owners(self) -> dict[str, str]:
+        """The key that has each port or device to itself."""
         owners = {f"UDP port {self.control.port}": "control"} if self.control else {}
         for part, sensor, driver in self.sensors():
             for claim in driver.claims():
                 if (owner := owners.setdefault(claim, key := f"parts.{part}.{sensor}")) != key:
                     raise ValueError(f"{owner} and {key} both need {claim}; give each its own")
-        return self
+        return owners
 
     def sensors(self) -> Iterator[tuple[str, Sensor, Driver]]:
         for name, part in self.parts.items():

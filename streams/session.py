@@ -2,9 +2,10 @@
 
 import json
 import logging
+import math
 import struct
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,12 +16,13 @@ from mcap.exceptions import McapError
 
 from .errors import DownbowError
 from .samples import Event, Input, Sensor
-from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, split_topic, time_of
+from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, split_topic
 from .session_container import MAGIC, Index, read_chunk, read_index
 from .session_writer import write_session
 from .takes import Label, Take
 
 INPUT_KINDS = ("imu", "depth", "ticks", "controls")
+_MEND = "Copy or import it again, or keep what is left with `downbow sessions repair`."
 log = logging.getLogger(__name__)
 
 
@@ -41,28 +43,45 @@ class Session:
     def sensors(self, part: str) -> frozenset[Sensor]:
         return frozenset(name for name in ("imu", "depth") if f"/{part}/{name}" in self.index.topics.values())
 
+    @property
+    def has_events(self) -> bool:
+        return "/events" in self.index.topics.values()
+
     def entries(
-        self, kinds: Collection[str] = tuple(DECODERS), part: str | None = None, start_s: float | None = None
+        self,
+        kinds: Collection[str] = tuple(DECODERS),
+        part: str | None = None,
+        start_s: float | None = None,
+        end_s: float | None = None,
     ) -> Iterator[Entry]:
         """Messages of these kinds in the order written. Nothing else is decoded, and `start_s` is a seek."""
         decoders = {}
-        for channel, topic in self.index.topics.items():
+        for topic in self.index.topics.values():
             owner, kind = split_topic(topic)
             if kind in kinds and (part is None or owner in ("", part)):
-                decoders[channel] = partial(DECODERS[kind], owner)
-        if not decoders:
-            return
-        with self.path.open("rb") as file:
-            good_s = 0.0
-            for offset, end_s in self.index.chunks:
-                if start_s is None or end_s >= start_s - 1e-9:  # The index is rounded to nanoseconds.
-                    with _reporting_damage(self.path, f" after {good_s:.1f} s", can_repair=True):
-                        for channel, data in read_chunk(file, offset):
-                            if channel in decoders:
-                                entry = decoders[channel](data)
-                                if start_s is None or time_of(entry) >= start_s:
-                                    yield entry
-                good_s = end_s
+                decoders[topic] = partial(DECODERS[kind], owner)
+        # The index is rounded to nanoseconds.
+        first_s, last_s = (start_s or 0.0) - 1e-9, math.inf if end_s is None else end_s + 1e-9
+        for chunk in self.index.chunks if decoders else ():
+            if chunk[1] >= first_s:
+                with self._reporting_damage(chunk):
+                    for topic, time_s, data in self.raw_messages(chunk):
+                        if time_s > last_s:
+                            return
+                        if time_s >= first_s and topic in decoders:
+                            yield decoders[topic](data)
+
+    def raw_messages(self, chunk: tuple[int, float]) -> Iterator[tuple[str, float, memoryview]]:
+        """The topic, time and data of each message in one of `index.chunks`."""
+        with self.path.open("rb") as file, self._reporting_damage(chunk):
+            for channel, time_ns, data in read_chunk(file, chunk[0]):
+                yield self.index.topics[channel], time_ns / 1e9, data
+
+    def count(self, topic: str) -> int:
+        return sum(message[0] == topic for chunk in self.index.chunks for message in self.raw_messages(chunk))
+
+    def _reporting_damage(self, chunk: tuple[int, float]) -> AbstractContextManager[None]:
+        return _reporting_damage(self.path, f" near {chunk[1]:.1f} s")
 
     def inputs(self, part: str | None = None) -> Iterator[Input]:
         return cast(Iterator[Input], self.entries(INPUT_KINDS, part))
@@ -85,10 +104,7 @@ def open_session(path: Path, salvage: bool = False) -> Session:
         session = _described(path, index)
     if not index.closed and not salvage:
         if session.header.origin != "recorded":
-            raise DownbowError(
-                f"{path} is truncated: it breaks off after {session.duration_s:.1f} s. "
-                "Copy or import it again, or keep what is left with `downbow sessions repair`."
-            )
+            raise DownbowError(f"{path} is truncated: it breaks off after {session.duration_s:.1f} s. {_MEND}")
         log.warning("%s was never closed, or is truncated. Reading the %.1f s that it holds.", path, session.duration_s)
     return session
 
@@ -113,12 +129,11 @@ def _described(path: Path, index: Index) -> Session:
 
 
 @contextmanager
-def _reporting_damage(path: Path, where: str = "", can_repair: bool = False) -> Iterator[None]:
+def _reporting_damage(path: Path, where: str = "") -> Iterator[None]:
     try:
         yield
     except (McapError, zstandard.ZstdError, struct.error, ValueError, LookupError, TypeError, AttributeError) as error:
-        remedy = ", or keep what comes before with `downbow sessions repair`" if can_repair else ""
-        raise DownbowError(f"{path} is damaged{where} ({error}). Copy or import it again{remedy}.") from error
+        raise DownbowError(f"{path} is damaged{where} ({error}). {_MEND}") from error
 
 
 def read_takes(path: Path) -> list[Take]:
@@ -165,3 +180,13 @@ def find_sessions(paths: Iterable[Path]) -> list[Path]:
         else:
             found.append(path)
     return found
+
+
+def require_distinct_stems(paths: Iterable[Path]) -> None:
+    """For output that is named after each session."""
+    seen: dict[str, Path] = {}
+    for path in paths:
+        if (other := seen.setdefault(path.stem.casefold(), path)) != path:
+            raise DownbowError(
+                f"{other} and {path} have one name, so one's output would replace the other's. Rename one."
+            )

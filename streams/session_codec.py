@@ -65,20 +65,25 @@ def event_json(event: Event) -> str:
     return json.dumps({"t": event.time_s, "address": event.address, "args": event.args}, default=np.generic.item)
 
 
-def encode(entry: Entry) -> tuple[str, str, bytes]:
-    """The topic, the name of the encoding and the data."""
+def encode(entry: Entry) -> tuple[str, bytes]:
+    """The topic and the data."""
     match entry:
         case Event():
-            return "/events", "json", event_json(entry).encode()
+            return "/events", event_json(entry).encode()
         case ImuSample():
             data = _IMU.pack(entry.time_s, entry.arrival_s, *entry.accel_g, *entry.gyro_dps)
-            return f"/{entry.part}/imu", "downbow.imu", data
+            return f"/{entry.part}/imu", data
         case DepthFrame():
-            return f"/{entry.part}/depth", "downbow.depth", _encode_depth(entry)
+            return f"/{entry.part}/depth", _encode_depth(entry)
         case Tick():
-            return "/ticks", "downbow.tick", _TICK.pack(entry.time_s)
+            return "/ticks", _TICK.pack(entry.time_s)
         case Control():
-            return "/controls", "json", json.dumps({"t": entry.time_s, "name": entry.name, "on": entry.on}).encode()
+            return "/controls", json.dumps({"t": entry.time_s, "name": entry.name, "on": entry.on}).encode()
+
+
+def encoding_of(topic: str) -> str:
+    kind = split_topic(topic)[1]
+    return "json" if kind in ("events", "controls") else f"downbow.{kind}"
 
 
 def split_topic(topic: str) -> tuple[str, str]:

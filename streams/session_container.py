@@ -8,7 +8,7 @@ chunks: a file without an index is indexed by stepping over its records.
 import struct
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import BinaryIO
@@ -36,8 +36,8 @@ def _encoded(*items: records.McapRecord) -> bytes:
 
 
 class ContainerWriter:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+    def __init__(self, file: BinaryIO, encoding_of: Callable[[str], str]) -> None:
+        self._file, self._encoding_of = file, encoding_of
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._channels: dict[str, records.Channel] = {}
         self._counts: Counter[int] = Counter()
@@ -53,11 +53,12 @@ class ContainerWriter:
         self._metadata_index += _encoded(records.MetadataIndex(offset=offset, length=length, name=name))
         self._metadata_count += 1
 
-    def add_message(self, topic: str, encoding: str, time_s: float, data: bytes) -> None:
+    def add_message(self, topic: str, time_s: float, data: bytes | memoryview) -> None:
         """Log times never fall, so a reader that sorts by time also keeps the order of writing."""
         channel = self._channels.get(topic)
         if channel is None:
-            channel = self._channels[topic] = records.Channel(len(self._channels) + 1, topic, encoding, {}, schema_id=0)
+            channel = records.Channel(len(self._channels) + 1, topic, self._encoding_of(topic), {}, schema_id=0)
+            self._channels[topic] = channel
             self._file.write(_encoded(channel))
         self._end_ns = time_ns = max(self._end_ns, round(time_s * 1e9))
         if not self._chunk:
@@ -166,8 +167,8 @@ def _record_at(file: BinaryIO, offset: int) -> ReadDataStream:
     return ReadDataStream(BytesIO(file.read(length)))
 
 
-def read_chunk(file: BinaryIO, offset: int) -> Iterator[tuple[int, memoryview]]:
-    """The channel and the data of each message in one chunk."""
+def read_chunk(file: BinaryIO, offset: int) -> Iterator[tuple[int, int, memoryview]]:
+    """The channel, the log time in nanoseconds and the data of each message in one chunk."""
     chunk = records.Chunk.read(_record_at(file, offset))
     plain = memoryview(inflate(chunk.data) if chunk.compression else chunk.data)
     if chunk.uncompressed_crc and zlib.crc32(plain) != chunk.uncompressed_crc:
@@ -177,7 +178,8 @@ def read_chunk(file: BinaryIO, offset: int) -> Iterator[tuple[int, memoryview]]:
         opcode, length = _RECORD.unpack_from(plain, position)
         end = position + _RECORD.size + length
         if opcode == Opcode.MESSAGE:
-            yield _MESSAGE.unpack_from(plain, position)[2], plain[position + _MESSAGE.size : end]
+            _, _, channel, _, time_ns, _ = _MESSAGE.unpack_from(plain, position)
+            yield channel, time_ns, plain[position + _MESSAGE.size : end]
         position = end
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from .atomic import atomic
-from .session_codec import FORMAT, Entry, Header, Marker, encode, time_of
+from .session_codec import FORMAT, Entry, Header, Marker, encode, encoding_of, time_of
 from .session_container import ContainerWriter
 from .takes import Label
 
@@ -17,13 +17,17 @@ class SessionWriter:
     """Whatever was added before the last `flush` can be read back, even if `finish` is never reached."""
 
     def __init__(self, file: BinaryIO, header: Header) -> None:
-        self._container = ContainerWriter(file)
+        self._container = ContainerWriter(file, encoding_of)
         self._note("downbow.session", {"format": FORMAT, **asdict(header)})
         self.flush()
 
     def add(self, entry: Entry) -> None:
-        topic, encoding, data = encode(entry)
-        self._container.add_message(topic, encoding, time_of(entry), data)
+        topic, data = encode(entry)
+        self._container.add_message(topic, time_of(entry), data)
+
+    def add_raw(self, topic: str, time_s: float, data: memoryview) -> None:
+        """A message as another session holds it."""
+        self._container.add_message(topic, time_s, data)
 
     def label(self, part: str, label: Label) -> None:
         self._note("downbow.label", {"part": part, **asdict(label)})

@@ -44,10 +44,10 @@ class OscTable(Table):
     protocol: Literal["osc"] = "osc"
     host: Annotated[str, AfterValidator(_check_host)] = "127.0.0.1"
     port: Port
-    only: Patterns = Field(["*"], min_length=1)
-    skip: Patterns = Field([])
+    only: Patterns = Field(default=["*"], min_length=1)
+    skip: Patterns = Field(default=[])
     strings: bool = True
-    release_s: float | None = Field(None, ge=0, le=10)
+    release_s: float | None = Field(default=None, ge=0, le=10)
     broadcast: bool = False
 
     def open(self, name: str) -> "OscOutput":

@@ -1,6 +1,5 @@
 """IMU readings from a plain CSV or from the logs of two Myo tools."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from ..clock import even_times
 from ..errors import DownbowError
 from ..samples import IMU_RATE_HZ, ImuSample
-from ..units import ACCEL_UNITS, GYRO_UNITS
+from ..units import ACCEL_UNITS, GYRO_UNITS, doubtful_unit
 from .table import Table, open_table, read_numbers
 from .timing import check_times
 
@@ -110,18 +109,8 @@ def _check_headings(table: Table, units: Units) -> None:
 
 
 def _check_units(path: Path, readings: Array, units: Units) -> None:
-    # In 679 real takes of bowing and everyday actions, the median acceleration is at most 1.5 g, and an arm turns by
-    # 55 to 375 °/s for each g that it shakes. In m/s² that ratio falls under 40, and in rad/s under 7.
-    accel, gyro = readings[:, :3], readings[:, 3:]
-    typical_g = float(np.median(np.linalg.norm(accel, axis=1)))
-    shake_g, turn_dps = (float(np.sqrt(values.var(axis=0).sum())) for values in (accel, gyro))
-    if units.accel is None and (typical_g > 7 or (typical_g > 2 and turn_dps < 40 * shake_g)):
-        raise DownbowError(
-            f"{path}: a typical acceleration of {typical_g:.3g} g cannot be right for an arm; it looks like m/s². "
-            "Pass --accel-unit m/s2, or --accel-unit g if it really is in g."
-        )
-    if units.gyro is None and shake_g > 0.1 and 0 < turn_dps < 10 * shake_g and np.abs(gyro).max() < math.radians(2000):
-        raise DownbowError(
-            f"{path}: the arm moves but turns at only {turn_dps:.2g} °/s, which cannot be right; it looks like rad/s. "
-            "Pass --gyro-unit rad/s, or --gyro-unit deg/s if it really is in °/s."
-        )
+    kind, why = doubtful_unit(readings) or ("", "")
+    if kind == "accel" and units.accel is None:
+        raise DownbowError(f"{path}: {why}. Pass --accel-unit m/s2, or --accel-unit g if it really is in g.")
+    if kind == "gyro" and units.gyro is None:
+        raise DownbowError(f"{path}: {why}. Pass --gyro-unit rad/s, or --gyro-unit deg/s if it really is in °/s.")

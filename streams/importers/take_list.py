@@ -3,13 +3,16 @@
 import difflib
 import heapq
 import logging
+import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import DownbowError
+from ..liveness import LOST_AFTER_S
 from ..names import clean_name, require_distinct
+from ..samples import Input, Sample, Tick
 from ..session import open_session
 from ..session_codec import Header, Marker, PartInfo, time_of
 from ..session_writer import write_session
@@ -71,7 +74,8 @@ def _row(where: str, folder: Path, cells: dict[str, str]) -> Row:
     imu, depth = file("imu"), file("depth")
     if (first := imu or depth) is None:
         raise DownbowError(f"{where}: the row names no file. Give it one under 'imu' or 'depth'.")
-    if not (performer := clean_name(cells["performer"])):
+    # An apostrophe keeps a spreadsheet from running the name as a formula.
+    if not (performer := clean_name(re.sub(r"^'(?=[-=+@])", "", cells["performer"]))):
         raise DownbowError(f"{where}: the performer is missing. Say who played.")
     if cells.get("label") and cells.get("labels"):
         raise DownbowError(f"{where}: the row has both 'label' and 'labels'. Keep one.")
@@ -119,9 +123,19 @@ def _import_row(row: Row, path: Path, units: Units) -> list[Label]:
             writer.label(PART, label)
         for marker in markers:
             writer.mark(marker)
-        for sample in heapq.merge(*(track.samples(PART, origin_s) for track in tracks), key=time_of):
-            writer.add(sample)
+        for item in _with_ticks(heapq.merge(*(track.samples(PART, origin_s) for track in tracks), key=time_of)):
+            writer.add(item)
     return labels
+
+
+def _with_ticks(samples: Iterable[Sample]) -> Iterator[Input]:
+    """Ticks at the start of each long gap, so that a replay notices the silence when a live run would have."""
+    last_s = 0.0
+    for sample in samples:
+        if (gap_s := sample.arrival_s - last_s) > LOST_AFTER_S:
+            yield from (Tick(last_s + tenth / 10) for tenth in range(1, min(int(gap_s * 10), 21)))
+        last_s = sample.arrival_s
+        yield sample
 
 
 def labels_between(path: Path, start_s: float, end_s: float) -> tuple[list[Label], list[Marker]]:

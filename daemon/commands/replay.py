@@ -1,0 +1,87 @@
+"""`downbow replay`"""
+
+import math
+from contextlib import ExitStack, closing
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...streams.errors import DownbowError
+
+app = typer.Typer()
+
+
+@app.command()
+def replay(
+    sessions: Annotated[list[Path], typer.Argument(help="Session files, or folders of them.")],
+    model: Annotated[Path | None, typer.Option(help="A model folder. Default: the show's, or the starter.")] = None,
+    osc: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Send the messages here.")] = None,
+    speed: Annotated[str | None, typer.Option(metavar="X|max", help="Default: 1 when sending, else max.")] = None,
+    events: Annotated[Path | None, typer.Option(metavar="DIR", help="Write DIR/<stem>.jsonl.")] = None,
+    show: Annotated[Path | None, typer.Option(help="Use this show file's models.")] = None,
+    rig: Annotated[bool, typer.Option("--rig", help="Send to the outputs of --show.")] = False,
+    as_sent: Annotated[bool, typer.Option("--as-sent", help="Play a recording's own events instead.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print only each session's totals.")] = False,
+) -> None:
+    """Recognise sessions again, each from a fresh state. Nothing is sent without --osc or --rig."""
+    from ...recognition.model import Model, load_model
+    from ...streams.atomic import atomic
+    from ...streams.session import find_sessions, open_session, require_distinct_stems
+    from .. import replay as replaying
+    from ..outputs.osc import parse_destination
+    from ..outputs.text import EventsFile, Timeline
+
+    tables, parts = {"--osc": parse_destination(osc)} if osc else {}, None
+    if show:
+        from ..show import load_show
+
+        loaded = load_show(show)
+        tables, parts = tables | (loaded.outputs if rig else {}), loaded.parts
+    elif rig:
+        raise DownbowError("--rig sends to a show's outputs. Name the show file with --show.")
+    pace = _parse_speed(speed or ("1" if tables else "max"))
+    load = cache(load_model)
+
+    def model_for(part: str) -> tuple[Model, Path | None]:
+        if parts is not None and part not in parts:
+            raise DownbowError(f"{show} has no part {part!r}, which a session plays. Add it, or use --osc.")
+        folder = model or (parts[part].model if parts else None)
+        return load(folder), folder
+
+    paths = find_sessions(sessions)
+    if events:
+        require_distinct_stems(paths)
+    # Every session is checked before the first one plays.
+    plays = [
+        (
+            s,
+            replaying.as_sent(s)
+            if as_sent
+            else replaying.recognise(s, replaying.lineup_for(s, model_for), bool(tables)),
+        )
+        for s in map(open_session, paths)
+    ]
+    with ExitStack() as rig_stack:
+        senders = [rig_stack.enter_context(closing(table.open(name))) for name, table in tables.items()]
+        for session, moments in plays:
+            print(f"{session.path} ({session.duration_s:.1f} s)")
+            with ExitStack() as stack:
+                outputs = [*senders, stack.enter_context(closing(Timeline(quiet)))]
+                if events:
+                    draft = stack.enter_context(atomic(events / f"{session.path.stem}.jsonl"))
+                    outputs.append(stack.enter_context(closing(EventsFile(draft.open("w", encoding="utf-8")))))
+                replaying.play(moments, outputs, pace)
+
+
+def _parse_speed(text: str) -> float | None:
+    if text.strip().lower() == "max":
+        return None
+    try:
+        speed = float(text.lower().replace(",", ".").rstrip("x×"))
+    except ValueError:
+        speed = math.nan
+    if not 0.001 <= speed < math.inf:
+        raise DownbowError(f"--speed takes a number above 0, such as 1 or 0.5, or max, and not {text!r}.")
+    return speed

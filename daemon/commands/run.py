@@ -1,0 +1,22 @@
+"""`downbow run`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def run(show: Annotated[Path, typer.Argument(help="The show file; `downbow init` writes one.")]) -> None:
+    """Run a show until Ctrl-C or SIGTERM. SIGHUP reloads the show file."""
+    from ..signals import Signals
+
+    signals = Signals()  # Before the slow imports, so that an early signal is not fatal.
+
+    from ..logs import background_log
+    from ..stage import run_show
+
+    with background_log():
+        run_show(show, signals)

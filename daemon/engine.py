@@ -1,0 +1,169 @@
+"""The engine loop: take the next input, push it through the core, send the events, and only then record them.
+
+Everything here runs on one thread and never waits, except for the next input.
+"""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..drivers.inbox import Inbox
+from ..drivers.throttle import Allowance, ThrottledLog
+from ..recognition.core import Core
+from ..streams.samples import Control, DepthFrame, Event, ImuSample, Input, Sample, Sensor, Tick
+from ..streams.session_codec import counted_from
+from .clock import TICK_S, Clock
+from .control import Mark, Switch, SwitchName
+from .health import Health, sensor_addresses
+from .lineup import Lineup, make_core
+from .outputs.output import Output
+from .recording import Recording, RecordingPlan
+
+log = logging.getLogger(__name__)
+# A sample that has waited this long is preceded by a tick, so that the core knows that it is late.
+_BEHIND_S = 0.1
+_CLOSING_S = 5.0
+
+
+@dataclass(frozen=True)
+class Change:
+    """A new show, prepared on another thread. `record` is None to go on as before."""
+
+    lineup: Lineup
+    core: Core | None
+    """None keeps the running core, with all that it has seen."""
+    outputs: Sequence[Output]
+    plan: RecordingPlan | None
+    record: bool | None = None
+
+
+class Engine:
+    def __init__(
+        self, lineup: Lineup, outputs: Sequence[Output], clock: Clock, inbox: Inbox, plan: RecordingPlan | None = None
+    ) -> None:
+        self.recording: Recording | None = None
+        self._outputs, self._clock, self._inbox, self._plan = outputs, clock, inbox, plan
+        self._switches: dict[SwitchName, bool] = {"arm": False, "hold": False, "panic": False}
+        self._health = Health()
+        self._log = ThrottledLog(log, every_s=1.0)
+        self._unfinished: list[Recording] = []
+        self._new_files = Allowance(per_s=1, burst=10)
+        self._seat(lineup, make_core(lineup), 0.0)
+
+    def step(self) -> None:
+        """Deal with one input, or with its absence."""
+        item = self._inbox.get(min(self._pushed_s + TICK_S, self._health.due_s) - self._clock())
+        now_s = self._clock()
+        match item:
+            case ImuSample() | DepthFrame():
+                self._take(item, now_s)
+            case Switch():
+                self.switch(item)
+            case Mark():
+                self._mark(item.text, now_s)
+            case Change():
+                self.change(item)
+        if now_s - self._pushed_s >= TICK_S:
+            self._tick(now_s)
+        self._report(self._core.alive(), now_s)
+
+    def switch(self, switch: Switch) -> None:
+        if switch.name == "record":
+            self._record(switch.on)
+        elif self._switches[switch.name] != switch.on:
+            self._switches[switch.name] = switch.on
+            self._push(Control(self._clock(), switch.name, switch.on))
+            self._log.info(switch, "%s is %s", switch.name, "on" if switch.on else "off")
+
+    def change(self, change: Change) -> None:
+        now_s = self._clock()
+        record = self._is_recording() if change.record is None else change.record
+        if change.core:
+            self._announce_rest(now_s)
+            self._seat(change.lineup, change.core, now_s)
+        if change.core or (change.plan and self._plan and change.plan.folder != self._plan.folder):
+            self._record(False)
+        for output in self._outputs:
+            if output not in change.outputs:
+                output.close()
+        self._outputs, self._plan = change.outputs, change.plan
+        self._record(record)
+        for control in self._controls_on(now_s) if change.core else []:
+            self._push(control)
+
+    def close(self) -> None:
+        """Leave the rig at rest, and the recording complete."""
+        self._announce_rest(self._clock())
+        self._record(False)
+        self._report({}, self._clock())
+        for output in self._outputs:
+            output.close()
+        for recording in self._unfinished:
+            if not recording.wait(_CLOSING_S):
+                log.error("The disk does not answer, so %s is left unclosed. It can still be read.", recording.path)
+
+    def _seat(self, lineup: Lineup, core: Core, origin_s: float) -> None:
+        self._lineup, self._core, self._origin_s = lineup, core, origin_s
+        self._sensors = sensor_addresses(lineup)
+        self._pushed_s, self._fresh = origin_s - TICK_S, True
+
+    def _take(self, sample: Sample, now_s: float) -> None:
+        if sample.part in self._lineup and sample.time_s >= self._origin_s - _BEHIND_S:
+            if now_s - max(sample.arrival_s, self._pushed_s) > _BEHIND_S:
+                self._tick(now_s)
+            self._push(sample)
+            self._pushed_s = max(self._pushed_s, sample.arrival_s)
+
+    def _tick(self, now_s: float) -> None:
+        self._push(Tick(now_s))
+        self._pushed_s = now_s
+
+    def _push(self, item: Input) -> None:
+        item = counted_from(self._origin_s, item)
+        events = self._core.push(item)
+        self._send(events)
+        self._fresh = False
+        if self.recording:
+            self.recording.add(item, events)
+
+    def _send(self, events: Sequence[Event]) -> None:
+        for output in self._outputs:
+            output.send(events)
+
+    def _report(self, alive: Mapping[tuple[str, Sensor], bool], now_s: float) -> None:
+        facts = {address: alive.get(key, False) for key, address in self._sensors.items()}
+        facts |= {f"/downbow/state/{name}": on for name, on in self._switches.items()}
+        facts["/downbow/state/record"] = self._is_recording()
+        if events := self._health.events(now_s, facts):
+            self._send(events)
+
+    def _announce_rest(self, now_s: float) -> None:
+        self._push(Control(now_s, "hold", True))
+
+    def _is_recording(self) -> bool:
+        return self.recording is not None and self.recording.active
+
+    def _record(self, on: bool) -> None:
+        if self.recording and not on:
+            self.recording.stop()
+        if not on or self._is_recording() or self._plan is None:
+            return
+        now_s = self._clock()
+        self._unfinished = [recording for recording in self._unfinished if not recording.wait(0)]
+        if len(self._unfinished) > 1 or not self._new_files.take(now_s):
+            self._log.warning("record", "Not recording: the last ones were too close together, or are still closing.")
+            return
+        # One that begins with its core shares the core's clock, and so replays exactly.
+        begins_s = 0.0 if self._fresh else now_s - self._origin_s
+        self.recording = Recording(self._plan, {name: seat.info for name, seat in self._lineup.items()}, begins_s)
+        self._unfinished.append(self.recording)
+        for control in [] if self._fresh else self._controls_on(begins_s):
+            self.recording.add(control, [])
+
+    def _controls_on(self, time_s: float) -> list[Control]:
+        return [Control(time_s, name, True) for name, on in self._switches.items() if on and name != "record"]
+
+    def _mark(self, text: str, now_s: float) -> None:
+        if self.recording:
+            self.recording.mark(now_s - self._origin_s, text)
+        log.info("mark %r%s", text, "" if self._is_recording() else ", but nothing is being recorded")

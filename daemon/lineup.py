@@ -1,0 +1,50 @@
+"""The parts of a show with their models and calibrations loaded: all that a core is made from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..recognition.calibration import Calibration, load_calibration
+from ..recognition.core import Core, Part
+from ..recognition.model import Model, load_model
+from ..streams.errors import DownbowError
+from ..streams.samples import Sensor
+from ..streams.session_codec import PartInfo
+from .show import Show
+
+
+@dataclass(frozen=True)
+class Seat:
+    """Two seats are equal if they would recognise alike and be recorded alike."""
+
+    part: Part = field(compare=False)
+    info: PartInfo
+    sensors: frozenset[Sensor]
+
+
+Lineup = dict[str, Seat]
+
+
+def make_seat(
+    model: Model, calibration: Calibration, sensors: Collection[Sensor], performer: str, folder: Path | None = None
+) -> Seat:
+    info = PartInfo(performer, calibration.model_dump(mode="json"), str(folder) if folder else None, model.digest)
+    return Seat(Part(model, calibration), info, frozenset(sensors))
+
+
+def load_lineup(show: Show) -> Lineup:
+    lineup = {}
+    for name, table in show.parts.items():
+        try:
+            model = load_model(table.model)
+            calibration = load_calibration(table.calibration) if table.calibration else Calibration()
+        except DownbowError as error:
+            raise DownbowError(f"parts.{name}: {error}") from error
+        model.require(table.sensors, f"parts.{name}")
+        performer = table.performer or calibration.performer
+        lineup[name] = make_seat(model, calibration, table.sensors, performer, table.model)
+    return lineup
+
+
+def make_core(lineup: Lineup) -> Core:
+    return Core({name: seat.part for name, seat in lineup.items()})

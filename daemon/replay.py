@@ -1,0 +1,80 @@
+"""Recognising a session again, from a fresh core."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from ..recognition.calibration import parse_calibration
+from ..recognition.model import Model
+from ..streams.errors import DownbowError
+from ..streams.samples import Event
+from ..streams.session import Session
+from ..streams.session_codec import time_of
+from .health import Health, sensor_addresses
+from .lineup import Lineup, make_core, make_seat
+from .outputs.output import Output
+
+log = logging.getLogger(__name__)
+# Further behind than this, the replay slips instead of catching up in a burst.
+_SLIP_S = 0.1
+
+Moments = Iterator[tuple[float, list[Event]]]
+
+
+def lineup_for(session: Session, model_for: Callable[[str], tuple[Model, Path | None]]) -> Lineup:
+    """The session's own parts and calibrations, with the model and its folder that `model_for(part)` gives."""
+    lineup = {}
+    for name, info in session.header.parts.items():
+        if sensors := session.sensors(name):
+            model, folder = model_for(name)
+            model.require(sensors, str(session.path))
+            if info.model_digest not in (None, model.digest):
+                was = f"{info.model} as it was then" if info.model else "a starter model"
+                log.warning(
+                    "%s: %s was recorded with another model (%s), so events may differ.", session.path, name, was
+                )
+            calibration = parse_calibration(info.calibration, str(session.path))
+            lineup[name] = make_seat(model, calibration, sensors, info.performer, folder)
+    if not lineup:
+        raise DownbowError(f"{session.path} holds no samples. Run `downbow check` on the show, then record again.")
+    return lineup
+
+
+def recognise(session: Session, lineup: Lineup, with_health: bool) -> Moments:
+    core, health, sensors = make_core(lineup), Health(), sensor_addresses(lineup)
+    for item in session.inputs():
+        now_s, events = time_of(item), core.push(item)
+        if with_health:
+            alive = core.alive()
+            events = events + health.events(now_s, {address: alive[key] for key, address in sensors.items()})
+        yield now_s, events
+
+
+def as_sent(session: Session) -> Moments:
+    if not session.has_events:
+        raise DownbowError(f"{session.path} holds no sent events; only a recording does. Leave out --as-sent.")
+    return ((event.time_s, [event]) for event in session.events())
+
+
+def play(moments: Moments, outputs: Sequence[Output], speed: float | None) -> None:
+    """A speed of None is as fast as it goes. If it is interrupted, it leaves no articulation switched on."""
+    origin_s, lit, now_s = time.perf_counter(), dict[str, bool](), 0.0
+    try:
+        for now_s, events in moments:
+            if speed:
+                early_s = origin_s + now_s / speed - time.perf_counter()
+                if early_s < -_SLIP_S:
+                    origin_s -= early_s
+                time.sleep(max(early_s, 0.0))
+            for event in events:
+                if "/is/" in event.address:
+                    lit[event.address] = bool(event.args[0])
+            for output in outputs:
+                output.send(events)
+    except BaseException:
+        for part, _, name in (address.rpartition("/is/") for address, on in lit.items() if on):
+            rest = [(f"/is/{name}", (0,)), ("/is/rest", (1,)), ("/articulation", ("rest", 1.0))] * (name != "rest")
+            for output in outputs:
+                output.send([Event(now_s, part + address, args) for address, args in rest])
+        raise
