@@ -33,6 +33,7 @@ class Axis:
             root = cmath.sqrt(self._mean_square / abs(self._mean_square))
             self.vector = root if dot(root, self.vector) >= 0 else -root
 
-    def expect(self, known: complex | None) -> None:
-        """At rest: forget how the arm got here, and start from the axis of earlier bowing if there is one."""
-        self._mean_square = 0j if known is None else 0.2 * known * known
+    def expect(self, vector: complex) -> None:
+        """Forget how the arm got here, and start from this axis."""
+        self.vector = vector / abs(vector)
+        self._mean_square = 0.1 * self.vector**2

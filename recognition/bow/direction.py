@@ -3,18 +3,18 @@
 from ..calibration import Calibration
 from .arm import Arm
 from .axis import dot
-from .smoothing import share
+from .smoothing import Mean, share
 
 # A Myo worn the usual way on the right forearm, going by the opening strokes of recorded scales.
 USUAL_DOWN = complex(-0.8, -0.6)
 SAME_MOUNTING_COSINE = 0.5  # further than 60° from the known axis, the band has been put on afresh
 FOLLOW_MEMORY_S = 3.0
+TRUSTED_AFTER_S = 2.0
 
-# On the lowest string the bow is almost level and gravity says little, so it overturns a choice only on the
-# evidence of many strokes: the mean sine of the slope at which the hand rises in supposed down bows.
+# Swapping down and up in mid-piece is a fault too, so gravity overturns a choice only on plain, lasting evidence.
 GRAVITY_MEMORY_S = 20.0
-GRAVITY_NEEDS_S = 2.0
-GRAVITY_OVERTURNS = 0.3
+GRAVITY_NEEDS_S = 1.0
+GRAVITY_OVERTURNS = 0.35
 
 DEPTH_MEMORY_S = 3.0
 DEPTH_NEEDS_S = 1.0
@@ -28,35 +28,40 @@ class Direction:
         self.down = self._calibrated
         """The down-bow axis as y + zj, once calibration or sustained bowing has shown it."""
         self._guess: complex | None = None
-        self._rise = self._bowed_s = 0.0
+        self._downness = Mean(GRAVITY_MEMORY_S)
         self._product, self._gyro_power, self._depth_power, self._watched_s = 0j, 0.0, 0.0, 0.0
         self._from_depth = False
+        self._long_strokes_s = 0.0
+
+    @property
+    def trusted(self) -> bool:
+        """Whether `down` comes from calibration or from strokes long enough to show it well."""
+        return self._calibrated is not None or self._long_strokes_s > TRUSTED_AFTER_S
 
     def sign(self, axis: complex, arm: Arm) -> int:
         """+1 if turning about `axis` is a down bow. The answer holds until there is evidence against it."""
         for known in (self._calibrated, self.down, self._guess):
             if known is not None and abs(dot(known, axis)) > SAME_MOUNTING_COSINE:
                 return 1 if dot(known, axis) > 0 else -1
-        lowers = -_rise(axis, arm) if arm.has_gravity else dot(USUAL_DOWN, axis)
-        self._guess = axis if lowers > 0 else -axis
-        return 1 if lowers > 0 else -1
+        downness = _downness(axis, arm) if arm.has_gravity else dot(USUAL_DOWN, axis)
+        self._guess = axis if downness > 0 else -axis
+        return 1 if downness > 0 else -1
 
-    def rest(self) -> None:
+    def forget_guess(self) -> None:
         """A guess made for a movement that came to nothing binds no later one."""
         self._guess = None
 
-    def bowing(self, axis: complex, arm: Arm, elapsed_s: float) -> None:
+    def bowing(self, axis: complex, arm: Arm, elapsed_s: float, quick: bool) -> None:
+        self._long_strokes_s += 0.0 if quick else elapsed_s
         down = axis * self.sign(axis, arm)
         if self.down is None or abs(dot(self.down, down)) <= SAME_MOUNTING_COSINE:
-            self.down, self._rise, self._bowed_s, self._from_depth = down, 0.0, 0.0, False
+            self.down, self._downness, self._from_depth = down, Mean(GRAVITY_MEMORY_S), False
         down = down if dot(self.down, down) > 0 else -down
         self.down += share(elapsed_s, FOLLOW_MEMORY_S) * (down - self.down)
         self.down /= abs(self.down)
-        if arm.has_gravity and not self._from_depth:
-            self._bowed_s += elapsed_s
-            step = max(elapsed_s / self._bowed_s, share(elapsed_s, GRAVITY_MEMORY_S))
-            self._rise += step * (_rise(self.down, arm) - self._rise)
-            if self._bowed_s > GRAVITY_NEEDS_S and self._rise > GRAVITY_OVERTURNS:
+        if arm.has_gravity and not self._from_depth and not (quick and self.trusted):
+            downness = self._downness.push(_downness(self.down, arm), elapsed_s)
+            if self._downness.age_s > GRAVITY_NEEDS_S and downness < -GRAVITY_OVERTURNS:
                 self._turn_round()
 
     def watch(self, across_dps: complex, depth_speed: float, elapsed_s: float) -> None:
@@ -76,9 +81,14 @@ class Direction:
 
     def _turn_round(self) -> None:
         if self.down is not None:
-            self.down, self._rise, self._guess = -self.down, -self._rise, None
+            self.down, self._downness.value, self._guess = -self.down, -self._downness.value, None
 
 
-def _rise(axis: complex, arm: Arm) -> float:
-    """How steeply the hand rises when the forearm turns about `axis`: up · (axis × forearm)."""
-    return arm.hand_sign * (arm.up[1] * axis.imag - arm.up[2] * axis.real)
+def _downness(axis: complex, arm: Arm) -> float:
+    """Positive if gravity says that turning about `axis` is a down bow; about 1 when it is plain.
+
+    On the high strings a down bow lowers the hand. On the low ones the bow is almost level, and it swings a right
+    forearm clockwise as seen from above, which holds whichever end of the band is toward the hand.
+    """
+    up = complex(*arm.up[1:])
+    return (arm.hand * dot(up, axis * 1j) - dot(up, axis)) / max(abs(up), 0.5)

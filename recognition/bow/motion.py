@@ -13,3 +13,6 @@ class Motion(NamedTuple):
     """Positive in a down bow."""
     effort: float
     bowing: bool
+
+
+AT_REST = Motion(0, 0.0, 0.0, 0.0, bowing=False)

@@ -6,86 +6,116 @@ Detached strokes slow down in the same way and then stop, so there the next stro
 
 import math
 from collections import deque
+from statistics import median
 
-from .smoothing import share
+from .smoothing import Mean, share
 
 SLOPE_SPAN_S = 0.03  # two steps at 50 Hz, one at 30
-SHORTEST_STROKE_S = 0.045  # the fastest tremolo has about 16 strokes a second
-LEVEL_MEMORY_S = 1.5
+SHORTEST_STROKE_S = 0.035  # the fastest tremolo has about 17 strokes a second
+LEVEL_MEMORY_S = 2.5
+ATTACK_S = 0.1  # about how long a stroke takes to reach its speed
 
-# Shares of the recent top speed. The rebound after a martelé stroke reaches about 0.15.
+# Shares of the recent top speed. The rebound after a recorded martelé stroke reaches about 0.15.
 START_SHARE = 0.25
 CARRY_SHARE = 0.12
+# A stroke that cuts the one before it to under this share of the usual length must be that much plainer.
+EARLY_SHARE = 0.65
+EARLY_START_SHARE = 0.5
+SIDEWAYS_TIMES = 1.2  # a string crossing moves the arm more across the line of the bow than along it
 
-CROSSING_LEAD_S = 0.01  # half a step at 50 Hz, which centres the timing error on zero
+CROSSING_LEAD_S = 0.004  # any more gains no accuracy on recorded détaché, and takes more stops for reversals
 CARRY_LEAD_S = 0.06  # a reversal is believed if the slope would carry it well past zero within this time
 START_LEAD_S = 0.02
-ATTACK_S = 0.1  # about how long a stroke takes to reach its speed
 
 # Strokes flow if the slow spell between them is short, outright or beside the stroke. In détaché it takes up to a
 # quarter of the stroke, and in martelé a half.
 FLOWING_GAP_S = 0.1
 FLOWING_GAP_SHARE = 0.33
-STOPPED_S = 0.6  # after this the next stroke may go either way; longer than martelé's rest at 60 a minute
+LONG_STROKE_S = 1.1  # a longer one is as likely to end the phrase as to turn, and its turn is less urgent
+STOPPED_S = 0.8  # after this the next stroke may go either way; longer than the rests in slow martelé
+
+# Tremolo and sautillé ride on slower movements of the arm, whose running mean is taken off.
+QUICK_STROKE_S = 0.15
+DRIFT_MEMORY_S = 0.15
 
 
 class Reversals:
     def __init__(self) -> None:
         self.direction = 0
         """+1 or -1 during a stroke, and 0 once the bow has stopped."""
-        self.level = 0.0
-        """The recent top speed."""
-        self.slope = 0.0
+        self._level = self._slope = self._speed = 0.0
+        self._drift = Mean(DRIFT_MEMORY_S)
         self._recent: deque[tuple[float, float]] = deque(maxlen=64)
+        self._lengths_s: deque[float] = deque(maxlen=3)
+        self._usual_s = 0.0
         self._began_s = self._fast_s = -math.inf
-        self._last_length_s = math.inf
         self._under_way = self._flowing = False
 
-    def push(self, time_s: float, speed: float, floor: float) -> int:
-        """The direction of a stroke that begins now, or 0. Speeds below `floor` are noise."""
+    def quick(self, time_s: float) -> bool:
+        return 0 < self._usual_s < QUICK_STROKE_S and time_s - self._began_s < QUICK_STROKE_S * 1.5
+
+    def see(self, time_s: float, speed: float) -> None:
         recent = self._recent
-        if recent:
-            self.level *= 1.0 - share(time_s - recent[-1][0], LEVEL_MEMORY_S)
-        self.level = max(self.level, abs(speed))
+        elapsed_s = max(time_s - recent[-1][0], 1e-6) if recent else 1e-6
         recent.append((time_s, speed))
         while len(recent) > 2 and time_s - recent[1][0] >= SLOPE_SPAN_S:
             recent.popleft()
         # Samples that arrive in a burst can be stamped almost together.
-        self.slope = (speed - recent[0][1]) / max(time_s - recent[0][0], SLOPE_SPAN_S)
+        self._slope = (speed - recent[0][1]) / max(time_s - recent[0][0], SLOPE_SPAN_S)
+        drift = self._drift.push(speed, elapsed_s)
+        self._speed = speed - drift if self.quick(time_s) else speed
+        self._level = max(self._level * (1.0 - share(elapsed_s, LEVEL_MEMORY_S)), abs(self._speed))
 
-        start = max(floor, START_SHARE * self.level)
-        if speed * self.direction > start:
+    def decide(self, time_s: float, floor: float, sideways: float = 0.0) -> int:
+        """The direction of a stroke that begins now, or 0. `time_s` may be a little past the last speed seen.
+
+        Speeds below `floor` are noise. `sideways` is how fast the arm is moving across the line of the bow.
+        """
+        speed, age_s = self._speed, time_s - self._began_s
+        start = max(floor, START_SHARE * self._level)
+        if speed * self.direction > start and (time_s == self._recent[-1][0] or not self._flowing):
             self._keep_going(time_s)
             return 0
-        if time_s - max(self._fast_s, self._began_s) > STOPPED_S and abs(speed) < floor:
+        if min(time_s - self._fast_s, age_s) > STOPPED_S and abs(speed) < floor:
             self.direction, self._flowing = 0, False
 
         toward = -self.direction or (1 if speed > 0 else -1)
-        along, gain = speed * toward, self.slope * toward
-        if self._flowing and self._under_way:
+        along, gain = speed * toward, max(self._slope * toward, 0.0)
+        if age_s < EARLY_SHARE * self._usual_s:
+            begins = along > max(floor, EARLY_START_SHARE * self._level, SIDEWAYS_TIMES * sideways)
+        elif self._flowing and self._under_way and age_s < LONG_STROKE_S:
+            along += gain * (time_s - self._recent[-1][0])
             crossing = along + gain * CROSSING_LEAD_S >= 0
-            begins = crossing and along + max(gain, 0.0) * CARRY_LEAD_S > max(floor, CARRY_SHARE * self.level)
+            begins = crossing and along + gain * CARRY_LEAD_S > max(floor, CARRY_SHARE * self._level)
         else:
-            begins = along > start / 2 and along + max(gain, 0.0) * START_LEAD_S > start
-        if not begins or time_s - self._began_s < SHORTEST_STROKE_S:
+            start = max(start, min(SIDEWAYS_TIMES * sideways, self._level / 2))
+            begins = along > start / 2 and along + gain * START_LEAD_S > start
+        if not begins or age_s < SHORTEST_STROKE_S:
             return 0
-        self._last_length_s = time_s - self._began_s if self.direction else 0.0
-        self.direction, self._began_s, self._under_way = toward, time_s, False
+        self._begin(time_s, toward)
         if along > start:
             self._keep_going(time_s)
         return toward
 
-    def stop(self) -> None:
-        """The bow is at rest, so the next stroke may go either way and be of any size."""
-        self.direction, self.level, self._flowing = 0, 0.0, False
+    def set_off(self, time_s: float, direction: int) -> None:
+        """A first stroke was found by other means. It may be of any size and length."""
+        self.direction, self._level, self._flowing = 0, abs(self._speed), False
+        self._begin(time_s, direction)
 
     def expected_speed(self) -> float:
         """For a stroke that has only just begun: between the last strokes' speed and where its attack is heading."""
-        attack = abs(self._recent[-1][1] + self.slope * ATTACK_S)
-        return (attack + max(self.level, attack)) / 2
+        attack = abs(self._speed + self._slope * min(ATTACK_S, self._usual_s / 4 or ATTACK_S))
+        return (attack + max(self._level, attack)) / 2
+
+    def _begin(self, time_s: float, direction: int) -> None:
+        if self.direction:
+            self._lengths_s.append(time_s - self._began_s)
+        else:
+            self._lengths_s.clear()
+        self._usual_s = median(self._lengths_s) if self._lengths_s else 0.0
+        self.direction, self._began_s, self._under_way = direction, time_s, False
 
     def _keep_going(self, time_s: float) -> None:
-        if not self._under_way:
-            self._under_way = True
-            self._flowing = time_s - self._fast_s <= max(FLOWING_GAP_S, FLOWING_GAP_SHARE * self._last_length_s)
-        self._fast_s = time_s
+        if not self._under_way and self._lengths_s:
+            self._flowing = time_s - self._fast_s <= max(FLOWING_GAP_S, FLOWING_GAP_SHARE * self._lengths_s[-1])
+        self._under_way, self._fast_s = True, time_s

@@ -1,0 +1,35 @@
+"""The fast path's two tiny networks: small enough to run in numpy, and fitted on the simulator."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...streams.samples import Floats
+
+Layers = tuple[tuple[Floats, Floats], ...]
+
+
+def weights_path(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.npz")
+
+
+@cache
+def load_layers(name: str) -> Layers:
+    with np.load(weights_path(name), allow_pickle=False) as stored:
+        arrays = [stored[f"arr_{index}"].astype(np.float32) for index in range(len(stored.files))]
+    return tuple(zip(arrays[::2], arrays[1::2], strict=True))
+
+
+def run_layers(layers: Layers, values: Floats) -> Floats:
+    """A kernel of four dimensions is a convolution at a stride of 2 without padding; any other is a dense layer."""
+    for index, (kernel, bias) in enumerate(layers):
+        if index:
+            values = np.maximum(values, 0.0)
+        if kernel.ndim == 4:
+            windows = sliding_window_view(values, kernel.shape[:3])[::2, ::2, 0]
+            values = windows.reshape(*windows.shape[:2], -1) @ kernel.reshape(-1, len(bias)) + bias
+        else:
+            values = values.ravel() @ kernel + bias
+    return values
