@@ -1,6 +1,7 @@
 """The `downbow` command: gathers the modules in `commands/` and turns faults into one clear line."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -23,6 +24,8 @@ for module in pkgutil.iter_modules(commands.__path__):
 def main() -> None:
     # Our matrices are small, and idle BLAS threads would spin on the core that the sensors need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # "détaché" must not crash a terminal set to ASCII
     try:
         app()
     except DownbowError as error:

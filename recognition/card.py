@@ -14,8 +14,8 @@ Recipe = Literal["live", "paper"]
 BranchName = Literal["depth", "accel", "gyro"]
 SENSOR_OF: dict[BranchName, Sensor] = {"depth": "depth", "accel": "imu", "gyro": "imu"}
 RATE_HZ: dict[Sensor, float] = {"imu": IMU_RATE_HZ, "depth": DEPTH_RATE_HZ}
-# The live front ends need 0.8 s to produce one step; longer than 10 s is no longer a stroke.
-MIN_WINDOW_S, MAX_WINDOW_S = 0.8, 10.0
+# The IMU front end needs 0.4 s to produce one step; longer than 10 s is no longer a stroke.
+MIN_WINDOW_S, MAX_WINDOW_S = 0.4, 10.0
 
 
 class Strict(BaseModel):

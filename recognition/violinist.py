@@ -17,6 +17,9 @@ from .feeds import DepthFeed, ImuFeed
 from .fusion import Opinion, fuse, only_rest
 from .model import Model
 
+# A bow change seen in an older sample than this would land off the beat. A Kinect's frames are always about 70 ms old.
+LATE_S: dict[Sensor, float] = {"imu": 0.15, "depth": 0.25}
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -54,6 +57,7 @@ class Violinist:
         if now_s - sample.time_s > LOST_AFTER_S:
             return []
         messages = self._sense_imu(sample) if isinstance(sample, ImuSample) else self._sense_depth(sample)
+        muted = muted or max(now_s, sample.arrival_s) - sample.time_s > LATE_S[sensor]
         return self._events([each for each in messages if not (muted and each[0] in ("down", "up"))], now_s)
 
     def _sense_imu(self, sample: ImuSample) -> list[tuple[str, float]]:

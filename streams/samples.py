@@ -16,6 +16,7 @@ Sensor = Literal["imu", "depth"]
 
 IMU_RATE_HZ = 50.0
 DEPTH_RATE_HZ = 30.0
+AUDIO_RATE_HZ = 16_000
 DEPTH_SHAPE = (424, 512)
 # Kinect V2: 365 pixels of focal length across 512. Frames of other sizes are taken to have the same field of view.
 FOCAL_PER_WIDTH = 365.0 / 512.0
@@ -43,6 +44,33 @@ class DepthFrame:
     time_s: float
     arrival_s: float
     depth_mm: NDArray[np.uint16]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Landmarks:
+    """What was found of a pianist in one camera frame, in MediaPipe's image coordinates. NaN means not seen."""
+
+    part: str
+    time_s: float
+    arrival_s: float
+    pose: NDArray[np.float32]
+    """(33, 4): x and y as fractions of the picture, z on the scale of x, and visibility."""
+    hand: NDArray[np.float32]
+    """(21, 3): the hand on the arm that is followed."""
+    side: Literal["left", "right"] = "right"
+    """Which of the player's arms is followed."""
+    aspect: float = 1.0
+    """The picture's width over its height."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AudioBlock:
+    """Mono sound at `AUDIO_RATE_HZ`. `time_s` is that of the block's end."""
+
+    part: str
+    time_s: float
+    arrival_s: float
+    pcm: NDArray[np.int16]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,61 @@
+"""`downbow evaluate`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...streams.errors import DownbowError, import_extra
+from .. import training_options as options
+
+app = typer.Typer()
+
+
+@app.command()
+def evaluate(
+    sessions: options.Sessions,
+    model: Annotated[Path | None, typer.Option(help="A model folder. Default: the starter.")] = None,
+    leave_one_out: Annotated[
+        bool, typer.Option("--leave-one-out", help="Score each performer with a model trained on the others.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures and every take as JSON.")] = False,
+    picture: Annotated[Path | None, typer.Option(help="Draw the confusion matrix in this PNG, SVG or PDF.")] = None,
+    recipe: options.RecipeOption = options.RecipeName.live,
+    window: options.Window = None,
+    fixed_mount: options.FixedMount = False,
+    seed: options.Seed = 0,
+    effort: options.Effort = 1.0,
+) -> None:
+    """Score a model on labelled sessions: each branch, each pair and all fused, for each performer."""
+    from rich.console import Console
+
+    from ...models import evaluation
+    from ...models.progress import showing_progress
+    from ...models.settings import Settings
+    from ...models.summary import draw, summary, tables
+    from ...recognition.model import load_model
+
+    settings = options.settings_from(recipe, window, fixed_mount, seed, effort)
+    if leave_one_out and model:
+        raise DownbowError("--leave-one-out trains its own models. Use it or --model, not both.")
+    if not leave_one_out and settings != Settings():
+        raise DownbowError("Training options need --leave-one-out; a finished model has its own. Remove them.")
+    if picture:
+        import_extra("matplotlib", "train")
+        if picture.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise DownbowError(f"--picture {picture}: end the name with .png, .svg or .pdf.")
+    takes = options.takes_in(sessions)
+    with showing_progress() as report:
+        if leave_one_out:
+            figures = summary(evaluation.leave_one_out(takes, settings, report))
+        else:
+            figures = summary(evaluation.evaluate(takes, load_model(model), report))
+    if as_json:
+        print(json.dumps(figures, indent=2))
+    else:
+        Console().print(*tables(figures))
+        if seen := figures["seen_performers"]:
+            print(f"The model has learnt from {', '.join(seen)}, so expect less with a new player.")
+    if picture:
+        draw(figures, picture)

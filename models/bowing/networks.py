@@ -1,0 +1,63 @@
+"""What both recipes' networks have in common."""
+
+import io
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from ...streams.samples import Floats
+from ..backend import keras, tf
+
+
+class Net(ABC):
+    """One branch in Keras. `layers` lists everything that has weights, the classifier last."""
+
+    input_shape: tuple[int, ...]
+    layers: list[Any]
+    spacings: tuple[int, ...] | None = None
+    """Set if the network is streamed."""
+
+    @abstractmethod
+    def embed(self, inputs: Any, training: bool = False) -> Any:
+        """(batch, embedding). The classifier reads as many leading entries as it has rows."""
+
+    def finish(self) -> None:
+        """Create the weights, and the compiled form of `embed`."""
+        self.logits(tf.zeros((1, *self.input_shape)), False)
+        self._compiled = tf.function(self.embed, input_signature=[tf.TensorSpec((None, *self.input_shape))])
+
+    def logits(self, inputs: Any, training: bool) -> Any:
+        """(batch, steps, classes): the verdict at each of the moments that training scores, the window's end last."""
+        return self.layers[-1](self.embed(inputs, training))[:, None]
+
+    def embeddings(self, inputs: Floats) -> Floats:
+        return self._compiled(inputs).numpy()
+
+    def classifier(self, width: int) -> tuple[Floats, Floats]:
+        weights, bias = self.layers[-1].get_weights()
+        return np.pad(weights, ((0, width - len(weights)), (0, 0))), bias
+
+    def runtime_form(self) -> tuple[Any, list[tuple[int, ...]]]:
+        """The function to export, from a list of tensors to a list of tensors, and the shapes that it takes."""
+        return (lambda inputs: [self.embed(inputs[0])]), [self.input_shape]
+
+    @property
+    def trainable(self) -> list[Any]:
+        return [variable for layer in self.layers for variable in layer.trainable_variables]
+
+    def save(self) -> bytes:
+        content = io.BytesIO()
+        np.savez(content, *(variable.numpy() for layer in self.layers for variable in layer.weights))
+        return content.getvalue()
+
+    def load(self, content: bytes, with_classifier: bool = True) -> None:
+        variables = [each for layer in self.layers[: None if with_classifier else -1] for each in layer.weights]
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            for number, variable in enumerate(variables):
+                variable.assign(arrays[f"arr_{number}"])
+
+
+def normalised(convolution: Any) -> list[Any]:
+    # Short trainings need running statistics that keep up.
+    return [convolution, keras.layers.BatchNormalization(momentum=0.9), keras.layers.ReLU()]

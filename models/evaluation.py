@@ -1,0 +1,139 @@
+"""Scores a model by running takes through the same core that drives the rig."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..recognition.calibration import parse_calibration
+from ..recognition.card import groups, key
+from ..recognition.core import Core, Part
+from ..recognition.fusion import product
+from ..recognition.model import Model
+from ..recognition.violinist import Verdict
+from ..streams.errors import DownbowError
+from ..streams.takes import REST, Label, Take
+from .labels import labelled
+from .medley import PIECE_S, medley
+from .settings import Report, Settings, portion, silent
+
+FUSED = "fused"
+DELAYS_S = tuple(round(0.1 * step, 1) for step in range(1, 30))
+# A medley is held in memory, so it is made of at most this much of each performer's material.
+MEDLEY_S = {False: 1800.0, True: 120.0}  # by whether there is depth
+
+
+@dataclass(frozen=True)
+class Span:
+    """One labelled span of a session, usually the whole take, and what each combination of branches took it for."""
+
+    session: str
+    performer: str
+    label: Label
+    predicted: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    spans: list[Span]
+    after_change: list[list[bool]]
+    """For each change of stroke, whether the announcement was right at each of `DELAYS_S`."""
+    simulated: bool
+    seen_performers: list[str]
+    """Those that the model had learnt from, whose figures flatter it."""
+
+
+def verdicts_on(take: Take, model: Model) -> list[Verdict]:
+    model.require(take.sensors, take.name)
+    verdicts: list[Verdict] = []
+    core = Core({take.part: Part(model, parse_calibration(take.calibration, take.name))}, verdicts.append)
+    for item in take.inputs():
+        core.push(item)
+    return verdicts
+
+
+def announced_after(verdicts: Sequence[Verdict], labels: Sequence[Label], delay_s: float) -> list[str]:
+    """What was last announced `delay_s` after each label began."""
+    times_s = np.array([verdict.time_s for verdict in verdicts])
+    latest = np.searchsorted(times_s, [label.start_s + delay_s + 1e-6 for label in labels]) - 1
+    return [verdicts[index].announced if index >= 0 else REST for index in latest]
+
+
+def spans_of(take: Take, model: Model) -> list[Span]:
+    card, verdicts = model.card, verdicts_on(take, model)
+    times_s = np.array([verdict.time_s for verdict in verdicts])
+    spans = []
+    for label in take.labels:
+        during = verdicts[np.searchsorted(times_s, label.start_s) : np.searchsorted(times_s, label.end_s, "right")]
+        totals = {}
+        for group in groups(card.branches):
+            heard = [verdict.opinions for verdict in during if verdict.opinions.keys() >= set(group)]
+            if heard:
+                logits = [np.array([opinions[name].logits for opinions in heard]) for name in group]
+                totals[key(group)] = product(logits, card.fusion[key(group)]).sum(axis=0)
+        totals[FUSED] = sum((verdict.probabilities for verdict in during), np.zeros(len(card.classes)))
+        # A take of playing is given its likeliest articulation. A take of rest is right if rest is likeliest of all.
+        choices = slice(None if label.name == REST else -1)
+        predicted = {
+            name: card.classes[int(total[choices].argmax())] if total[choices].any() else REST
+            for name, total in totals.items()
+        }
+        spans.append(Span(take.name, take.performer, label, predicted))
+    return spans
+
+
+def evaluate(takes: Sequence[Take], model: Model, report: Report = silent) -> Evaluation:
+    takes, spans, after_change = labelled(takes), [], []
+    for number, take in enumerate(takes):
+        report("Recognising", 0.8 * number / len(takes))
+        spans += spans_of(take, model)
+    performers = sorted({take.performer for take in takes})
+    for number, performer in enumerate(performers):
+        report("Timing changes of stroke", 0.8 + 0.2 * number / len(performers))
+        after_change += _after_changes([take for take in takes if take.performer == performer], model)
+    known = {performer for material in model.card.material for performer in material.performers}
+    return Evaluation(spans, after_change, any(take.simulated for take in takes), sorted(known & {*performers}))
+
+
+def _after_changes(takes: list[Take], model: Model) -> list[list[bool]]:
+    left_s, chosen = MEDLEY_S[any("depth" in take.sensors for take in takes)], []
+    for index in np.random.default_rng(0).permutation(len(takes)):
+        labels = []
+        for label in takes[index].labels:
+            length_s = min(label.end_s - label.start_s, left_s) + 1e-6
+            if length_s >= PIECE_S:
+                labels.append(replace(label, end_s=label.start_s + length_s))
+                left_s -= length_s
+        if labels:
+            chosen.append(replace(takes[index], labels=tuple(labels)))
+    if not chosen:
+        return []
+    joined = medley(chosen)
+    verdicts, names = verdicts_on(joined, model), np.array([label.name for label in joined.labels])
+    return np.transpose([names == announced_after(verdicts, joined.labels, delay) for delay in DELAYS_S]).tolist()
+
+
+def leave_one_out(takes: Sequence[Take], settings: Settings, report: Report = silent) -> Evaluation:
+    """Each performer is scored by a model trained on all the others."""
+    takes, performers = labelled(takes), sorted({take.performer for take in takes})
+    if len(performers) < 2:
+        raise DownbowError(
+            f"--leave-one-out needs at least two performers, and every session is by {performers[0]!r}. "
+            "Add another player's sessions, or use --model."
+        )
+    from .training import train  # TensorFlow, which scoring a finished model does without
+
+    folds = []
+    for number, performer in enumerate(performers):
+
+        def fold(stage: str, done: float, number: int = number) -> None:
+            report(f"Without {performers[number]}: {stage.lower()}", (number + done) / len(performers))
+
+        model = train([take for take in takes if take.performer != performer], settings, portion(fold, 0, 0.9))
+        folds.append(evaluate([take for take in takes if take.performer == performer], model, portion(fold, 0.9, 0.1)))
+    return Evaluation(
+        [span for each in folds for span in each.spans],
+        [change for each in folds for change in each.after_change],
+        any(each.simulated for each in folds),
+        [performer for each in folds for performer in each.seen_performers],
+    )

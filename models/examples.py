@@ -1,0 +1,113 @@
+"""Draws endless, varied training windows from a track: other tempi, other players, and changes of stroke."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import convolve1d
+from scipy.spatial.transform import Rotation
+
+from ..streams.samples import Floats
+from .tracks import IDLE, Ints, Track
+
+Rng = np.random.Generator
+CHANGES = 0.4  # the share of windows that begin in another stroke
+
+
+class Examples:
+    """Classes are drawn equally often, and `rest` (the last) with the given share.
+
+    `variety` scales every distortion: 1 spans different players, and less suits one player on one day.
+    """
+
+    def __init__(
+        self,
+        track: Track,
+        usable: NDArray[np.bool_],
+        length: int,
+        classes: int,
+        rest_share: float,
+        fixed_mount: bool,
+        rng: Rng,
+        variety: float = 1.0,
+    ) -> None:
+        self._track, self._length, self._fixed_mount, self._rng = track, length, fixed_mount, rng
+        self._variety, self._rest = variety, classes - 1
+        rows = np.flatnonzero(usable & (track.label >= 0))
+        # The user's own examples of what to ignore count for as much as all of the simulated ones.
+        own_rest = rows[(track.label[rows] == self._rest) & (track.take[rows] != IDLE)]
+        rows = np.append(rows, np.resize(own_rest, (track.take == IDLE).sum() if len(own_rest) else 0))
+        self._rows = rows[np.argsort(track.label[rows], kind="stable")]
+        self._counts = np.bincount(track.label[rows], minlength=classes)
+        self._starts = np.cumsum(self._counts) - self._counts
+        shares = np.append(np.full(classes - 1, (1 - rest_share) / (classes - 1)), rest_share) * (self._counts > 0)
+        self._shares = shares / shares.sum()
+
+    def draw(self, count: int) -> tuple[Floats, Ints]:
+        """(count, length, *row) windows, and the label of every row."""
+        rows, labels = self._plain(count)
+        changing = int(count * CHANGES)
+        before, labels_before = self._plain(changing)
+        earlier = np.arange(self._length) < self._rng.integers(0, self._length * 0.87, (changing, 1))
+        rows[:changing][earlier], labels[:changing][earlier] = before[earlier], labels_before[earlier]
+        vary = self._other_arm if self._track.sensor == "imu" else self._other_camera
+        return vary(rows, labels), labels
+
+    def _spread(self, sigma: float, *shape: int) -> Floats:
+        return self._rng.normal(0, sigma * self._variety, shape).astype(np.float32)
+
+    def _plain(self, count: int) -> tuple[Floats, Ints]:
+        rng = self._rng
+        classes = rng.choice(len(self._shares), count, p=self._shares)
+        ends = self._rows[self._starts[classes] + rng.integers(0, self._counts[classes])]
+        tempo = np.exp(rng.uniform(-0.23, 0.23, (count, 1)) * self._variety)
+        rows, labels = self._track.read(ends, np.arange(self._length - 1, -1, -1) * tempo + rng.random((count, 1)))
+        labels[:, -1] = classes
+        if self._track.sensor == "imu":
+            # Takes with and without gravity are spliced, so each is first brought to about zero.
+            rows[..., :3] += self._spread(0.02, count, 1, 3) - rows[..., :3].mean(axis=1, keepdims=True)
+            rows *= np.exp(self._spread(0.2, count, 1, 1))
+        return rows, labels
+
+    def _other_arm(self, rows: Floats, labels: Ints) -> Floats:
+        rng, count = self._rng, len(rows)
+        if not self._fixed_mount:
+            # How the forearm twists says more about the player than the stroke, so it is often somebody else's.
+            playing = np.flatnonzero((labels != self._rest).all(axis=1))
+            lent = playing[rng.random(len(playing)) < 0.5 * self._variety]
+            rows[lent, :, 3] = rows[rng.choice(playing, len(lent)), :, 3]
+            rows[..., 3] *= np.exp(self._spread(0.6, count, 1))
+        # A loose band rings, and a tight one on a fleshy arm is damped.
+        smooth = convolve1d(rows, np.array([1, 2, 3, 2, 1]) / 9, axis=1, mode="nearest")
+        rows = (smooth + (rows - smooth) * np.exp(self._spread(0.5, count, 1, 6))) * np.exp(
+            self._spread(0.2, count, 1, 6)
+        )
+        rows[..., 3:] += self._spread(1.5, count, 1, 3)  # gyro bias
+
+        mount = Rotation.from_rotvec(self._spread(0.15 if self._fixed_mount else 0.3, count, 3))
+        if not self._fixed_mount:
+            angles = np.c_[rng.uniform(0, 360, count), 180 * rng.integers(0, 2, count)]
+            mount = Rotation.from_euler("xy", angles, degrees=True) * mount  # any roll, and either way round
+            rows *= rng.choice([-1, 1], (count, 1, 1))  # an up bow for a down bow
+        turned = rows.reshape(count, -1, 3) @ mount.as_matrix().transpose(0, 2, 1).astype(np.float32)
+        return self._with_dropouts(turned.reshape(rows.shape))
+
+    def _other_camera(self, rows: Floats, labels: Ints) -> Floats:
+        """Another size of player, place in the picture and distance, and sometimes something in the way."""
+        count, size = len(rows), rows.shape[-1]
+        zoom = np.exp(self._spread(0.07, count, 1, 1, 1) + self._spread(0.05, count, 2, 1, 1))
+        source = (np.arange(size)[:, None] - size / 2) * zoom + size / 2 + self._spread(1.5, count, 2, 1, 1)
+        warp = np.maximum(1 - np.abs(source - np.arange(size)), 0).astype(np.float32)
+        warp[:, 0] *= np.exp(self._spread(0.08, count, 1, 1))
+        rows = warp[:, :1] @ rows @ warp[:, 1:].transpose(0, 1, 3, 2)
+        for clip in rows[self._rng.integers(4) :: 4]:
+            (top, left), (height, width) = self._rng.integers(0, size, 2), self._rng.integers(3, size // 4, 2)
+            clip[:, top : top + height, left : left + width] = self._rng.choice([0.0, self._rng.uniform(0.3, 1.0)])
+        return self._with_dropouts(rows)
+
+    def _with_dropouts(self, rows: Floats) -> Floats:
+        """Bridge a few gaps with straight lines, as the grid does."""
+        rng = self._rng
+        for window in np.flatnonzero(rng.random(len(rows)) < 0.25 * self._variety):
+            for start in rng.integers(0, self._length - 2, rng.integers(1, 4)):
+                end = min(start + 2 + int(rng.exponential(4)), self._length - 1)
+                rows[window, start : end + 1] = np.linspace(rows[window, start], rows[window, end], end - start + 1)
+        return rows

@@ -1,0 +1,56 @@
+"""Fits the exponents of the fusion product. They also act as temperatures, which calibrates the confidences."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.optimize import minimize
+
+from ..recognition.card import BranchName, groups, key
+from ..recognition.fusion import product
+from ..streams.samples import Floats
+from .tracks import Ints
+
+# One held-out player is thin evidence, so weights are drawn towards each other and kept within bounds.
+PULL = 0.1
+BOUNDS = (0.1, 2.0)
+
+Validation = Mapping[BranchName, tuple[Ints, Floats, Ints]]
+"""For each branch: an identifier of each validated moment, its logits, and its label."""
+
+
+def _shared(validation: Validation, group: tuple[BranchName, ...]) -> tuple[list[Floats], Ints]:
+    """The moments at which every branch of the group has logits."""
+    moments = validation[group[0]][0]
+    for name in group[1:]:
+        moments = np.intersect1d(moments, validation[name][0])
+    found = [np.intersect1d(moments, validation[name][0], return_indices=True)[2] for name in group]
+    return [validation[name][1][rows] for name, rows in zip(group, found, strict=True)], validation[group[0]][2][
+        found[0]
+    ]
+
+
+def uniform_weights(branches: list[BranchName]) -> dict[str, list[float]]:
+    return {key(group): [1 / len(group)] * len(group) for group in groups(branches)}
+
+
+def fitted_weights(branches: list[BranchName], validation: Validation) -> dict[str, list[float]]:
+    return {key(group): _fit(*_shared(validation, group)) for group in groups(branches)}
+
+
+def _fit(logits: list[Floats], labels: Ints) -> list[float]:
+    usual = np.full(len(logits), len(logits) ** -0.5)
+
+    def loss(weights: Floats) -> float:
+        right = product([each.astype(float) for each in logits], weights.tolist())[np.arange(len(labels)), labels]
+        return float(-np.log(right + 1e-9).mean() + PULL * ((weights - usual) ** 2).sum())
+
+    return (minimize(loss, usual, bounds=[BOUNDS] * len(usual)).x if len(labels) else usual).round(4).tolist()
+
+
+def accuracies(branches: list[BranchName], validation: Validation, weights: dict[str, list[float]]) -> dict[str, float]:
+    shared = {key(group): _shared(validation, group) for group in groups(branches)}
+    return {
+        name: round(float((product(logits, weights[name]).argmax(axis=1) == labels).mean()), 4)
+        for name, (logits, labels) in shared.items()
+        if len(labels)
+    }

@@ -1,0 +1,65 @@
+"""The classes in a set of takes, and which of their labelled spans are kept back for validation."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..streams.errors import DownbowError
+from ..streams.names import require_distinct
+from ..streams.takes import REST, Label, Take
+
+MAX_CLASSES = 500
+
+
+def labelled(takes: Sequence[Take]) -> list[Take]:
+    """The takes with `rest` spelt one way. Each must have labels."""
+    for take in takes:
+        if not take.labels:
+            raise DownbowError(
+                f"{take.name}: this session has no labels. Give its row a label and import it again, "
+                "label it with `downbow sessions label`, or leave it out."
+            )
+    return [
+        replace(take, labels=tuple(replace(x, name=REST) if x.name.casefold() == REST else x for x in take.labels))
+        for take in takes
+    ]
+
+
+def classes_of(takes: Sequence[Take], known: Sequence[str] = ()) -> list[str]:
+    """The `known` classes, then the labels' others in alphabetical order, then rest."""
+    names = {label.name for take in takes for label in take.labels}
+    classes = [*(name for name in known if name != REST), *sorted(names - {REST, *known}), REST]
+    require_distinct(classes, "The labels")
+    if len(classes) < 2:
+        raise DownbowError("Every label is rest. Add a take of something to recognise.")
+    if len(classes) > MAX_CLASSES:
+        raise DownbowError(f"There are {len(classes)} different labels; the most is {MAX_CLASSES}. Merge some.")
+    return classes
+
+
+def hold_out(takes: Sequence[Take], seed: int) -> tuple[list[list[Label]], str]:
+    """For each take, the spans to validate on; and the choice in words. Whole performers are best, if there are enough."""
+    everyone = sorted({take.performer for take in takes})
+    shuffled = [everyone[index] for index in np.random.default_rng(seed).permutation(len(everyone))]
+    names = {label.name for take in takes for label in take.labels}
+    chosen: set[str] = set()
+    for performer in shuffled if len(everyone) >= 3 else ():
+        others = [take for take in takes if take.performer not in chosen | {performer}]
+        if len(chosen) < max(1, len(everyone) // 8) and {x.name for take in others for x in take.labels} == names:
+            chosen.add(performer)
+    if chosen:
+        held = [list(take.labels) if take.performer in chosen else [] for take in takes]
+        return held, f"performer {', '.join(sorted(chosen))}" if len(chosen) < 5 else f"{len(chosen)} performers"
+
+    totals, seen = Counter(label.name for take in takes for label in take.labels), Counter()
+    held = [[] for _ in takes]
+    for spans, take in zip(held, takes, strict=True):
+        for label in take.labels:
+            seen[label.name] += 1
+            if totals[label.name] < 4:
+                spans.append(replace(label, start_s=label.end_s - (label.end_s - label.start_s) / 4))
+            elif seen[label.name] % 4 == 0:
+                spans.append(label)
+    return held, "a quarter of each class, from the same performers"
