@@ -2,14 +2,18 @@
 
 import math
 
-from .samples import ImuSample, Sample
+from .samples import DepthFrame, ImuSample, Sample
 
 # A Myo's radio really freezes for up to 0.5 s in mid-performance, and a loss must be reported within 0.6 s.
 LOST_AFTER_S = 0.54
 
 
 class Liveness:
-    """A sensor is alive while its readings keep coming and keep changing. A real one always has some noise."""
+    """A sensor is alive while its readings keep coming and keep changing. A real one always has some noise.
+
+    Landmarks and sound need only keep coming: an empty stage and a gated microphone give the same reading every time.
+    The camera's driver sees the pixels, and holds back a frozen picture.
+    """
 
     def __init__(self) -> None:
         self._reading: object = None
@@ -18,8 +22,10 @@ class Liveness:
     def see(self, sample: Sample) -> None:
         if isinstance(sample, ImuSample):
             reading: object = (sample.accel_g, sample.gyro_dps)
-        else:
+        elif isinstance(sample, DepthFrame):
             reading = sample.depth_mm[::4, ::4].tobytes()
+        else:
+            reading = sample.arrival_s
         if reading != self._reading:
             self._reading, self.changed_s = reading, sample.arrival_s
 

@@ -4,6 +4,7 @@ All times are seconds on the session's one monotonic clock, which starts at 0. A
 captured and its `arrival_s` is when this computer received it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,11 +13,17 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
 Vector = tuple[float, float, float]
-Sensor = Literal["imu", "depth"]
+Sensor = Literal["imu", "depth", "camera", "audio"]
+Instrument = Literal["violin", "piano"]
+SENSORS_OF: dict[Instrument, tuple[Sensor, ...]] = {"violin": ("imu", "depth"), "piano": ("camera", "audio")}
+SENSORS: tuple[Sensor, ...] = (*SENSORS_OF["violin"], *SENSORS_OF["piano"])
 
 IMU_RATE_HZ = 50.0
 DEPTH_RATE_HZ = 30.0
 AUDIO_RATE_HZ = 16_000
+# What the microphone driver and the importer deliver: 40 ms, one block for each decision.
+AUDIO_BLOCK = 640
+POSE_SHAPE, HAND_SHAPE = (33, 4), (21, 3)
 DEPTH_SHAPE = (424, 512)
 # Kinect V2: 365 pixels of focal length across 512. Frames of other sizes are taken to have the same field of view.
 FOCAL_PER_WIDTH = 365.0 / 512.0
@@ -89,7 +96,7 @@ class Control:
     on: bool
 
 
-Sample = ImuSample | DepthFrame
+Sample = ImuSample | DepthFrame | Landmarks | AudioBlock
 Input = Sample | Tick | Control
 
 
@@ -102,5 +109,12 @@ class Event:
     args: tuple[float | int | str, ...]
 
 
+_SENSOR_OF: dict[type, Sensor] = {ImuSample: "imu", DepthFrame: "depth", Landmarks: "camera", AudioBlock: "audio"}
+
+
 def sensor_of(sample: Sample) -> Sensor:
-    return "imu" if isinstance(sample, ImuSample) else "depth"
+    return _SENSOR_OF[type(sample)]
+
+
+def instrument_of(sensors: Iterable[str]) -> Instrument:
+    return "violin" if set(sensors).isdisjoint(SENSORS_OF["piano"]) else "piano"

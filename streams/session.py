@@ -15,13 +15,13 @@ import zstandard
 from mcap.exceptions import McapError
 
 from .errors import DownbowError
-from .samples import Event, Input, Sensor
+from .samples import SENSORS, Event, Input, Sensor
 from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, split_topic
 from .session_container import MAGIC, Index, read_chunk, read_index
 from .session_writer import write_session
 from .takes import Label, Take
 
-INPUT_KINDS = ("imu", "depth", "ticks", "controls")
+INPUT_KINDS = (*SENSORS, "ticks", "controls")
 _MEND = "Copy or import it again, or keep what is left with `downbow sessions repair`."
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Session:
         return self.index.duration_s
 
     def sensors(self, part: str) -> frozenset[Sensor]:
-        return frozenset(name for name in ("imu", "depth") if f"/{part}/{name}" in self.index.topics.values())
+        return frozenset(name for name in SENSORS if f"/{part}/{name}" in self.index.topics.values())
 
     @property
     def has_events(self) -> bool:
@@ -160,7 +160,8 @@ def read_takes(path: Path) -> list[Take]:
 
 def write_take(path: Path, take: Take) -> None:
     calibration = None if take.calibration is None else dict(take.calibration)
-    header = Header({take.part: PartInfo(take.performer, calibration)}, simulated=take.simulated)
+    info = PartInfo(take.performer, calibration, instrument=take.instrument)
+    header = Header({take.part: info}, simulated=take.simulated)
     with write_session(path, header) as writer:
         for label in take.labels:
             writer.label(take.part, label)

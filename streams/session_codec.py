@@ -1,6 +1,7 @@
 """What a session holds, and the bytes of each kind of message. docs/sessions.md describes the same layout."""
 
 import json
+import math
 import struct
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
@@ -8,13 +9,29 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import zstandard
 
-from .samples import Control, DepthFrame, Event, ImuSample, Input, Tick
+from .samples import (
+    HAND_SHAPE,
+    POSE_SHAPE,
+    AudioBlock,
+    Control,
+    DepthFrame,
+    Event,
+    ImuSample,
+    Input,
+    Instrument,
+    Landmarks,
+    Sample,
+    Tick,
+)
 from .session_container import inflate
 
 FORMAT = 1
 MAX_DEPTH_SIDE = 4096
 _IMU = struct.Struct("<8d")
 _DEPTH = struct.Struct("<2d2H")
+_LANDMARKS = struct.Struct("<3d?")
+_POSE_VALUES = math.prod(POSE_SHAPE)
+_AUDIO = struct.Struct("<2d")
 _TICK = struct.Struct("<d")
 
 Entry = Input | Event
@@ -27,6 +44,7 @@ class PartInfo:
     calibration: dict[str, Any] | None = None
     model: str | None = None
     model_digest: str | None = None
+    instrument: Instrument = "violin"
 
 
 @dataclass(frozen=True)
@@ -48,14 +66,14 @@ class Marker:
 
 def time_of(entry: Entry) -> float:
     """When the core consumed or emitted it."""
-    return entry.arrival_s if isinstance(entry, ImuSample | DepthFrame) else entry.time_s
+    return entry.arrival_s if isinstance(entry, Sample) else entry.time_s
 
 
 def counted_from(origin_s: float, entry: AnyEntry) -> AnyEntry:
     """The same entry on a clock that starts at `origin_s`."""
     if not origin_s:
         return entry
-    if isinstance(entry, ImuSample | DepthFrame):
+    if isinstance(entry, Sample):
         return replace(entry, time_s=entry.time_s - origin_s, arrival_s=entry.arrival_s - origin_s)
     return replace(entry, time_s=entry.time_s - origin_s)
 
@@ -75,6 +93,12 @@ def encode(entry: Entry) -> tuple[str, bytes]:
             return f"/{entry.part}/imu", data
         case DepthFrame():
             return f"/{entry.part}/depth", _encode_depth(entry)
+        case Landmarks():
+            head = _LANDMARKS.pack(entry.time_s, entry.arrival_s, entry.aspect, entry.side == "left")
+            return f"/{entry.part}/camera", head + np.append(entry.pose, entry.hand).astype("<f4").tobytes()
+        case AudioBlock():
+            head = _AUDIO.pack(entry.time_s, entry.arrival_s)
+            return f"/{entry.part}/audio", head + entry.pcm.astype("<i2").tobytes()
         case Tick():
             return "/ticks", _TICK.pack(entry.time_s)
         case Control():
@@ -126,6 +150,18 @@ def _decode_imu(part: str, data: memoryview) -> ImuSample:
     return ImuSample(part, values[0], values[1], values[2:5], values[5:])
 
 
+def _decode_landmarks(part: str, data: memoryview) -> Landmarks:
+    time_s, arrival_s, aspect, left = _LANDMARKS.unpack_from(data)
+    values = np.frombuffer(data[_LANDMARKS.size :], "<f4").astype(np.float32)
+    pose, hand = values[:_POSE_VALUES].reshape(POSE_SHAPE), values[_POSE_VALUES:].reshape(HAND_SHAPE)
+    return Landmarks(part, time_s, arrival_s, pose, hand, "left" if left else "right", aspect)
+
+
+def _decode_audio(part: str, data: memoryview) -> AudioBlock:
+    time_s, arrival_s = _AUDIO.unpack_from(data)
+    return AudioBlock(part, time_s, arrival_s, np.frombuffer(data[_AUDIO.size :], "<i2").astype(np.int16))
+
+
 def _decode_control(_: str, data: memoryview) -> Control:
     values = json.loads(bytes(data))
     return Control(values["t"], values["name"], values["on"])
@@ -139,6 +175,8 @@ def _decode_event(_: str, data: memoryview) -> Event:
 DECODERS = {
     "imu": _decode_imu,
     "depth": _decode_depth,
+    "camera": _decode_landmarks,
+    "audio": _decode_audio,
     "ticks": lambda _, data: Tick(*_TICK.unpack(data)),
     "controls": _decode_control,
     "events": _decode_event,

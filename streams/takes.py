@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .samples import Input, Sensor
+from .samples import Input, Instrument, Sensor, instrument_of
 
 REST = "rest"
 
@@ -18,7 +18,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Take:
-    """`inputs()` streams the part's samples, with any ticks and controls, in the order consumed; afresh on each call."""
+    """`inputs()` streams the part's samples, with any ticks and controls, in the order consumed, afresh each time."""
 
     name: str
     performer: str
@@ -28,3 +28,7 @@ class Take:
     inputs: Callable[[], Iterator[Input]]
     calibration: Mapping[str, Any] | None = None
     simulated: bool = False
+
+    @property
+    def instrument(self) -> Instrument:
+        return instrument_of(self.sensors)

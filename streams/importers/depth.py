@@ -1,13 +1,9 @@
 """Depth from an .npz with `t` and `depth_mm`, read a frame at a time."""
 
 import math
-import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +11,8 @@ from numpy.typing import NDArray
 from ..errors import DownbowError
 from ..samples import DepthFrame
 from ..session_codec import MAX_DEPTH_SIDE
-from .timing import check_times
+from .arrays import open_array, read_frame_times, read_values
 
-_MAX_FRAMES = 24 * 3600 * 60
 _MAX_FORTRAN_BYTES = 2 << 30
 # No depth camera sees a whole player nearer or farther. Metres, centimetres and tenths of a millimetre fall outside.
 _TYPICAL_RANGE_MM = (450, 15000)
@@ -31,11 +26,11 @@ class DepthTrack:
 
     def samples(self, part: str, origin_s: float) -> Iterator[DepthFrame]:
         typical_mm = []
-        with _array(self.path, "depth_mm") as (stream, shape, fortran, dtype):
+        with open_array(self.path, "depth_mm", _REMEDY) as (stream, shape, fortran, dtype):
             if fortran:  # Each frame is spread over the whole array.
-                frames = iter(_read(stream, shape[::-1], dtype).T)
+                frames = iter(read_values(stream, shape[::-1], dtype).T)
             else:
-                frames = (_read(stream, shape[1:], dtype) for _ in range(shape[0]))
+                frames = (read_values(stream, shape[1:], dtype) for _ in range(shape[0]))
             for index, frame in enumerate(frames):
                 depth_mm = self._millimetres(frame, index)
                 seen = depth_mm[::8, ::8][depth_mm[::8, ::8] > 0]
@@ -58,11 +53,8 @@ class DepthTrack:
 
 
 def read_depth(path: Path) -> DepthTrack:
-    with _array(path, "t") as (stream, shape, _, dtype):
-        if len(shape) != 1 or not 0 < shape[0] <= _MAX_FRAMES:
-            raise DownbowError(f"{path}: t has the shape {shape}, but needs one time for each frame. {_REMEDY}")
-        time_s = _read(stream, shape, dtype).astype(np.float64)
-    with _array(path, "depth_mm") as (_, shape, fortran, dtype):
+    time_s = read_frame_times(path, _REMEDY)
+    with open_array(path, "depth_mm", _REMEDY) as (_, shape, fortran, dtype):
         if len(shape) != 3 or shape[0] != len(time_s) or not all(0 < side <= MAX_DEPTH_SIDE for side in shape[1:]):
             raise DownbowError(
                 f"{path}: depth_mm has the shape {shape}, but needs {len(time_s)} frames × height × width, "
@@ -70,27 +62,4 @@ def read_depth(path: Path) -> DepthTrack:
             )
         if fortran and math.prod(shape) * dtype.itemsize > _MAX_FORTRAN_BYTES:
             raise DownbowError(f"{path}: depth_mm is over 2 GB in Fortran order. Save numpy.ascontiguousarray of it.")
-    check_times(time_s, lambda index: f"{path}, frame {index}")
     return DepthTrack(path, time_s)
-
-
-@contextmanager
-def _array(path: Path, key: str) -> Iterator[tuple[IO[bytes], tuple[int, ...], bool, np.dtype]]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if f"{key}.npy" not in archive.namelist():
-                found = ", ".join(name.removesuffix(".npy") for name in archive.namelist()[:10])
-                raise DownbowError(f"{path} has no array {key!r}, only: {found}. {_REMEDY}")
-            with archive.open(f"{key}.npy") as stream:
-                old = np.lib.format.read_magic(stream) == (1, 0)
-                read_header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-                shape, fortran, dtype = read_header(stream)
-                if dtype.kind not in "iuf":
-                    raise DownbowError(f"{path}: {key} holds {dtype}, not numbers. {_REMEDY}")
-                yield stream, shape, fortran, dtype
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, NotImplementedError, RuntimeError) as error:
-        raise DownbowError(f"{path} is truncated, damaged or not an .npz file ({error}). {_REMEDY}") from error
-
-
-def _read(stream: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> NDArray[np.number]:
-    return np.frombuffer(stream.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)

@@ -18,11 +18,11 @@ from ..session_codec import Header, Marker, PartInfo, time_of
 from ..session_writer import write_session
 from ..takes import Label
 from .depth import read_depth
+from .hand import read_hand
 from .imu import Units, read_imu
 from .labels import cut_labels, label_name, read_label_track
 from .table import open_table
 
-PART = "violin"
 _PIANO_COLUMNS = ("video", "audio", "hand")
 _COLUMNS = ("performer", "label", "labels", "imu", "depth", *_PIANO_COLUMNS)
 log = logging.getLogger(__name__)
@@ -37,6 +37,7 @@ class Row:
     labels: Path | None
     imu: Path | None
     depth: Path | None
+    hand: Path | None
 
 
 def read_take_list(path: Path) -> list[Row]:
@@ -69,17 +70,17 @@ def _row(where: str, folder: Path, cells: dict[str, str]) -> Row:
             raise DownbowError(f"{where}: the {column} file {path} is not there. Paths are relative to the list.")
         return path
 
-    for column in filter(cells.get, _PIANO_COLUMNS):
+    for column in filter(cells.get, _PIANO_COLUMNS[:2]):
         raise DownbowError(f"{where}: the column {column!r} is for the piano, which is not supported. Leave it empty.")
-    imu, depth = file("imu"), file("depth")
-    if (first := imu or depth) is None:
+    imu, depth, hand = file("imu"), file("depth"), file("hand")
+    if (first := imu or depth or hand) is None:
         raise DownbowError(f"{where}: the row names no file. Give it one under 'imu' or 'depth'.")
     # An apostrophe keeps a spreadsheet from running the name as a formula.
     if not (performer := clean_name(re.sub(r"^'(?=[-=+@])", "", cells["performer"]))):
         raise DownbowError(f"{where}: the performer is missing. Say who played.")
     if cells.get("label") and cells.get("labels"):
         raise DownbowError(f"{where}: the row has both 'label' and 'labels'. Keep one.")
-    return Row(where, first.stem, performer, label_name(cells.get("label", "")), file("labels"), imu, depth)
+    return Row(where, first.stem, performer, label_name(cells.get("label", "")), file("labels"), imu, depth, hand)
 
 
 def import_rows(rows: Sequence[Row], folder: Path, units: Units, on_row: Callable[[], None] = lambda: None) -> None:
@@ -107,7 +108,16 @@ def _irreplaceable(path: Path) -> bool:
 
 
 def _import_row(row: Row, path: Path, units: Units) -> list[Label]:
-    tracks = [track for track in (row.imu and read_imu(row.imu, units), row.depth and read_depth(row.depth)) if track]
+    tracks = [
+        track
+        for track in (
+            row.imu and read_imu(row.imu, units),
+            row.depth and read_depth(row.depth),
+            row.hand and read_hand(row.hand),
+        )
+        if track
+    ]
+    part = "piano" if row.hand else "violin"
     starts_s, ends_s = ([float(track.time_s[at]) for track in tracks] for at in (0, -1))
     if max(starts_s) > min(ends_s):
         raise DownbowError(
@@ -118,12 +128,12 @@ def _import_row(row: Row, path: Path, units: Units) -> list[Label]:
     labels, markers = [Label(0.0, end_s - origin_s, row.label)] if row.label else [], []
     if row.labels:
         labels, markers = labels_between(row.labels, origin_s, end_s)
-    with write_session(path, Header({PART: PartInfo(row.performer)})) as writer:
+    with write_session(path, Header({part: PartInfo(row.performer, instrument=part)})) as writer:
         for label in labels:
-            writer.label(PART, label)
+            writer.label(part, label)
         for marker in markers:
             writer.mark(marker)
-        for item in _with_ticks(heapq.merge(*(track.samples(PART, origin_s) for track in tracks), key=time_of)):
+        for item in _with_ticks(heapq.merge(*(track.samples(part, origin_s) for track in tracks), key=time_of)):
             writer.add(item)
     return labels
 
