@@ -67,13 +67,21 @@ Readings = Generator[Reading | None, None, None]
 
 @dataclass(frozen=True)
 class Patience:
-    """When a quiet driver is restarted: never by default."""
+    """How long a driver may go without a fresh reading before it is restarted: for ever by default."""
 
-    # From opening until the readings have flowed for `settle_s`.
+    # Before its first reading.
     grace_s: float = math.inf
-    settle_s: float = 0.0
-    # From then on, without a fresh reading.
+    # Once it is running.
     stall_s: float = math.inf
+    # In between, until its readings have flowed for `settle_s`.
+    settling_stall_s: float = math.inf
+    settle_s: float = 0.0
+
+    def deadline_s(self, opened_s: float, first_s: float, fresh_s: float) -> float:
+        """From the times of opening, of the first reading since (infinite if none) and of the last fresh one."""
+        if fresh_s < first_s:
+            return opened_s + self.grace_s
+        return fresh_s + (self.stall_s if fresh_s - first_s >= self.settle_s else self.settling_stall_s)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Kinect(Driver):
     sensors = ("depth",)
     isolated = True
     # Opening may take 5 s and the first frames 3 s more, and soon after those there is a pause of about 2 s.
-    patience = Patience(grace_s=15.0, settle_s=1.5, stall_s=1.0)
+    patience = Patience(grace_s=15.0, stall_s=1.0, settling_stall_s=3.5, settle_s=5.0)
     wrap_s = 2**32 * FREENECT2_TICK_S
     slow_remedy = 'Use a USB 3 port, and on Linux or macOS decode on the GPU with pipeline = "cl", "cuda" or "gl".'
 

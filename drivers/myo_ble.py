@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import ValidatorFunctionWrapHandler, WrapValidator
@@ -64,15 +65,12 @@ class MyoBle(protocol.Armband):
             if not received.full():
                 received.put_nowait(reading)
 
-        def wanted(device: Any, advertisement: Any) -> bool:
-            return device.address.upper() == self.address if self.address else _is_myo(advertisement)
-
         try:
-            device = await bleak.BleakScanner.find_device_by_filter(wanted, timeout=protocol.SEARCH_S)
+            device = await self._look(bleak)
         except (bleak.BleakError, OSError) as error:
             raise _no_bluetooth(error) from error
         if device is None:
-            raise DownbowError(f"No Myo {self.address or 'at all'} is heard. {protocol.WAKE_IT}")
+            raise DownbowError(f"No Myo{f' {self.address}' if self.address else ''} is heard. {protocol.WAKE_IT}")
         lost = DownbowError("The Myo's radio link was lost. Bring the computer nearer, and check the battery.")
         client = bleak.BleakClient(device, lambda _: keep(lost), timeout=CONNECT_S)
         try:
@@ -89,6 +87,16 @@ class MyoBle(protocol.Armband):
                 await client.disconnect()
             raise DownbowError(f"The Myo {device.address} did not connect ({error!r}). {protocol.WAKE_IT}") from error
         return client
+
+    async def _look(self, bleak: ModuleType) -> Any:
+        def is_ours(device: Any) -> bool:
+            return self.address in (None, device.address.upper())
+
+        # Linux keeps the link of a program that crashed, and a linked armband does not advertise.
+        linked = await (await bleak.BleakAdapter.get()).get_connected_devices([protocol.SERVICE])
+        return next(filter(is_ours, linked), None) or await bleak.BleakScanner.find_device_by_filter(
+            lambda device, advertisement: is_ours(device) and _is_myo(advertisement), timeout=protocol.SEARCH_S
+        )
 
     @classmethod
     def find(cls, search: bool) -> list[Found] | None:

@@ -28,7 +28,7 @@ def choose_driver(name: str, settings: list[str], sensor: Sensor | None) -> tupl
     kind = kinds[name]
     if sensor is None and len(kind.sensors) == 1:
         (sensor,) = kind.sensors
-    if sensor not in kind.sensors:
+    if sensor is None or sensor not in kind.sensors:
         raise DownbowError(f"Say what {name} should publish: --stream {' or --stream '.join(kind.sensors)}.")
     try:
         return sensor, kind.model_validate(dict(map(_setting, settings)))

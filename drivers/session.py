@@ -40,15 +40,15 @@ class SessionFile(Driver):
             raise DownbowError(f"{self.path} has no {sensor} samples. Name another file, or leave out `{sensor}`.")
         if self.part not in parts and (self.part or len(parts) > 1):
             raise DownbowError(f"{self.path} has {sensor} samples of {', '.join(parts)}. Name one as `part`.")
-        start_s = time.monotonic()
+        start_s = time.perf_counter()
         while True:
             for entry in session.entries([sensor], self.part or parts[0]):
                 sample = cast(Sample, entry)
-                while (wait_s := start_s + sample.arrival_s - time.monotonic()) > 0:
+                while (wait_s := start_s + sample.arrival_s - time.perf_counter()) > 0:
                     time.sleep(min(wait_s, POLL_S))
                     if wait_s > POLL_S:
                         yield None
-                age_s = time.monotonic() - start_s - sample.time_s
+                age_s = time.perf_counter() - start_s - sample.time_s
                 if isinstance(sample, ImuSample):
                     yield Imu(sample.accel_g, sample.gyro_dps, age_s)
                 else:

@@ -16,7 +16,7 @@ from .child import Child
 from .driver import Battery, Depth, Driver, Imu, Notice, Reading, Rejected, explain
 from .inbox import Inbox
 from .intake import Intake
-from .throttle import ThrottledLog
+from .throttle import Allowance, ThrottledLog
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,7 @@ RECOVERED_AFTER_S = 3.0
 # Two thirds of the rates that the networks are trained at.
 SLOW_HZ = {"imu": 33.0, "depth": 20.0}
 REVIEW_EVERY_S = 3.0
+REMIND_AFTER_S = 60.0
 LOW_BATTERY_PERCENT = 20
 
 State = Literal["starting", "alive", "silent", "frozen", "failed"]
@@ -60,7 +61,10 @@ class Supervisor:
         self._thread = threading.Thread(target=self._run, name=f"{part} {sensor}", daemon=True)
         self._child = Child(driver) if driver.isolated else None
         self._log = ThrottledLog(log)
-        self._reminders = ThrottledLog(log, every_s=60.0)
+        self._reminders = ThrottledLog(log, every_s=REMIND_AFTER_S)
+        # Each loss and return is logged, unless a loose cable makes too many.
+        self._log_lines = Allowance(per_s=0.1, burst=10)
+        self._logged, self._logged_s = ("", ""), -math.inf
         self._state: State = "starting"
         self._detail = self._rejection = ""
         self._liveness = Liveness()
@@ -119,9 +123,7 @@ class Supervisor:
                 if self._stopping.is_set():
                     return
                 self._watch(intake, now_s)
-                fresh_s = self._liveness.changed_s
-                settled = fresh_s - self._first_s >= patience.settle_s
-                if now_s - fresh_s > patience.stall_s and (settled or now_s - self._opened_s > patience.grace_s):
+                if now_s > patience.deadline_s(self._opened_s, self._first_s, self._liveness.changed_s):
                     self._warn(self._log, "restart", "restarting its driver")
                     return
 
@@ -156,7 +158,9 @@ class Supervisor:
         if self._liveness.alive(now_s) and self._first_s < math.inf:
             if self._state != "alive":
                 self._state, self._detail, self._reviewed_s = "alive", "", now_s
-                self._log.info("alive", "%s %s: receiving", self.part, self.sensor)
+                if self._logged != ("alive", ""):
+                    self._logged = "alive", ""
+                    log.info("%s %s: receiving", self.part, self.sensor)
             elif now_s - self._reviewed_s >= REVIEW_EVERY_S:
                 self._reviewed_s = now_s
                 self._review(intake)
@@ -183,12 +187,11 @@ class Supervisor:
             self._warn(self._reminders, "clock", f"its clock runs at {speed:.0%} of real time, and is being corrected")
 
     def _report(self, state: State, detail: str) -> None:
-        changed, self._state, self._detail = state != self._state, state, detail
-        # A state that lasts is repeated less often than a new one is announced.
-        if changed:
-            self._warn(self._log, state, detail)
-        elif state == "failed":
-            self._warn(self._reminders, detail[:24], f"still failing. {detail}")
+        self._state, self._detail = state, detail
+        now_s, gist = self._clock(), (state, detail[:20])
+        if (gist != self._logged or now_s - self._logged_s > REMIND_AFTER_S) and self._log_lines.take(now_s):
+            self._logged, self._logged_s = gist, now_s
+            log.warning("%s %s: %s", self.part, self.sensor, detail)
 
     def _warn(self, throttle: ThrottledLog, key: str, text: str) -> None:
         throttle.warning(key, "%s %s: %s", self.part, self.sensor, text)

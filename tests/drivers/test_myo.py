@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from emulated_myo import Armband, BlueZ, Dongle
 from pydantic import ValidationError
-from sensor_bench import Running, eventually
+from sensor_bench import Running, driver_processes, eventually
 
 from downbow.drivers import myo_protocol
 from downbow.drivers.myo import Myo, describe_dongle
@@ -133,6 +133,14 @@ def test_bluetooth_that_is_switched_off_is_named_as_the_cause(bluez):
     bluez.powered = False
     with pytest.raises(DownbowError, match=r"Bluetooth is not available .*powered.* Switch it on"):
         next(MyoBle().readings("imu"))
+
+
+def test_an_armband_left_linked_by_a_crash_is_taken_up_again(bluez, armband):
+    with Running(MyoBle(address=armband.address)) as sensor:
+        sensor.becomes("alive")
+        driver_processes()[0].kill()
+        sensor.becomes("failed", "crashed")
+        sensor.becomes("alive")
 
 
 def test_a_pinned_address_ignores_another_armband(bluez, armband, brief_search):

@@ -72,7 +72,7 @@ def test_a_radio_freeze_of_half_a_second_is_not_a_loss():
 
 
 def test_a_slow_starter_gets_its_grace_period_but_a_running_sensor_does_not():
-    patience = Patience(grace_s=15, settle_s=1.5, stall_s=1)
+    patience = Patience(grace_s=15, stall_s=1, settling_stall_s=3.5, settle_s=5)
     stage = Stage(quiet(99), quiet(3) + playing(0.2) + quiet(2) + playing(4) + quiet(99), patience=patience)
     first_s, second_s = np.diff(stage.opened_s)
     assert first_s == pytest.approx(15.25, abs=0.05)
@@ -92,6 +92,13 @@ def test_an_absent_device_is_looked_for_every_second_without_filling_the_log(cap
     assert max(np.diff(stage.opened_s)) == 1
     assert stage.supervisor.status().detail == "No device. Plug it in."
     assert 1 <= len(caplog.records) <= 2
+
+
+def test_a_loose_cable_does_not_fill_the_log_and_the_last_line_is_true(caplog):
+    caplog.set_level("INFO")
+    Stage((playing(0.1) + quiet(0.6)) * 100 + playing(1))
+    assert 20 < len(caplog.records) < 40
+    assert caplog.messages[-1] == "violin imu: receiving"
 
 
 def test_an_armbands_backlog_after_an_outage_is_dropped():

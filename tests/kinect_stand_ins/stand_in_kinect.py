@@ -65,4 +65,4 @@ def frames(hotplug):
             if not flowing:
                 note("steady")
         flowing = fault != "frozen"
-        yield count * period_s, scene[shown % len(scene)]
+        yield count * period_s, scene[shown % len(scene) if flowing else 0]
