@@ -49,7 +49,7 @@ class Calibration(BaseModel):
     down_axis: Vector | None = None
     """The axis, in the band's own frame, about which a down bow turns it by the right-hand rule."""
     reversed: bool | None = None
-    """Whether the band's x points at the elbow and not at the hand; None if that could not be told."""
+    """Whether the band's x points at the hand, and not at the elbow as is usual; None if that could not be told."""
     gyro_bias_dps: Vector = (0.0, 0.0, 0.0)
     region: Region = Region()
     depth_lag_s: float = Field(default=0.0, ge=-LARGEST_LAG_S, le=LARGEST_LAG_S)

@@ -1,1 +1,1 @@
-"""Fits the fast path's two tiny networks on the simulator: `python -m downbow.models.fast_path`."""
+"""Fits the fast path's three tiny networks on the simulator: `python -m downbow.models.fast_path`."""

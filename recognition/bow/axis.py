@@ -5,6 +5,7 @@ y + zj: squaring one makes opposite directions equal, so the mean square of the 
 """
 
 import cmath
+import math
 
 from .smoothing import share
 
@@ -35,5 +36,5 @@ class Axis:
 
     def expect(self, vector: complex) -> None:
         """Forget how the arm got here, and start from this axis."""
-        self.vector = vector / abs(vector)
+        self.vector = vector / math.copysign(abs(vector), dot(vector, self.vector))
         self._mean_square = 0.1 * self.vector**2

@@ -4,16 +4,17 @@ import math
 
 from ...streams.samples import IMU_RATE_HZ, ImuSample
 from .arm import Arm
-from .axis import Axis, dot
+from .axis import Axis
 from .direction import USUAL_DOWN, Direction
+from .flutter import flutter_dps
 from .gate import Gate
+from .history import History, across
 from .motion import Motion
-from .onset import Onset, across
+from .onset import SET_FOR_S, Onset
 from .reversals import Reversals
 
 FULL_SPEED_DPS = 250.0  # the hardest recorded martelé
 FULL_SHAKE_G = 1.5
-FIRST_COSINE = 0.4  # how nearly a first stroke must turn about the axis of earlier bowing
 LONGEST_STEP_S = 0.06  # a reading that follows a radio freeze does not stand for all of it
 COAST_S = 0.025  # a reversal that falls due while one reading is repeated is sent on time
 
@@ -30,11 +31,16 @@ class Band:
         self._direction = direction
         self._arm = Arm(reversed_band)
         self._axis = Axis(direction.down or USUAL_DOWN)
-        self._onset = Onset(self._arm)
+        self._history = History()
+        self._onset = Onset(self._arm, self._history)
         self._reversals = Reversals()
         self._gate = Gate(self._arm, start_s)
         self._last: ImuSample | None = None
         self._effort = 0.0
+
+    @property
+    def in_long_strokes(self) -> bool:
+        return self._gate.proven and self._last is not None and not self._reversals.quick(self._last.time_s)
 
     def push(self, sample: ImuSample, playing: bool) -> Motion:
         time_s, gate, last = sample.time_s, self._gate, self._last
@@ -53,19 +59,29 @@ class Band:
         return Motion(change * sign, strength, speed, self._effort, gate.open or playing)
 
     def _see(self, sample: ImuSample, elapsed_s: float, playing: bool) -> int:
-        time_s, arm, gate, direction = sample.time_s, self._arm, self._gate, self._direction
+        time_s, arm, axis, gate, direction = sample.time_s, self._arm, self._axis, self._gate, self._direction
+        self._history.push(sample)
         arm.push(time_s, elapsed_s, sample.accel_g, sample.gyro_dps, gate.proven)
         self._effort = math.hypot(*sample.gyro_dps) / FULL_SPEED_DPS + math.dist(sample.accel_g, arm.up) / FULL_SHAKE_G
-        first = self._onset.push(sample, elapsed_s, gate.proven) and not gate.open and self._is_first(sample)
+        known = direction.down if direction.trusted else None
+        stirs = self._onset.push(sample, elapsed_s, gate.proven)
+        first = stirs and not gate.open and self._onset.is_stroke(sample, known)
+        if first:
+            direction.forget_guess()
+            axis.expect(known or across(sample))
+        elif known and not gate.open and self._onset.still_for_s > SET_FOR_S:
+            axis.expect(known)
         # In quick strokes the band wobbles on the flesh, about an axis of its own.
         quick = self._reversals.quick(time_s)
-        if not (quick and direction.trusted):
-            self._axis.push(across(sample), elapsed_s, gate.proven)
-        elif direction.down and not gate.proven:
-            self._axis.expect(direction.down if dot(direction.down, self._axis.vector) > 0 else -direction.down)
+        if not (quick and known):
+            axis.push(across(sample), elapsed_s, gate.proven or (known is not None and (gate.open or playing)))
 
         turn_dps = self._turn_dps(sample)
-        self._reversals.see(time_s, turn_dps.real)
+        speed_dps = turn_dps.real
+        if quick and gate.open:
+            sign = direction.sign(axis.vector, arm)
+            speed_dps = sign * flutter_dps(self._history, time_s, sign * axis.vector, arm.hand)
+        self._reversals.see(time_s, speed_dps)
         if first:
             change = 1 if turn_dps.real > 0 else -1
             self._reversals.set_off(time_s, change)
@@ -74,22 +90,14 @@ class Band:
             change = self._reversal(sample, playing)
         gate.push(time_s, elapsed_s, turn_dps, sample.gyro_dps[0], self._onset.still_for_s, playing)
         if gate.proven:
-            direction.bowing(self._axis.vector, arm, elapsed_s, quick)
+            direction.bowing(axis.vector, arm, elapsed_s, quick)
         return change
 
     def _reversal(self, sample: ImuSample, playing: bool) -> int:
         time_s, turn_dps = sample.time_s, self._turn_dps(sample)
-        change = self._reversals.decide(time_s, self._gate.floor_dps(time_s, playing), abs(turn_dps.imag))
+        sideways_dps = 0.0 if self._reversals.quick(time_s) else abs(turn_dps.imag)
+        change = self._reversals.decide(time_s, self._gate.floor_dps(time_s, playing), sideways_dps)
         return change if change and self._gate.admits(time_s, turn_dps, sample.gyro_dps[0], playing) else 0
-
-    def _is_first(self, sample: ImuSample) -> bool:
-        """Whether a movement from stillness is a first stroke; if so, the axis starts afresh from it."""
-        known, start_dps = self._direction.down, across(sample)
-        if (known and abs(dot(known, start_dps)) < FIRST_COSINE * abs(start_dps)) or not self._onset.is_stroke():
-            return False
-        self._axis.expect(known or start_dps)
-        self._direction.forget_guess()
-        return True
 
     def _turn_dps(self, sample: ImuSample) -> complex:
         """The rotation about the bowing axis (real) and about the other axis across the forearm (imaginary)."""

@@ -17,7 +17,7 @@ GRAVITY_NEEDS_S = 1.0
 GRAVITY_OVERTURNS = 0.35
 
 DEPTH_MEMORY_S = 3.0
-DEPTH_NEEDS_S = 1.0
+DEPTH_NEEDS_S = 1.5
 DEPTH_AGREES = 0.6  # correlation between the two sensors' speeds; somebody else's movement gives about 0
 
 
@@ -37,6 +37,10 @@ class Direction:
     def trusted(self) -> bool:
         """Whether `down` comes from calibration or from strokes long enough to show it well."""
         return self._calibrated is not None or self._long_strokes_s > TRUSTED_AFTER_S
+
+    @property
+    def needs_depth(self) -> bool:
+        return self._calibrated is None and not self._from_depth
 
     def sign(self, axis: complex, arm: Arm) -> int:
         """+1 if turning about `axis` is a down bow. The answer holds until there is evidence against it."""

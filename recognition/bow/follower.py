@@ -1,12 +1,18 @@
 """Follows one player's bow with whichever sensor is there, the armband by preference."""
 
-from ...streams.samples import ImuSample, Sensor
+from collections import deque
+
+from ...streams.liveness import LOST_AFTER_S
+from ...streams.samples import DEPTH_RATE_HZ, ImuSample, Sensor
 from ..calibration import Calibration
 from ..player import PlayerView
 from .band import Band
 from .direction import Direction
+from .history import across
 from .meters import SILENCE, Message, Meters
-from .motion import Motion
+from .motion import AT_REST, Motion
+from .perceptron import load_layers
+from .sight import Sight
 
 WEAKEST = 0.02  # a receiver may take a strength of 0 for a release
 
@@ -15,21 +21,48 @@ class BowFollower:
     """`playing` is the networks' verdict, which is only a hint here. Gyro bias has already been removed."""
 
     def __init__(self, calibration: Calibration) -> None:
+        for name in ("onset", "flutter", "sight"):
+            load_layers(name)  # now, so that no sample waits for the disk
         self._calibration = calibration
         self._direction = Direction(calibration)
-        self._band: Band | None = None
         self._meters = Meters()
+        self._band: Band | None = None
+        self._sight: Sight | None = None
+        self._depth_alive = False
+        self._samples: deque[ImuSample] = deque(maxlen=32)
 
     def imu(self, sample: ImuSample, playing: bool) -> list[Message]:
-        if self._band is None:
-            self._band = Band(self._direction, self._calibration.reversed, sample.time_s)
+        last = self._samples[-1] if self._samples else None
+        self._samples.append(sample)
+        if self._band is None and last and (sample.accel_g, sample.gyro_dps) == (last.accel_g, last.gyro_dps):
+            return [] if self._depth_alive else [("energy", 0.0)]  # still frozen
+        if self._band is None or (last and sample.time_s - last.time_s > LOST_AFTER_S + 0.1):
+            self._band, self._sight = Band(self._direction, self._calibration.reversed, sample.time_s), None
         return self._report(sample.time_s, self._band.push(sample, playing))
 
     def depth(self, view: PlayerView | None, time_s: float, playing: bool, imu_alive: bool) -> list[Message]:
+        self._depth_alive = True
+        second_opinion = self._band is not None and self._band.in_long_strokes and self._direction.needs_depth
+        if view is None or (imu_alive and not second_opinion):
+            self._sight = None
+            return [] if imu_alive else self._report(time_s, AT_REST)
+        sight = self._sight = self._sight or Sight()
+        if not imu_alive:
+            return self._report(time_s, sight.push(view, time_s, playing))
+        if (speed_mps := sight.speed_mps(view, time_s)) is not None and sight.sees_bow:
+            between_frames_s = time_s - 0.5 / DEPTH_RATE_HZ
+            nearest = min(self._samples, key=lambda sample: abs(sample.time_s - between_frames_s))
+            self._direction.watch(across(nearest), speed_mps, 1 / DEPTH_RATE_HZ)
         return []
 
     def lost(self, sensor: Sensor) -> list[Message]:
-        self._band = None
+        self._sight = None
+        if sensor == "imu":
+            self._band = None
+        else:
+            self._depth_alive = False
+        if self._band or self._depth_alive:
+            return []
         self._meters = Meters()
         return list(SILENCE)
 

@@ -1,4 +1,4 @@
-"""The fast path's two tiny networks: small enough to run in numpy, and fitted on the simulator."""
+"""The fast path's three tiny networks: small enough to run in numpy, and fitted on the simulator."""
 
 from functools import cache
 from pathlib import Path

@@ -8,7 +8,7 @@ import math
 from collections import deque
 from statistics import median
 
-from .smoothing import Mean, share
+from .smoothing import share
 
 SLOPE_SPAN_S = 0.03  # two steps at 50 Hz, one at 30
 SHORTEST_STROKE_S = 0.035  # the fastest tremolo has about 17 strokes a second
@@ -34,9 +34,7 @@ FLOWING_GAP_SHARE = 0.33
 LONG_STROKE_S = 1.1  # a longer one is as likely to end the phrase as to turn, and its turn is less urgent
 STOPPED_S = 0.8  # after this the next stroke may go either way; longer than the rests in slow martelé
 
-# Tremolo and sautillé ride on slower movements of the arm, whose running mean is taken off.
-QUICK_STROKE_S = 0.15
-DRIFT_MEMORY_S = 0.15
+QUICK_STROKE_S = 0.16  # tremolo and sautillé
 
 
 class Reversals:
@@ -44,7 +42,6 @@ class Reversals:
         self.direction = 0
         """+1 or -1 during a stroke, and 0 once the bow has stopped."""
         self._level = self._slope = self._speed = 0.0
-        self._drift = Mean(DRIFT_MEMORY_S)
         self._recent: deque[tuple[float, float]] = deque(maxlen=64)
         self._lengths_s: deque[float] = deque(maxlen=3)
         self._usual_s = 0.0
@@ -62,8 +59,7 @@ class Reversals:
             recent.popleft()
         # Samples that arrive in a burst can be stamped almost together.
         self._slope = (speed - recent[0][1]) / max(time_s - recent[0][0], SLOPE_SPAN_S)
-        drift = self._drift.push(speed, elapsed_s)
-        self._speed = speed - drift if self.quick(time_s) else speed
+        self._speed = speed
         self._level = max(self._level * (1.0 - share(elapsed_s, LEVEL_MEMORY_S)), abs(self._speed))
 
     def decide(self, time_s: float, floor: float, sideways: float = 0.0) -> int:

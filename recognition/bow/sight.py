@@ -22,6 +22,7 @@ BOWING_FLOOR_MPS = 0.03
 FIRST_FLOOR_MPS = 0.07
 POSTURE_MEMORY_S = 0.3
 SURE_LOGIT = 4.0
+TAKE_OVER_S = 0.08
 PAUSE_S = 1.0
 
 
@@ -54,6 +55,11 @@ class Sight:
         self._posture = Mean(POSTURE_MEMORY_S)
         self._moved_s = -math.inf
 
+    @property
+    def sees_bow(self) -> bool:
+        """Whether the player is more likely than not to have a bow at the string."""
+        return self._posture.value > 0
+
     def speed_mps(self, view: PlayerView, time_s: float) -> float | None:
         """The bow's speed since the last frame, positive in a down bow."""
         seen = self._changes.push(view, time_s)
@@ -68,7 +74,9 @@ class Sight:
         if speed_mps is None:
             return AT_REST
         posture = self._posture
-        admitted = playing or (posture.value > SURE_LOGIT and posture.age_s > POSTURE_MEMORY_S)
+        # A stroke that was under way when the camera took over would be late.
+        watching = posture.age_s > (TAKE_OVER_S if playing else POSTURE_MEMORY_S)
+        admitted = watching and (playing or posture.value > SURE_LOGIT)
         bowing = playing or (admitted and time_s - self._moved_s < PAUSE_S)
         self._reversals.see(time_s, speed_mps)
         change = self._reversals.decide(time_s, BOWING_FLOOR_MPS if bowing else FIRST_FLOOR_MPS) * admitted

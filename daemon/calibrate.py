@@ -1,0 +1,87 @@
+"""Calibrates a part of a show or of a session, and keeps the result in the performer's file."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from rich.console import Console
+
+from ..calibration.measure import describe, measure, perform_exercise
+from ..recognition.calibration import Calibration, load_calibration, save_calibration
+from ..streams.errors import DownbowError
+from ..streams.names import osc_name
+from ..streams.session import read_takes
+from ..streams.takes import Take
+from .live import open_part
+from .show import load_show
+
+
+def calibrate_show(path: Path, part: str | None, performer: str, output: Path | None, wait_s: float) -> None:
+    show = load_show(path)
+    name = show.part_named(part)
+    config = show.parts[name]
+    performer = performer or config.performer
+    # The part's file is its own performer's, so a stand-in gets another.
+    own = config.calibration if not config.performer or performer == config.performer else None
+    target = output or own or _usual_file(path.parent, performer or name)
+    earlier = _earlier(target, performer, chosen=output is not None)
+    with open_part(path, name) as live:
+        for sensor in sorted(config.sensors.keys() - live.sensors):
+            print(f"The {sensor} sensor is not delivering, so it is left out. `downbow check` says why.")
+        take = perform_exercise(live.inputs, live.sensors, performer, wait_s, Console())
+    _finish(take, earlier, target)
+    if config.calibration and config.calibration.resolve() == target.resolve():
+        print("A running show picks it up when it is restarted.")
+    else:
+        _say_how_to_use(target, path.parent, f"[parts.{name}] in {path}")
+
+
+def calibrate_session(path: Path, part: str | None, performer: str, output: Path | None) -> None:
+    takes = read_takes(path)
+    chosen = [take for take in takes if part in (None, take.part)]
+    if len(chosen) != 1:
+        raise DownbowError(f"{path} holds {', '.join(take.part for take in takes)}. Choose one with --part.")
+    take = replace(chosen[0], performer=performer or chosen[0].performer)
+    target = output or _usual_file(Path(), take.performer or take.part)
+    earlier = _earlier(target, take.performer, chosen=output is not None)
+    try:
+        _finish(take, earlier, target)
+    except DownbowError as error:
+        raise DownbowError(f"{path}: {error}") from error
+    _say_how_to_use(target, None, "the part in your show file")
+
+
+def _usual_file(folder: Path, performer: str) -> Path:
+    return folder / "calibrations" / f"{osc_name(performer)}.json"
+
+
+def _earlier(target: Path, performer: str, chosen: bool) -> Calibration:
+    """Checked before the player's time is spent. Nothing but a calibration is ever replaced."""
+    if not target.exists():
+        return Calibration()
+    if target.is_dir():
+        raise DownbowError(f"{target} is a folder. Name a file, as in -o {target / 'ada.json'}.")
+    try:
+        earlier = load_calibration(target)
+    except DownbowError as error:
+        raise DownbowError(f"{error} First move {target.name} away, or name another file with -o.") from error
+    if not (performer and earlier.performer) or earlier.performer.casefold() == performer.casefold():
+        return earlier
+    if not chosen:
+        raise DownbowError(f"{target} is the calibration of {earlier.performer}. Name a file for {performer} with -o.")
+    return Calibration()
+
+
+def _finish(take: Take, earlier: Calibration, target: Path) -> None:
+    calibration = measure(replace(take, performer=take.performer or earlier.performer), earlier)
+    previous = save_calibration(calibration, target)
+    for heading, finding in describe(calibration, take.sensors):
+        print(f"{heading:<10} {finding}")
+    print(f"Saved {target}." + (f" The one before it is now {previous.name}." if previous else ""))
+
+
+def _say_how_to_use(target: Path, folder: Path | None, where: str) -> None:
+    path = target.resolve()
+    if folder and path.is_relative_to(folder.resolve()):
+        path = path.relative_to(folder.resolve())
+    print(f"To use it, add this to {where}:\n  calibration = {json.dumps(path.as_posix(), ensure_ascii=False)}")
