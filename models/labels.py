@@ -40,7 +40,7 @@ def classes_of(takes: Sequence[Take], known: Sequence[str] = ()) -> list[str]:
 
 
 def hold_out(takes: Sequence[Take], seed: int) -> tuple[list[list[Label]], str]:
-    """For each take, the spans to validate on; and the choice in words. Whole performers are best, if there are enough."""
+    """For each take, the spans to validate on; and the choice in words. Whole performers are best."""
     everyone = sorted({take.performer for take in takes})
     shuffled = [everyone[index] for index in np.random.default_rng(seed).permutation(len(everyone))]
     names = {label.name for take in takes for label in take.labels}

@@ -9,6 +9,7 @@ from ..streams.samples import Floats
 # How far out an embedding must lie to be unfamiliar, as a multiple of the examples' 99.5th percentile. A new player
 # lies well outside the training players, so this rejects only what is quite unlike them; the rest class does the rest.
 UNFAMILIAR = 3.0
+KEPT_OF_EACH, KEPT_OF_REST = 80, 800  # rest is everything else that people do
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,9 @@ class Head:
     """(embedding, embedding): makes the scatter within a class round, and puts the edge of the familiar at 1."""
     centres: Floats
     """(clusters, embedding), whitened."""
+    examples: Floats
+    """(kept, embedding): a few of each class, so that teaching one class does not forget the others."""
+    example_labels: np.ndarray
 
     def logits(self, embedding: Floats) -> Floats:
         return embedding @ self.weights + self.bias
@@ -43,4 +47,10 @@ def fit_head(weights: Floats, bias: Floats, embeddings: Floats, labels: np.ndarr
     scatter += np.eye(len(scatter)) * (0.1 * np.trace(scatter) / len(scatter) + 1e-6)
     whitening = np.linalg.cholesky(np.linalg.inv(scatter))
     whitening /= np.sqrt(UNFAMILIAR * np.percentile(((within @ whitening) ** 2).sum(axis=1), 99.5) + 1e-6)
-    return Head(*(array.astype(np.float32) for array in (weights, bias, whitening, centres @ whitening)))
+    kept = []
+    for label in present:
+        rows = np.flatnonzero(labels == label)
+        most = KEPT_OF_REST if label == len(bias) - 1 else KEPT_OF_EACH
+        kept += rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)].tolist()
+    fitted = (array.astype(np.float32) for array in (weights, bias, whitening, centres @ whitening))
+    return Head(*fitted, examples=embeddings[kept].astype(np.float16), example_labels=labels[kept].astype(np.int16))

@@ -76,13 +76,12 @@ class DepthNet(LiveNet):
         super().__init__(convolutions, 64, classes, steps)
 
     def front(self, inputs: Any, training: bool) -> Any:
-        clip = inputs
+        frames = tf.unstack(inputs, axis=1)  # a list, since strided slices of a tensor cost more than the convolutions
         for (taps, stage), stride in zip(self._stages, DEPTH_STRIDES, strict=True):
-            count = (clip.shape[1] - taps) // stride + 1
-            slices = (clip[:, tap : tap + stride * (count - 1) + 1 : stride] for tap in range(taps))
-            flat = stage([tf.reshape(each, (-1, *clip.shape[2:])) for each in slices], training)
-            clip = tf.reshape(flat, (-1, count, *flat.shape[1:]))
-        return clip
+            count = (len(frames) - taps) // stride + 1
+            outputs = stage([tf.concat(frames[tap::stride][:count], axis=0) for tap in range(taps)], training)
+            frames = tf.split(outputs, count)
+        return tf.stack(frames, axis=1)
 
     def runtime_form(self) -> tuple[Any, list[tuple[int, ...]]]:
         def step(inputs: list[Any]) -> list[Any]:

@@ -16,7 +16,7 @@ from .trainer import Trainer, descent
 
 FIRST_ROUND = 0.4  # of all steps
 # Windows in a batch, recorded rows per step, the fewest and most steps, peak learning rate, seconds per row of a batch.
-PLAN = {"imu": (64, 10, 600, 2500, 6e-3, 4e-6), "depth": (16, 20, 200, 1800, 4e-3, 1.3e-4)}
+PLAN = {"imu": (64, 10, 600, 2500, 6e-3, 3e-6), "depth": (16, 20, 200, 1800, 4e-3, 1.2e-4)}
 
 
 class LiveTrainer(Trainer):
