@@ -47,10 +47,18 @@ def _fit(logits: list[Floats], labels: Ints) -> list[float]:
     return (minimize(loss, usual, bounds=[BOUNDS] * len(usual)).x if len(labels) else usual).round(4).tolist()
 
 
+def fused_logits(
+    group: tuple[BranchName, ...], validation: Validation, weights: dict[str, list[float]]
+) -> tuple[Floats, Ints]:
+    """The group's pooled logits at each moment that it shares, and the labels."""
+    logits, labels = _shared(validation, group)
+    return np.tensordot(weights[key(group)], logits, 1), labels
+
+
 def accuracies(branches: list[BranchName], validation: Validation, weights: dict[str, list[float]]) -> dict[str, float]:
-    shared = {key(group): _shared(validation, group) for group in groups(branches)}
+    pooled = {key(group): fused_logits(group, validation, weights) for group in groups(branches)}
     return {
-        name: round(float((product(logits, weights[name]).argmax(axis=1) == labels).mean()), 4)
-        for name, (logits, labels) in shared.items()
+        name: round(float((logits.argmax(axis=1) == labels).mean()), 4)
+        for name, (logits, labels) in pooled.items()
         if len(labels)
     }

@@ -9,11 +9,11 @@ AMOUNT: dict[Sensor, tuple[int, float]] = {"imu": (40, 30.0), "depth": (10, 12.0
 FIRST_SEED = 900_000  # clear of the starter model's players and the benchmarks'
 
 
-def idle_takes(sensor: Sensor, effort: float) -> list[Take]:
+def idle_takes(sensor: Sensor, amount: float) -> list[Take]:
     people, seconds = AMOUNT[sensor]
     return [
         perform(
             random_programme(seed, seconds, articulations=()), Player.random(seed, True), Room.random(seed), seed
         ).take(sensors=(sensor,), depth_shape=HALF_DEPTH_SHAPE)
-        for seed in range(FIRST_SEED, FIRST_SEED + max(2, round(people * min(effort, 1.0))))
+        for seed in range(FIRST_SEED, FIRST_SEED + max(2, round(people * amount)))
     ]

@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from ..recognition.card import Material, window_rows
+from ..recognition.card import Material, Recipe, window_rows
 from ..recognition.features import coarse, movement
 from ..streams.errors import DownbowError
 from ..streams.samples import Floats, Sensor
 from ..streams.takes import Label, Take
 from .idle import idle_takes
 from .moments import spread
-from .settings import Report, Settings
+from .settings import Report, silent
 from .tracks import IDLE, Track, join, read_tracks
 
 # A sensor's own noise, and movement that is certainly not stillness. See `features.movement` for the units.
@@ -25,17 +25,18 @@ VARIED_ENOUGH = 50
 def gather(
     takes: Sequence[Take],
     classes: list[str],
-    settings: Settings,
+    recipe: Recipe,
     held: Sequence[Sequence[Label]],
-    turns: Callable[[], list[Floats]],
-    report: Report,
+    turns: Callable[[], list[Floats]] = list,
+    idle: float = 0.0,
+    report: Report = silent,
 ) -> dict[Sensor, Track]:
-    """The live recipe also gets simulated people who are not playing."""
+    """`turns` gives each take's further camera angles, and `idle` how much simulated rest to add, up to 1."""
     found: dict[Sensor, list[Track]] = defaultdict(list)
-    varied = settings.recipe == "live" and len({take.performer for take in takes}) >= VARIED_ENOUGH
+    varied = recipe == "live" and len({take.performer for take in takes}) >= VARIED_ENOUGH
     for number, take in enumerate(takes):
         report("Reading sessions", 0.7 * number / len(takes))
-        for track in read_tracks(take, number, classes, settings.recipe, held[number], [] if varied else turns()):
+        for track in read_tracks(take, number, classes, recipe, held[number], [] if varied else turns()):
             found[track.sensor].append(track)
     if not found:
         raise DownbowError("The sessions hold no usable IMU readings, and no depth with a player in view.")
@@ -47,9 +48,9 @@ def gather(
                 f"Some sessions have {sensor}, but there is none to learn {', '.join(missing)} from. Record every "
                 "class with the same sensors and the player in view, and check that its label lies within the take."
             )
-        if settings.recipe == "live":
+        if idle:
             report("Simulating rest", 0.85)
-            for take in idle_takes(sensor, settings.effort):
+            for take in idle_takes(sensor, idle):
                 tracks += read_tracks(take, IDLE, classes, "live")
     return {sensor: join(found.pop(sensor)) for sensor in sorted(found)}
 
@@ -59,6 +60,8 @@ def still_below(track: Track, classes: int, window_s: float) -> float:
     length = window_rows(window_s, track.sensor)
     playing = (track.label >= 0) & (track.label < classes - 1)
     settled = playing & (np.arange(len(playing)) - track.first >= length)
+    if not playing.any():
+        return STILL_BOUNDS[track.sensor][1]
     ends = spread(settled if settled.any() else playing, 500)
     amounts = [movement(coarse(track.windows(end[None], length), track.sensor), track.sensor) for end in ends]
     return round(float(np.clip(np.percentile(amounts, 1) / 2, *STILL_BOUNDS[track.sensor])), 4)

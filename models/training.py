@@ -38,7 +38,8 @@ def train(takes: Sequence[Take], settings: Settings, report: Report = silent) ->
             return TURNS
         return [rotation((rng.uniform(-8, 8), side * rng.uniform(5, 20), rng.uniform(-4, 4))) for side in (-1, 1)]
 
-    tracks = gather(takes, classes, settings, held, turns, portion(report, 0, READING))
+    idle = min(settings.effort, 1.0) if live else 0.0
+    tracks = gather(takes, classes, settings.recipe, held, turns, idle, portion(report, 0, READING))
     keras.utils.set_random_seed(settings.seed)
     trainers = [(LiveTrainer if live else PaperTrainer)(track, len(classes), settings) for track in tracks.values()]
     if settings.start_from:

@@ -1,0 +1,44 @@
+"""Refits one branch's head to new examples, without forgetting the classes that they leave out."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from ..models.tracks import Ints
+from ..recognition.fusion import softmax
+from ..recognition.head import Head, fit_head
+from ..streams.samples import Floats
+
+# The head's own examples of a class count for this much beside new ones of the same class.
+OLD_SHARE = 0.1
+REST_WORTH = 3.0  # classes' worth of weight that rest gets, since a wrong cue costs more than a missed one
+PULL = 1e-3  # towards the head as it was
+SMOOTHING = 0.05
+
+
+def refit(head: Head, moved_to: Ints, classes: int, embeddings: Floats, labels: Ints) -> Head:
+    """`moved_to` gives the new index of each of the head's classes."""
+    old_labels, rest = moved_to[head.example_labels], classes - 1
+    new_counts, old_counts = np.bincount(labels, minlength=classes), np.bincount(old_labels, minlength=classes)
+    old_share = np.where(new_counts > 0, OLD_SHARE, 1.0)
+    old_share[rest] = REST_WORTH
+    worth = np.concatenate([1 / new_counts[labels], old_share[old_labels] / old_counts[old_labels]])
+    worth = (worth / worth.sum()).astype(np.float32)[:, None]
+    examples, labels = np.vstack([embeddings, head.examples]).astype(np.float32), np.append(labels, old_labels)
+
+    weights, bias = np.zeros((examples.shape[1], classes), np.float32), np.zeros(classes, np.float32)
+    weights[:, moved_to], bias[moved_to] = head.weights, head.bias
+    before = examples @ weights + bias
+    mean, spread = examples.mean(axis=0), examples.std(axis=0) + 0.05
+    standard = np.c_[(examples - mean) / spread, np.ones(len(examples), np.float32)]
+    wanted = np.eye(classes, dtype=np.float32)[labels] * (1 - SMOOTHING) + SMOOTHING / classes
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        change = flat.reshape(-1, classes).astype(np.float32)
+        found = softmax(before + standard @ change)
+        value = -(worth * wanted * np.log(found + 1e-20)).sum() + PULL / 2 * (change * change).sum()
+        return float(value), (standard.T @ (worth * (found - wanted)) + PULL * change).ravel().astype(float)
+
+    start = np.zeros(standard.shape[1] * classes)
+    change = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80}).x.reshape(-1, classes)
+    step = change[:-1] / spread[:, None]
+    return fit_head(weights + step, bias + change[-1] - mean @ step, examples, labels)

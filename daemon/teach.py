@@ -1,0 +1,116 @@
+"""Teaches from sessions or from a show's live sensors, and says how it went."""
+
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from queue import SimpleQueue
+
+from rich.console import Console
+
+from ..calibration.lesson import prompt_classes
+from ..calibration.teaching import Lesson, check_teachable, teach
+from ..recognition.calibration import load_calibration
+from ..recognition.model import check_destination, load_model, save_model
+from ..streams.errors import DownbowError
+from ..streams.names import require_distinct
+from ..streams.session import read_takes
+from ..streams.session_codec import Header, PartInfo
+from ..streams.session_writer import write_session
+from ..streams.takes import REST, Take
+from .live import LivePart, open_part
+from .show import load_show
+
+GOOD_ENOUGH = 0.8  # below this share of its held-out windows, a class is asked for once more
+WORTH_SAYING = 0.1
+
+
+def teach_show(
+    path: Path, part: str | None, start: Path | None, output: Path, names: list[str], ignore: bool, seconds: float
+) -> Lesson:
+    """Everything played is kept as sessions beside the model, so that the player's time is never spent twice."""
+    show = load_show(path)
+    config = show.parts[show.part_named(part)]
+    base = load_model(start or (config.model if config.model and config.model.exists() else None))
+    check_teachable(base)
+    check_destination(output)
+    names = list(dict.fromkeys([*(names or base.card.classes[:-1]), *[REST] * ignore]))
+    require_distinct(names, "The classes")
+    calibration = None
+    if config.calibration and config.calibration.exists():
+        calibration = load_calibration(config.calibration).model_dump(mode="json")
+    folder, again = output.resolve().with_name(f"{output.resolve().name}.lessons"), _listen_for_again()
+
+    with open_part(path, part) as live:
+        base.require(live.sensors, str(path))
+        header = Header({live.name: PartInfo(config.performer, calibration)})
+        print('Press Enter for "again": the class being played, or the one just finished, is prompted afresh.')
+        takes = _record(live, header, folder, names, seconds, again, repeat=False)
+        lesson = teach(takes, base)
+        if weak := [name for name in names if lesson.accuracy.get(name, 1.0) < GOOD_ENOUGH]:
+            print(f"Not yet clear: {', '.join(weak)}.")
+            lesson = teach([*takes, *_record(live, header, folder, weak, seconds, again, repeat=True)], base)
+    print(f"What was played is kept in {folder}.")
+    return lesson
+
+
+def _record(
+    live: LivePart,
+    header: Header,
+    folder: Path,
+    names: Sequence[str],
+    seconds: float,
+    again: Callable[[], bool],
+    repeat: bool,
+) -> list[Take]:
+    path = folder / f"lesson-{datetime.now():%Y%m%d-%H%M%S}.mcap"
+    stopped, finished = None, 0
+    with write_session(path, header) as writer:
+        try:
+            for label in prompt_classes(names, seconds, live.inputs, Console(), writer.add, again, repeat):
+                writer.label(live.name, label)
+                finished += 1
+        except (KeyboardInterrupt, DownbowError) as error:
+            stopped = str(error) or "Stopped."
+    if stopped and not finished:
+        path.unlink()
+    if stopped:
+        kept = f" What was finished is in {folder}; give that folder to `downbow teach`." * any(folder.iterdir())
+        raise DownbowError(stopped + kept)
+    return read_takes(path)
+
+
+def _listen_for_again() -> Callable[[], bool]:
+    """A line typed at the terminal, or sent by a pedal that presses Enter."""
+    lines: SimpleQueue[str] = SimpleQueue()
+
+    def listen() -> None:
+        # Unbuffered, since a thread left waiting in a buffered read would hold its lock when Python exits.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keys:
+            for line in keys:
+                lines.put(str(line))
+
+    threading.Thread(target=listen, daemon=True).start()
+    return lambda: not lines.empty() and bool(lines.get())
+
+
+def keep_lesson(lesson: Lesson, output: Path) -> None:
+    kept = save_model(lesson.model, output)
+    for note in lesson.notes:
+        print(note)
+    _print_marks(lesson)
+    print(f"Wrote {output}: {', '.join(lesson.model.card.classes)}.")
+    if kept:
+        print(f"The model that was there is now {kept}.")
+
+
+def _print_marks(lesson: Lesson) -> None:
+    print(f"Tested on held-out material ({lesson.model.card.scores.held_out}):")
+    for name, share in lesson.accuracy.items():
+        print(f"  {name:<20} {share:4.0%}")
+    confusions = [each for each in lesson.confusions if each[2] >= WORTH_SAYING]
+    for true, said, share in confusions:
+        print(f"{true} is confused with {said} {share:.0%} of the time. Teach more of both, or play them less alike.")
+    if not confusions:
+        print("No classes get confused.")
