@@ -1,6 +1,7 @@
 """Fits a few layers and stores them where the fast path finds them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,14 @@ BATCH = 128
 
 
 def fit_layers(
-    name: str,
+    name: str | Path,
     features: Floats,
     targets: Floats,
     loss: Any,
     epochs: int,
     widths: Sequence[int],
     convolutions: Sequence[tuple[int, int]] = (),
+    batch: int = BATCH,
 ) -> None:
     """`targets` is (examples, outputs), `loss` gets the raw outputs, and a convolution is (filters, size)."""
     keras = import_extra("keras", "train")
@@ -33,12 +35,12 @@ def fit_layers(
             keras.layers.Dense(targets.shape[1]),
         ]
     )
-    steps = len(features) // BATCH
+    steps = len(features) // batch
     rate = keras.optimizers.schedules.CosineDecay(2e-3, epochs * steps)
     network.compile(keras.optimizers.AdamW(rate, weight_decay=0.1), loss)
     rng = np.random.default_rng(0)
     # Batches are cut here, since Keras would first copy all of the examples.
-    orders = (rng.permutation(len(features))[: steps * BATCH].reshape(steps, BATCH) for _ in range(epochs + 1))
+    orders = (rng.permutation(len(features))[: steps * batch].reshape(steps, batch) for _ in range(epochs + 1))
     batches = ((features[rows].astype(np.float32), targets[rows]) for order in orders for rows in order)
     network.fit(batches, steps_per_epoch=steps, epochs=epochs, shuffle=False, verbose=2)
     with atomic(weights_path(name)) as draft:

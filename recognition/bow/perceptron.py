@@ -11,12 +11,12 @@ from ...streams.samples import Floats
 Layers = tuple[tuple[Floats, Floats], ...]
 
 
-def weights_path(name: str) -> Path:
-    return Path(__file__).with_name(f"{name}.npz")
+def weights_path(name: str | Path) -> Path:
+    return name if isinstance(name, Path) else Path(__file__).with_name(f"{name}.npz")
 
 
 @cache
-def load_layers(name: str) -> Layers:
+def load_layers(name: str | Path) -> Layers:
     with np.load(weights_path(name), allow_pickle=False) as stored:
         arrays = [stored[f"arr_{index}"].astype(np.float32) for index in range(len(stored.files))]
     return tuple(zip(arrays[::2], arrays[1::2], strict=True))
