@@ -6,12 +6,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from ..streams.samples import DEPTH_RATE_HZ, IMU_RATE_HZ, Sensor
+from ..streams.samples import DEPTH_RATE_HZ, IMU_RATE_HZ, Instrument, Sensor
 from ..streams.takes import REST
 
 FORMAT = 1
 Recipe = Literal["live", "paper"]
-BranchName = Literal["depth", "accel", "gyro"]
+BranchName = Literal["depth", "accel", "gyro", "sound", "picture", "tensor", "hand"]
 SENSOR_OF: dict[BranchName, Sensor] = {"depth": "depth", "accel": "imu", "gyro": "imu"}
 RATE_HZ: dict[Sensor, float] = {"imu": IMU_RATE_HZ, "depth": DEPTH_RATE_HZ}
 # The IMU front end needs 0.4 s to produce one step; longer than 10 s is no longer a stroke.
@@ -58,6 +58,8 @@ class Card(Strict):
     def _is_complete(self) -> Self:
         if self.classes[-1] != REST:
             raise ValueError(f"the last class must be {REST}")
+        if not SENSOR_OF.keys() >= set(self.branches):
+            raise ValueError(f"a violin model's branches are {', '.join(SENSOR_OF)}")
         if any(len(self.fusion.get(key(group), ())) != len(group) for group in groups(self.branches)):
             raise ValueError("fusion needs weights for every combination of branches")
         if set(self.still_below) != self.sensors:
@@ -67,6 +69,18 @@ class Card(Strict):
     @property
     def sensors(self) -> frozenset[Sensor]:
         return frozenset(SENSOR_OF[branch] for branch in self.branches)
+
+    @property
+    def instrument(self) -> Instrument:
+        return "violin"
+
+    @property
+    def vocabularies(self) -> dict[str, list[str]]:
+        """The names that can be announced, by the last element of the address that announces them."""
+        return {"articulation": self.classes}
+
+    def classes_of(self, branch: BranchName) -> list[str]:
+        return self.classes
 
 
 def window_rows(window_s: float, sensor: Sensor) -> int:

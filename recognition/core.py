@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ..streams.samples import Control, Event, Input, Sensor, Tick
+from .announcer import Verdict
 from .calibration import Calibration
 from .model import Model
-from .violinist import Verdict, Violinist
+from .piano.card import PianoCard
+from .piano.pianist import Pianist
+from .violinist import Violinist
 
 
 @dataclass(frozen=True)
@@ -15,11 +18,17 @@ class Part:
     calibration: Calibration = field(default_factory=Calibration)
 
 
+def _player(name: str, part: Part, observer: Callable[[Verdict], None] | None) -> Violinist | Pianist:
+    if isinstance(part.model.card, PianoCard):
+        return Pianist(name, part.model, part.model.card, observer)
+    return Violinist(name, part.model, part.calibration, observer)
+
+
 class Core:
     """Live play, replay and evaluation all push the same inputs through this, and so get the same events."""
 
     def __init__(self, parts: Mapping[str, Part], observer: Callable[[Verdict], None] | None = None) -> None:
-        self._players = {name: Violinist(name, part.model, part.calibration, observer) for name, part in parts.items()}
+        self._players = {name: _player(name, part, observer) for name, part in parts.items()}
         self._now_s = 0.0
         self._opened = False
         self._silencers: set[str] = set()

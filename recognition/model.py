@@ -14,16 +14,20 @@ from pydantic import ValidationError
 
 from ..streams.atomic import atomic
 from ..streams.errors import DownbowError
+from ..streams.samples import Instrument
 from .card import FORMAT, BranchName, Card
 from .head import Head
+from .piano.card import PianoCard
 
 STARTER = Path(__file__).resolve().parents[1] / "models" / "starter"
-SENSOR_WORDS = {"imu": "an IMU", "depth": "depth"}
+PIANO_STARTER = STARTER.parent / "piano" / "starter"
+SENSOR_WORDS = {"imu": "an IMU", "depth": "depth", "camera": "a camera", "audio": "sound"}
 
 
 @dataclass(frozen=True)
 class Network:
     graph: bytes
+    """Empty if the head reads features that need no network."""
     head: Head
     weights: bytes
     """An `.npz` of the Keras variables in order. Only training reads it."""
@@ -52,9 +56,9 @@ class Model:
             )
 
 
-def load_model(folder: Path | None) -> Model:
-    """The starter model if no folder is given."""
-    folder = folder or STARTER
+def load_model(folder: Path | None, instrument: Instrument = "violin") -> Model:
+    """The instrument's starter model if no folder is given."""
+    folder = folder or (STARTER if instrument == "violin" else PIANO_STARTER)
     if not (folder / "card.json").is_file():
         raise DownbowError(f"{folder}: not a model, as it has no card.json. Name a folder written by train or teach.")
     remedy = "Restore the folder from a copy, or train the model again."
@@ -63,7 +67,7 @@ def load_model(folder: Path | None) -> Model:
         if stored["format"] > FORMAT:
             raise DownbowError(f"{folder}: model format {stored['format']} is from a newer Downbow. Upgrade Downbow.")
         checksums = stored.pop("checksums")
-        card = Card.model_validate(stored)
+        card = (PianoCard if "plays" in stored else Card).model_validate(stored)
         files = {name: (folder / name).read_bytes() for branch in card.branches for name in _file_names(branch)}
         for name, content in files.items():
             if hashlib.sha256(content).hexdigest() != checksums[name]:
@@ -77,7 +81,7 @@ def load_model(folder: Path | None) -> Model:
         raise DownbowError(f"{error.filename}: this part of the model is missing. {remedy}") from error
     except (ValueError, KeyError, TypeError, RecursionError, zipfile.BadZipFile) as error:
         raise DownbowError(f"{folder / 'card.json'}: not a Downbow model card ({error!r}). {remedy}") from error
-    if any(len(network.head.bias) != len(card.classes) for network in model.networks.values()):
+    if any(len(network.head.bias) != len(card.classes_of(name)) for name, network in model.networks.items()):
         raise DownbowError(f"{folder / 'card.json'}: classes: the networks have another number of them. {remedy}")
     return model
 

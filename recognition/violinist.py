@@ -2,12 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from ..streams.liveness import LOST_AFTER_S, Liveness
-from ..streams.names import osc_name
 from ..streams.samples import DepthFrame, Event, Floats, ImuSample, Sample, Sensor, sensor_of
+from .announcer import Announcer, Verdict
 from .bow.follower import BowFollower
 from .branches import branches_for
 from .calibration import Calibration
@@ -19,17 +18,6 @@ from .model import Model
 
 # A bow change seen in an older sample than this would land off the beat. A Kinect's frames are always about 70 ms old.
 LATE_S: dict[Sensor, float] = {"imu": 0.15, "depth": 0.25}
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """One decision and its grounds."""
-
-    part: str
-    time_s: float
-    opinions: Mapping[BranchName, Opinion]
-    probabilities: Floats
-    announced: str
 
 
 class Violinist:
@@ -44,13 +32,13 @@ class Violinist:
         self._liveness: dict[Sensor, Liveness] = defaultdict(Liveness)
         self._fed_s: dict[Sensor, float] = defaultdict(lambda: -math.inf)
         self.alive: dict[Sensor, bool] = {"imu": False, "depth": False}
-        self._is = [f"/{name}/is/{osc_name(each)}" for each in model.card.classes]
-        self._probability = [f"/{name}/probability/{osc_name(each)}" for each in model.card.classes]
-        self._announced: int | None = None
+        self._announcer = Announcer(f"/{name}/articulation", f"/{name}", model.card.classes)
         self._decided = -1
 
     def sense(self, sample: Sample, now_s: float, muted: bool) -> list[Event]:
         """The fast path, and the sample's way into the networks' windows."""
+        if not isinstance(sample, ImuSample | DepthFrame):
+            return []
         sensor = sensor_of(sample)
         self._liveness[sensor].see(sample)
         self.alive[sensor] = self._liveness[sensor].alive(now_s)
@@ -109,21 +97,10 @@ class Violinist:
         if self._observer:
             announced = self._card.classes[self._decider.current]
             self._observer(Verdict(self._name, now_s, opinions, probabilities, announced))
-        shares = zip(self._probability, probabilities.tolist(), strict=True)
-        return self._announce(probabilities, now_s) + [Event(now_s, at, (round(share, 4),)) for at, share in shares]
+        return self._announce(probabilities, now_s) + self._announcer.probabilities(probabilities, now_s)
 
     def _announce(self, probabilities: Floats, now_s: float) -> list[Event]:
-        before, current = self._announced, self._decider.current
-        if current == before:
-            return []
-        self._announced = current
-        ended = [each for each in range(len(self._is)) if each != current] if before is None else [before]
-        verdict = (self._card.classes[current], round(float(probabilities[current]), 4))
-        return [
-            Event(now_s, f"/{self._name}/articulation", verdict),
-            *(Event(now_s, self._is[each], (0.0,)) for each in ended),
-            Event(now_s, self._is[current], (1.0,)),
-        ]
+        return self._announcer.announce(self._decider.current, probabilities, now_s)
 
     def _events(self, messages: list[tuple[str, float]], now_s: float) -> list[Event]:
         return [Event(now_s, f"/{self._name}/{name}", (value,)) for name, value in messages]

@@ -1,0 +1,1 @@
+"""The piano's networks, their training and teaching, and its starter model."""

@@ -1,0 +1,1 @@
+"""Recognising a pianist from landmarks and sound."""
