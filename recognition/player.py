@@ -106,11 +106,16 @@ class PlayerFinder:
         areas_m2 = np.bincount(shapes.ravel(), (cell_mm * cell_mm).ravel()) / 1e6
 
         best, best_score = None, 0.0
-        for shape in np.flatnonzero((areas_m2[1:] > 0.06) & (areas_m2[1:] < 1.4)) + 1:
+        for shape in np.flatnonzero((areas_m2[1:] > 0.025) & (areas_m2[1:] < 1.4)) + 1:
             own = shapes == shape
             x_mm, z_mm = float(x[own].mean()), float(np.median(z[own]))
             nearby = inside & (z > z_mm - REACH_MM) & (z < z_mm + BEHIND_MM) & (np.abs(x - x_mm) < PATCH_MM / 2)
             trunk = nearby & (np.abs(x - x_mm) < 250) & (z > z_mm - 350)
+            # A ceiling at the player's distance is parted from them by rows that show only what lies behind.
+            before = ((z > 0) & (z < z_mm + BEHIND_MM) & (np.abs(x / np.maximum(z, 1) * z_mm - x_mm) < 250)).sum(axis=1)
+            gaps = np.flatnonzero(np.convolve(before, (1, 1))[: int(own.sum(axis=1).argmax())] == 0)
+            if len(gaps):
+                nearby[: gaps[-1]] = trunk[: gaps[-1]] = False
             # A head is wider than a bow or a raised arm.
             solid = np.flatnonzero((cell_mm * trunk).sum(axis=1) > 110)
             if len(solid) == 0:
@@ -121,9 +126,13 @@ class PlayerFinder:
             score = min(body_m2, 0.4) * math.exp(-((x_mm / z_mm / 0.5) ** 2)) / math.sqrt(z_mm)
             # Furniture and pieces of wall keep still, and are as broad at the top as anywhere.
             score *= (1 + 30 * float(self._activity[nearby].mean())) / (1 + (around_m2 / 0.12) ** 2)
+            # Walls, cupboards and music stands are flat, and a body is round.
+            plane = np.column_stack([x[own], y[own], np.ones(own.sum())])
+            roundness_mm = float(np.median(np.abs(plane @ np.linalg.lstsq(plane, z[own])[0] - z[own])))
+            score *= min(roundness_mm / 10, 1.0) ** 2
             found = np.array([x_mm, top_mm, z_mm])
             if self._anchor is not None and np.abs(found - self._anchor).max() < JUMP_MM:
-                score *= 1.5
+                score *= 2.0
             if score > best_score:
                 best, best_score = found, score
         return best
