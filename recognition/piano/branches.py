@@ -15,7 +15,7 @@ from .hand import hand_features
 from .notes import SOUND_RATE_HZ
 from .picture import ARM, BLANK, FINGERS, PICTURE_RATE_HZ, PictureFeed, in_view, picture_features
 from .sound import SoundFeed, heard, sound_features
-from .tensor import as_rgb, av_tensor, skeleton_matrix, sound_matrix
+from .tensor import Resolution, as_rgb, av_tensor, skeleton_matrix, sound_matrix
 
 RATE_HZ: dict[Sensor, float] = {"audio": SOUND_RATE_HZ, "camera": PICTURE_RATE_HZ}
 ASK_EVERY = {"live": 2, "paper": 8}  # rows. The paper's tensor takes a few milliseconds to make
@@ -30,11 +30,11 @@ def fused_embedding(sound: Floats, picture: Floats) -> Floats:
     return np.concatenate([sound, picture, crossed.reshape(*crossed.shape[:-2], -1)], axis=-1)
 
 
-def paper_input(sound: Floats | None, points: Floats | None, card: PianoCard) -> Floats:
+def paper_input(sound: Floats | None, points: Floats | None, resolution: Resolution, picture_share: float) -> Floats:
     """The picture that the paper's CNN reads, from a window of each sensor's rows."""
-    colours = None if sound is None else sound_matrix(sound.ravel(), card.resolution)
+    colours = None if sound is None else sound_matrix(sound.ravel(), resolution)
     skeleton = None if points is None else skeleton_matrix(points)
-    return as_rgb(av_tensor(skeleton, colours, card.resolution, card.picture_share))
+    return as_rgb(av_tensor(skeleton, colours, resolution, picture_share))
 
 
 class Branches:
@@ -93,7 +93,8 @@ class Branches:
 
     def _ask_paper(self) -> None:
         sound, points = (self._rings[x].window() if x in self.sensing else None for x in ("audio", "camera"))
-        embedding = self._graphs["tensor"].run(paper_input(sound, points, self._card))[0] if self.sensing else None
+        tensor = paper_input(sound, points, self._card.resolution, self._card.picture_share)
+        embedding = self._graphs["tensor"].run(tensor)[0] if self.sensing else None
         levels = None if sound is None else sound[: len(sound) // 2 * 2].reshape(len(sound) // 2, -1).std(axis=1)
         self._opine("tensor", embedding, levels is not None and levels.max() < STEADY_BELOW * levels.min())
 

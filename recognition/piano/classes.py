@@ -34,6 +34,11 @@ def split_classes(classes: Sequence[str]) -> list[tuple[str, str]]:
     return [split(name) for name in classes]
 
 
+def only_visible(classes: Sequence[str]) -> bool:
+    """Whether no class has a posture that could be heard."""
+    return {posture for posture, _ in split_classes(classes)} <= {*VISIBLE_POSTURES, UNKNOWN}
+
+
 @dataclass(frozen=True, eq=False)
 class Facet:
     """One question about the playing, and the answer that each class gives to it."""

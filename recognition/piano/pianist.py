@@ -14,7 +14,7 @@ from ..model import Model
 from .angles import angles_of
 from .branches import Branches
 from .card import PianoCard
-from .classes import UNKNOWN, VISIBLE_POSTURES, facets
+from .classes import UNKNOWN, facets, only_visible
 from .fusion import alone, fuse, usable
 from .picture import points_of
 
@@ -33,7 +33,7 @@ class Pianist:
         self._announcers = {x: Announcer(f"/{name}/{x}", f"/{name}/{x}", names[x]) for x in names}
         self._deciders = {facet: Decider(len(names[facet])) for facet in names}
         self._shares: dict[str, Floats] = {facet: np.eye(len(names[facet]))[-1] for facet in names}
-        self._audible = not {*names.get("posture", ())} <= {*VISIBLE_POSTURES, UNKNOWN, REST}
+        self._audible = not only_visible(card.classes)
         self._decided = -1
 
     def sense(self, sample: Sample, now_s: float, muted: bool) -> list[Event]:
