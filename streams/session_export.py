@@ -1,6 +1,7 @@
 """Sessions as the plain files that `downbow import` reads."""
 
 import csv
+import wave
 import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,9 +10,11 @@ import numpy as np
 
 from .atomic import atomic
 from .errors import DownbowError
-from .samples import DepthFrame, ImuSample
+from .samples import AUDIO_RATE_HZ, AudioBlock, DepthFrame, ImuSample, Landmarks
 from .session import Session
 from .session_codec import event_json
+
+_SLIP_S = 0.02
 
 
 def export(sessions: Sequence[Session], folder: Path) -> None:
@@ -19,7 +22,7 @@ def export(sessions: Sequence[Session], folder: Path) -> None:
         raise DownbowError(f"{folder} is there already, and is not an empty folder. Export to a new one.")
     with atomic(folder.resolve()) as draft:
         draft.mkdir()
-        rows = [["performer", "labels", "imu", "depth"]]
+        rows = [["performer", "labels", "imu", "depth", "audio", "hand"]]
         for session in sessions:
             parts = [part for part in session.header.parts if session.sensors(part)]
             for part in parts:
@@ -34,7 +37,7 @@ def export(sessions: Sequence[Session], folder: Path) -> None:
 
 
 def _export_part(session: Session, part: str, folder: Path, stem: str) -> list[str]:
-    labels = imu = depth = ""
+    labels = imu = depth = audio = hand = ""
     spans = [(label.start_s, label.end_s, label.name) for label in session.labels[part]]
     spans += [(marker.time_s, marker.time_s, marker.text) for marker in session.markers]
     if spans:
@@ -49,15 +52,46 @@ def _export_part(session: Session, part: str, folder: Path, stem: str) -> list[s
     if "depth" in session.sensors(part):
         depth = f"{stem}.npz"
         _write_depth(session, part, folder / depth)
+    if "audio" in session.sensors(part):
+        audio = f"{stem}.wav"
+        _write_sound(session, part, folder / audio)
+    if "camera" in session.sensors(part):
+        hand = f"{stem}.hand.npz" if depth else f"{stem}.npz"
+        _write_landmarks(session, part, folder / hand)
     # A spreadsheet runs a cell that opens with a sign as a formula.
     performer = session.header.parts[part].performer or "unknown"
-    files = [name if name[:1].isalnum() or not name else f"./{name}" for name in (labels, imu, depth)]
+    files = [name if name[:1].isalnum() or not name else f"./{name}" for name in (labels, imu, depth, audio, hand)]
     return [f"'{performer}" if performer[0] in "=+-@" else performer, *files]
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:
     with path.open("x", encoding="utf-8") as file:
         file.writelines(f"{line}\n" for line in lines)
+
+
+def _write_sound(session: Session, part: str, path: Path) -> None:
+    """From the session's second 0, with silence wherever the microphone was lost."""
+    with path.open("xb") as file, wave.open(file, "wb") as sound:
+        sound.setparams((1, 2, AUDIO_RATE_HZ, 0, "NONE", ""))
+        for block in session.entries(["audio"], part):
+            assert isinstance(block, AudioBlock)
+            behind = round(block.time_s * AUDIO_RATE_HZ) - len(block.pcm) - sound.tell()
+            # Small differences are the clock's corrections, and mending each would click.
+            behind *= abs(behind) > _SLIP_S * AUDIO_RATE_HZ or not sound.tell()
+            sound.writeframesraw(bytes(2 * max(behind, 0)) + block.pcm[max(-behind, 0) :].tobytes())
+
+
+def _write_landmarks(session: Session, part: str, path: Path) -> None:
+    frames = [frame for frame in session.entries(["camera"], part) if isinstance(frame, Landmarks)]
+    with path.open("xb") as file:
+        np.savez_compressed(
+            file,
+            t=[frame.time_s for frame in frames],
+            landmarks=[frame.hand for frame in frames],
+            pose=[frame.pose for frame in frames],
+            left=[frame.side == "left" for frame in frames],
+            aspect=[frame.aspect for frame in frames],
+        )
 
 
 def _write_depth(session: Session, part: str, path: Path) -> None:

@@ -10,23 +10,46 @@ app = typer.Typer()
 
 @app.command("import")
 def import_takes(
-    takes: Annotated[Path, typer.Argument(help="A CSV with the columns performer, label or labels, imu and depth.")],
+    takes: Annotated[Path, typer.Argument(help="A CSV: performer, label or labels, imu, depth, video, audio, hand.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the sessions.")],
     accel_unit: Annotated[
         Literal["g", "m/s2", "mg"] | None, typer.Option(help="The IMU files' unit, if not g.")
     ] = None,
     gyro_unit: Annotated[Literal["deg/s", "rad/s"] | None, typer.Option(help="Their unit, if not deg/s.")] = None,
+    region: Annotated[
+        str | None, typer.Option(metavar="L,T,R,B", help="Where the pianist is, in fractions of the picture.")
+    ] = None,
+    side: Annotated[Literal["auto", "left", "right"], typer.Option(help="The pianist's arm to follow.")] = "auto",
+    mirrored: Annotated[
+        bool, typer.Option("--mirrored", help="The videos are mirror images, as from a selfie.")
+    ] = False,
+    overlays: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw what was found in each video as DIR/<stem>.png.")
+    ] = None,
+    bundles: Annotated[Path | None, typer.Option(metavar="DIR", help="The --to of `models fetch`, if any.")] = None,
 ) -> None:
-    """Turn IMU logs, depth and labels into sessions, one for each row of a list."""
+    """Turn IMU logs, depth, video, sound, hand landmarks and labels into sessions, one for each row of a list."""
+    from contextlib import closing
+
     from rich.console import Console
     from rich.progress import Progress
 
+    from ...drivers.landmarks.video import VideoReader
+    from ...streams.framing import Framing, parse_region
     from ...streams.importers.imu import Units
     from ...streams.importers.take_list import import_rows, read_take_list
 
-    rows = read_take_list(takes)
+    rows = read_take_list(
+        takes, Framing(region=parse_region(region, "--region") if region else None, side=side, mirrored=mirrored)
+    )
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Importing", total=len(rows))
-        import_rows(rows, output, Units(accel_unit, gyro_unit), lambda: progress.advance(task))
+
+        def show(share: float) -> None:
+            """Of the current row, which only a whole one ends."""
+            progress.update(task, completed=int(progress.tasks[0].completed) + share)
+
+        with closing(VideoReader(bundles, overlays, lambda share: show(0.99 * share))) as videos:
+            import_rows(rows, output, Units(accel_unit, gyro_unit), lambda: show(1), videos)
     print(f"Imported {len(rows)} session{'s' * (len(rows) != 1)} into {output}")

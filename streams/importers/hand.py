@@ -61,7 +61,7 @@ def read_hand(path: Path) -> HandTrack:
     # Many scripts write zeros for a frame without a hand, and no real hand has all its joints at one point.
     hand[(hand == hand[:, :1]).all((1, 2)) | np.isnan(hand).any((1, 2))] = np.nan
     seen = np.abs(hand[~np.isnan(hand[:, 0, 0]), :, :2])
-    if not len(seen) and np.isnan(pose).all():
+    if not len(seen) and "pose.npy" not in names:
         raise DownbowError(f"{path}: no hand is seen in any frame. {_REMEDY}")
     if len(seen) and (typical := np.median(seen)) > _TYPICAL_LIMIT:
         raise DownbowError(

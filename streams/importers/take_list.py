@@ -8,23 +8,28 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from ..errors import DownbowError
+from ..framing import Framing, Side, parse_region
 from ..liveness import LOST_AFTER_S
 from ..names import clean_name, require_distinct
-from ..samples import Input, Sample, Tick
+from ..samples import Input, Instrument, Sample, Tick
 from ..session import open_session
 from ..session_codec import Header, Marker, PartInfo, time_of
 from ..session_writer import write_session
 from ..takes import Label
-from .depth import read_depth
-from .hand import read_hand
-from .imu import Units, read_imu
+from .audio import AudioTrack
+from .depth import DepthTrack, read_depth
+from .hand import HandTrack
+from .imu import ImuTrack, Units, read_imu
 from .labels import cut_labels, label_name, read_label_track
+from .piano import ReadVideo, read_piano
 from .table import open_table
 
-_PIANO_COLUMNS = ("video", "audio", "hand")
-_COLUMNS = ("performer", "label", "labels", "imu", "depth", *_PIANO_COLUMNS)
+# In the order that decides which one names the session.
+_FILE_COLUMNS = ("imu", "depth", "video", "audio", "hand")
+_COLUMNS = ("performer", "label", "labels", "region", "side", *_FILE_COLUMNS)
 log = logging.getLogger(__name__)
 
 
@@ -35,23 +40,30 @@ class Row:
     performer: str
     label: str
     labels: Path | None
-    imu: Path | None
-    depth: Path | None
-    hand: Path | None
+    files: dict[str, Path]
+    """By column."""
+    framing: Framing
+
+    @property
+    def instrument(self) -> Instrument:
+        return "violin" if {"imu", "depth"} & self.files.keys() else "piano"
 
 
-def read_take_list(path: Path) -> list[Row]:
+def read_take_list(path: Path, framing: Framing | None = None) -> list[Row]:
+    """`framing` is for the videos whose rows give none."""
+    framing = framing or Framing()
     table = open_table(
         path,
         lambda found: "performer" in found and len(found - {""}) > 1,
-        "the columns performer, imu or depth, and optionally label or labels",
+        "the column performer, one of imu, depth, video, audio and hand, and optionally label or labels",
     )
     for column in set(table.columns).difference(_COLUMNS):
         for meant in set(difflib.get_close_matches(column, _COLUMNS, 1, 0.65)).difference(table.columns):
             log.warning("%s: the column %r is ignored. Did you mean %r?", path, column, meant)
     rows: dict[str, Row] = {}
     for line, cells in table.rows:
-        row = _row(f"{path}, line {line}", path.parent, dict(zip(table.columns, map(str.strip, cells), strict=False)))
+        by_column = dict(zip(table.columns, map(str.strip, cells), strict=False))
+        row = _row(f"{path}, line {line}", path.parent, by_column, framing)
         # Windows and macOS take names that differ in case for one file.
         if (other := rows.setdefault(row.stem.casefold(), row)) is not row:
             raise DownbowError(f"{row.where}: {row.stem}.mcap would also come from {other.where}. Rename one's file.")
@@ -61,7 +73,7 @@ def read_take_list(path: Path) -> list[Row]:
     return list(rows.values())
 
 
-def _row(where: str, folder: Path, cells: dict[str, str]) -> Row:
+def _row(where: str, folder: Path, cells: dict[str, str], framing: Framing) -> Row:
     def file(column: str) -> Path | None:
         if not cells.get(column):
             return None
@@ -70,20 +82,37 @@ def _row(where: str, folder: Path, cells: dict[str, str]) -> Row:
             raise DownbowError(f"{where}: the {column} file {path} is not there. Paths are relative to the list.")
         return path
 
-    for column in filter(cells.get, _PIANO_COLUMNS[:2]):
-        raise DownbowError(f"{where}: the column {column!r} is for the piano, which is not supported. Leave it empty.")
-    imu, depth, hand = file("imu"), file("depth"), file("hand")
-    if (first := imu or depth or hand) is None:
-        raise DownbowError(f"{where}: the row names no file. Give it one under 'imu' or 'depth'.")
+    files = {column: path for column in _FILE_COLUMNS if (path := file(column))}
+    if not files:
+        raise DownbowError(f"{where}: the row names no file. Give it one under {', '.join(map(repr, _FILE_COLUMNS))}.")
     # An apostrophe keeps a spreadsheet from running the name as a formula.
     if not (performer := clean_name(re.sub(r"^'(?=[-=+@])", "", cells["performer"]))):
         raise DownbowError(f"{where}: the performer is missing. Say who played.")
     if cells.get("label") and cells.get("labels"):
         raise DownbowError(f"{where}: the row has both 'label' and 'labels'. Keep one.")
-    return Row(where, first.stem, performer, label_name(cells.get("label", "")), file("labels"), imu, depth, hand)
+    framing = _framing(where, cells, framing) if "video" in files else framing
+    stem = next(iter(files.values())).stem
+    row = Row(where, stem, performer, label_name(cells.get("label", "")), file("labels"), files, framing)
+    if row.instrument == "violin" and (unused := [column for column in files if column not in ("imu", "depth")]):
+        log.warning("%s: a violin's row leaves out %s. Give the piano a row of its own.", where, " and ".join(unused))
+    return row
 
 
-def import_rows(rows: Sequence[Row], folder: Path, units: Units, on_row: Callable[[], None] = lambda: None) -> None:
+def _framing(where: str, cells: dict[str, str], framing: Framing) -> Framing:
+    side = cells.get("side", "").lower() or framing.side
+    if side not in get_args(Side):
+        raise DownbowError(f"{where}: the side is {side[:40]!r}. Write left or right, or leave it empty.")
+    region = parse_region(cells["region"], where) if cells.get("region") else framing.region
+    return framing.model_copy(update={"side": side, "region": region})
+
+
+def import_rows(
+    rows: Sequence[Row],
+    folder: Path,
+    units: Units,
+    on_row: Callable[[], None] = lambda: None,
+    read_video: ReadVideo | None = None,
+) -> None:
     """Write a session for every row, or none at all."""
     targets = [folder / f"{row.stem}.mcap" for row in rows]
     for target in filter(_irreplaceable, targets):
@@ -92,7 +121,8 @@ def import_rows(rows: Sequence[Row], folder: Path, units: Units, on_row: Callabl
     with tempfile.TemporaryDirectory(prefix=".importing-", dir=nearest) as scratch:
         names: dict[str, None] = {}
         for row, target in zip(rows, targets, strict=True):
-            names |= dict.fromkeys(label.name for label in _import_row(row, Path(scratch, target.name), units))
+            labels = _import_row(row, Path(scratch, target.name), units, read_video)
+            names |= dict.fromkeys(label.name for label in labels)
             on_row()
         require_distinct(names, "The labels")
         folder.mkdir(parents=True, exist_ok=True)
@@ -107,21 +137,23 @@ def _irreplaceable(path: Path) -> bool:
         return False
 
 
-def _import_row(row: Row, path: Path, units: Units) -> list[Label]:
-    tracks = [
-        track
-        for track in (
-            row.imu and read_imu(row.imu, units),
-            row.depth and read_depth(row.depth),
-            row.hand and read_hand(row.hand),
-        )
-        if track
-    ]
-    part = "piano" if row.hand else "violin"
+def _import_row(row: Row, path: Path, units: Units, read_video: ReadVideo | None) -> list[Label]:
+    if row.labels:
+        read_label_track(row.labels)  # A video takes minutes, so a faulty line is found first.
+    part, files = row.instrument, row.files
+    named: dict[str, ImuTrack | DepthTrack | HandTrack | AudioTrack] = {}
+    if "imu" in files:
+        named["the IMU"] = read_imu(files["imu"], units)
+    if "depth" in files:
+        named["depth"] = read_depth(files["depth"])
+    if part == "piano":
+        named |= read_piano(files, row.framing, read_video)
+    tracks = list(named.values())
     starts_s, ends_s = ([float(track.time_s[at]) for track in tracks] for at in (0, -1))
     if max(starts_s) > min(ends_s):
+        first, second = named
         raise DownbowError(
-            f"{row.where}: the IMU runs from {starts_s[0]:.10g} to {ends_s[0]:.10g} s and depth from "
+            f"{row.where}: {first} runs from {starts_s[0]:.10g} to {ends_s[0]:.10g} s and {second} from "
             f"{starts_s[1]:.10g} to {ends_s[1]:.10g} s, so they never meet. Put both on one clock."
         )
     origin_s, end_s = min(starts_s), max(ends_s)

@@ -134,7 +134,7 @@ def test_a_bad_depth_file_is_named(run_import, content, message):
         ("performer,imu\nada,a.csv\nbo,a.csv\n", "line 3: a.mcap would also come from .*line 2"),
         ("performer,imu\nada,gone.csv\n", "line 2: .*gone.csv is not there"),
         ("performer,imu\n,a.csv\n", "line 2: the performer is missing"),
-        ("performer,hand\nada,a.csv\n", "line 2: .*piano, which is not supported"),
+        ("performer,hand\nada,a.csv\n", "a.csv is .* not an .npz file"),
         ("performer,label,imu\nada,Legato,a.csv\nada,legato,b.csv\n", "'Legato' and 'legato'"),
         ("performer,imu\nada,a.csv\nAda,b.csv\n", "performers 'ada' and 'Ada'"),
     ],

@@ -1,0 +1,163 @@
+"""From upright RGB pictures to landmarks, in two steps that may run on different threads.
+
+The pose model looks at the region. The hand model then looks at a square around that pose's hand, because in a whole
+picture a pianist's hand is too small for it to find.
+"""
+
+import math
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...streams.errors import import_extra
+from ...streams.framing import Framing, Region
+from ...streams.samples import HAND_SHAPE, POSE_SHAPE
+from ...streams.skeleton import ARMS
+from .bundles import HAND, POSE
+
+Picture = NDArray[np.uint8]
+NICENESS = 10
+# A little more than the hand model's own 224.
+CROP_PX = 256
+# In arm segments. A hand is 0.7 of one, and the margin is for leaps along the keyboard.
+CROP_REACH = 1.9
+# The hand model tracks within the crop, so the crop must move more calmly than the pose's wrist does.
+CENTRE_S, SIZE_S = 0.065, 0.3
+# A hand whose wrist lies further than this share of the crop from the pose's is the other hand, or someone else's.
+STRAY_SHARE = 0.3
+# The hand is all that can be in the crop, so a weaker detection than MediaPipe's 0.5 will do.
+HAND_CONFIDENCE = 0.3
+# Changing arms disturbs recognition, so the other must be better seen by this much, for about this long.
+SIDE_MARGIN, SIDE_S = 0.15, 2.0
+
+
+def lower_priority() -> None:
+    """On Linux for this thread and those that it starts; elsewhere for the whole process."""
+    if sys.platform == "win32":
+        import ctypes
+
+        below_normal = 0x4000
+        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), below_normal)
+    else:
+        os.nice(NICENESS)
+
+
+def import_opencv() -> ModuleType:
+    cv2 = import_extra("cv2", "piano")
+    cv2.setNumThreads(0)
+    return cv2
+
+
+def _import_mediapipe() -> ModuleType:
+    # For the sake of a docstring tool it imports TensorFlow if it can, which takes 6 s and 700 MB. It also starts
+    # PortAudio, which probes every sound card.
+    for unwanted in ("tensorflow", "sounddevice"):
+        sys.modules.setdefault(unwanted, None)  # pyright: ignore[reportArgumentType]
+    return import_extra("mediapipe", "piano")
+
+
+def upright(picture: Picture, framing: Framing, clockwise_deg: int = 0) -> Picture:
+    cv2 = import_opencv()
+    if quarters := round((clockwise_deg + framing.rotate) / 90) % 4:
+        picture = cv2.rotate(
+            picture, (cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_COUNTERCLOCKWISE)[quarters - 1]
+        )
+    return cv2.flip(picture, 1) if framing.mirrored else picture
+
+
+@dataclass(frozen=True)
+class Body:
+    time_ms: int
+    pose: NDArray[np.float32]
+    side: Literal["left", "right"]
+    crop_px: NDArray[np.float64] | None
+    """The x and y of the centre of the square around the hand, and its side."""
+
+
+class Tracker:
+    def __init__(self, framing: Framing, bundles: Path) -> None:
+        self._framing, self._cv2, self._mp = framing, import_opencv(), _import_mediapipe()
+        vision = self._mp.tasks.vision
+
+        def options(file: str) -> dict[str, Any]:
+            # As bytes, because MediaPipe cannot open every path on Windows.
+            model = self._mp.tasks.BaseOptions(model_asset_buffer=(bundles / file).read_bytes())
+            return {"base_options": model, "running_mode": vision.RunningMode.VIDEO}
+
+        self._pose = vision.PoseLandmarker.create_from_options(vision.PoseLandmarkerOptions(**options(POSE.file)))
+        self._hand = vision.HandLandmarker.create_from_options(
+            vision.HandLandmarkerOptions(**options(HAND.file), min_hand_detection_confidence=HAND_CONFIDENCE)
+        )
+        self._time_ms, self._seen_s = -1, -math.inf
+        self._side: Literal["left", "right"] = "left" if framing.side == "left" else "right"
+        self._left_lead = 0.0
+        self._crop_px = np.zeros(3)
+
+    def close(self) -> None:
+        self._pose.close()
+        self._hand.close()
+
+    def body(self, picture: Picture, time_s: float) -> Body:
+        self._time_ms = max(self._time_ms + 1, round(time_s * 1000))  # MediaPipe refuses a time that does not rise.
+        (height, width), region = picture.shape[:2], self._framing.region or Region()
+        left, right = int(region.left * width), math.ceil(region.right * width)
+        top, bottom = int(region.top * height), math.ceil(region.bottom * height)
+        people = self._pose.detect_for_video(self._image(picture[top:bottom, left:right]), self._time_ms).pose_landmarks
+        if not people:
+            return Body(self._time_ms, np.full(POSE_SHAPE, np.nan, np.float32), self._side, None)
+        pose = np.array([(joint.x, joint.y, joint.z, joint.visibility) for joint in people[0]], np.float32)
+        pose[:, :3] = _in_picture(pose[:, :3], (left, top), (right - left, bottom - top), picture)
+        unseen_s, self._seen_s = time_s - self._seen_s, time_s
+        changed = self._choose_side(pose, unseen_s)
+        self._move_crop(pose[:, :2] * (width, height), math.inf if changed else unseen_s)
+        return Body(self._time_ms, pose, self._side, self._crop_px)
+
+    def hand(self, picture: Picture, body: Body) -> NDArray[np.float32]:
+        unseen = np.full(HAND_SHAPE, np.nan, np.float32)
+        if body.crop_px is None:
+            return unseen
+        size_px, cv2 = body.crop_px[2], self._cv2
+        corner_px = body.crop_px[:2] - size_px / 2
+        placement = np.column_stack([np.eye(2) * size_px / CROP_PX, corner_px])
+        crop = cv2.warpAffine(picture, placement, (CROP_PX, CROP_PX), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+        hands = self._hand.detect_for_video(self._image(crop), body.time_ms).hand_landmarks
+        if not hands:
+            return unseen
+        hand = _in_picture([(joint.x, joint.y, joint.z) for joint in hands[0]], corner_px, (size_px, size_px), picture)
+        apart_px = np.hypot(*(hand[0, :2] - body.pose[ARMS[body.side].wrist, :2]) * picture.shape[1::-1])
+        return hand if apart_px <= STRAY_SHARE * size_px else unseen
+
+    def _image(self, picture: Picture) -> Any:
+        return self._mp.Image(self._mp.ImageFormat.SRGB, np.ascontiguousarray(picture))
+
+    def _choose_side(self, pose: NDArray[np.float32], unseen_s: float) -> bool:
+        """Whether it has changed."""
+        left, right = (pose[[arm.elbow, arm.wrist], 3].mean() for arm in (ARMS["left"], ARMS["right"]))
+        self._left_lead += (left - right - self._left_lead) * -math.expm1(-unseen_s / SIDE_S)
+        before = self._side
+        if self._framing.side == "auto" and abs(self._left_lead) > SIDE_MARGIN:
+            self._side = "left" if self._left_lead > 0 else "right"
+        return self._side != before
+
+    def _move_crop(self, joints_px: NDArray[np.floating], unseen_s: float) -> None:
+        arm = ARMS[self._side]
+        # Any one segment may point at the camera and look short. A torso is about 1.7 segments.
+        starts, ends = [arm.wrist, arm.elbow, arm.shoulder], [arm.elbow, arm.shoulder, arm.hip]
+        reach_px = max(np.linalg.norm(joints_px[starts] - joints_px[ends], axis=1) * (1, 1, 0.6))
+        wanted = np.array([*joints_px[[arm.little, arm.index]].mean(0), max(CROP_REACH * reach_px, 16.0)])
+        shares = -np.expm1(-unseen_s / np.array([CENTRE_S, CENTRE_S, SIZE_S]))
+        self._crop_px = self._crop_px + (wanted - self._crop_px) * shares
+
+
+def _in_picture(points: Any, corner_px: Any, size_px: tuple[float, float], picture: Picture) -> NDArray[np.float32]:
+    """From fractions of a crop to fractions of the whole picture, with z on the scale of x in both."""
+    height, width = picture.shape[:2]
+    return ((np.multiply(points, (*size_px, size_px[0])) + np.append(corner_px, 0)) / (width, height, width)).astype(
+        np.float32
+    )

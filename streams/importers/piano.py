@@ -1,0 +1,49 @@
+"""A pianist's files together: video, sound and hand landmarks."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import DownbowError
+from ..framing import Framing
+from .audio import AudioTrack, read_audio
+from .hand import HandTrack, read_hand
+
+# Finding landmarks is a driver's work, which this folder may not import.
+ReadVideo = Callable[[Path, Framing], HandTrack]
+_SAME_FRAME_S = 0.05
+log = logging.getLogger(__name__)
+
+
+def read_piano(
+    files: Mapping[str, Path], framing: Framing, read_video: ReadVideo | None
+) -> dict[str, HandTrack | AudioTrack]:
+    """`files` are by column, and the tracks by the words that a message calls them."""
+    tracks: dict[str, HandTrack | AudioTrack] = {}
+    hand = read_hand(files["hand"]) if "hand" in files else None
+    if source := files.get("audio") or files.get("video"):
+        if sound := read_audio(source):
+            tracks["the sound"] = sound
+        elif "audio" in files:
+            raise DownbowError(f"{source} has no sound. Name another file, or leave 'audio' empty.")
+    if video := files.get("video"):
+        assert read_video
+        seen = read_video(video, framing)
+        if (share := np.isfinite(seen.pose[:, 0, 0]).mean()) < 0.5:
+            log.warning("%s: a person is found in only %.0f%% of frames. See why with --overlays.", video, 100 * share)
+        tracks["the video"] = _with_hand(seen, hand, files["hand"]) if hand else seen
+    elif hand:
+        tracks["the hand"] = hand
+    return tracks
+
+
+def _with_hand(video: HandTrack, given: HandTrack, path: Path) -> HandTrack:
+    """The video's pose with the hand that was found in it elsewhere."""
+    nearest = np.searchsorted((given.time_s[1:] + given.time_s[:-1]) / 2, video.time_s)
+    near = np.abs(given.time_s[nearest] - video.time_s) <= _SAME_FRAME_S
+    if not near.any():
+        raise DownbowError(f"{path}: none of its times falls within the video. Count t from the video's beginning.")
+    return replace(video, hand=np.where(near[:, None, None], given.hand[nearest], np.float32(np.nan)))
