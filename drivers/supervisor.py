@@ -183,6 +183,9 @@ class Supervisor:
         if rate_hz < SLOW_HZ[self.sensor]:
             self._detail = f"Only {rate_hz:.0f} samples a second arrive. {self.driver.slow_remedy}"
             self._warn(self._reminders, "slow", self._detail)
+        elif doubt := intake.doubt():
+            self._detail = doubt
+            self._warn(self._reminders, "units", doubt)
         if (speed := intake.device_clock.speed) != 1:
             self._warn(self._reminders, "clock", f"its clock runs at {speed:.0%} of real time, and is being corrected")
 

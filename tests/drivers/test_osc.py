@@ -133,6 +133,18 @@ def test_a_sensor_that_is_set_up_wrongly_gives_no_samples_but_a_remedy(live, pac
     assert live.drain() == []
 
 
+def test_a_gyro_in_radians_is_warned_of_once_the_arm_moves(live):
+    def bow():
+        for step in range(50):
+            live.send(ngimu(gyro=(0.0, 0.0, 2 * math.sin(step / 4)), accel=(0.0, 0.5 * math.cos(step / 4), 1.0)))
+        live.take(50)
+        live.skipped_s += 0.3
+        return "`gyro_unit`" in live.status().detail
+
+    eventually(bow)
+    assert live.status().state == "alive"
+
+
 def test_a_knock_on_the_sensor_is_not_taken_for_wrong_units(live):
     for z_g in [1.0, 1.1, 1.2, 12.0, 9.0, 1.0]:
         live.send(ngimu(accel=(0.0, 0.0, z_g)))
