@@ -99,8 +99,8 @@ def switched(setter, *names):
 
 
 class Run:
-    def __init__(self, stack, material, model, drivers):
-        self.stack, self.material, self.model = stack, material, model
+    def __init__(self, stack, material, options, drivers):
+        self.stack, self.material, self.model, self.verbose = stack, material, options.model, options.log
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.environment = dict(os.environ)
         self.network = self.keep(TwoComputers()) if "lsl" in drivers else None
@@ -249,6 +249,8 @@ class Run:
         trials += self.trial(first)
         self.daemon.terminate()
         self.daemon.wait(20)
+        if self.verbose:
+            print((self.folder / "log").read_text(), file=sys.stderr)
         fresh_s = self.fresh_times()
         return [self.row(trial, fresh_s[trial.sensor]) for trial in trials], usage
 
@@ -332,9 +334,9 @@ def make_material(folder):
     write_take(folder / "gaps", replace(take, labels=(), inputs=with_gaps))
 
 
-def measure(material, model, name):
+def measure(material, options, name):
     with ExitStack() as stack:
-        run = Run(stack, material, model, RUNS[name])
+        run = Run(stack, material, options, RUNS[name])
         try:
             return run.perform()
         except Exception:
@@ -347,11 +349,12 @@ def main():
     parser.add_argument("--only", choices=RUNS, action="append", help="one run; may be repeated")
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
     parser.add_argument("--model", type=Path, help="in place of the starter model")
+    parser.add_argument("--log", action="store_true", help="show the daemon's log too")
     options = parser.parse_args()
     names = options.only or list(RUNS)
     with tempfile.TemporaryDirectory() as material, ThreadPoolExecutor(options.jobs) as pool:
         make_material(Path(material))
-        results = list(pool.map(partial(measure, Path(material), options.model), names))
+        results = list(pool.map(partial(measure, Path(material), options), names))
     rows = [row for rows, _ in results for row in sorted(rows, key=lambda row: row["driver"])]
     print(f"{'driver':15}{'fault':26}reported rejoined   mended  answers  playing  burst")
     for row in rows:

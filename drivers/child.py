@@ -1,7 +1,8 @@
 """A driver run in a process of its own, where a hang or a crash in native code can be ended and harms nothing else.
 
 Each line on the child's input opens the device once, and the end of that input stops the child, so it does not outlive
-a killed daemon. Each line on its output is a reading in JSON, followed by the pixels if it is a picture.
+a killed daemon. Each line on its output is a reading in JSON, followed by the bytes of any arrays in it. An
+empty line shows that the driver is waiting and not hung.
 """
 
 import dataclasses
@@ -15,10 +16,10 @@ import threading
 import time
 from collections import deque
 from contextlib import closing, suppress
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, get_args
 
 from ..streams.errors import DownbowError
-from .driver import POLL_S, Battery, Depth, Driver, Imu, Notice, Reading, Readings, Rejected, explain
+from .driver import POLL_S, Depth, Driver, Measurement, Notice, Reading, Readings, Sight, explain
 from .inbox import Inbox
 
 if TYPE_CHECKING:
@@ -33,7 +34,10 @@ PIPE_BYTES = 1 << 19
 # Starting Python costs far more than looking for a device, but a library may remember having found none.
 LOOKS_PER_PROCESS = 30
 
-_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Imu, Depth, Battery, Rejected, Notice)}
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in get_args(Reading)}
+_TABLE = "DOWNBOW_DRIVER_TABLE"
+
+_WAITING = Notice("")
 
 
 class Child:
@@ -58,15 +62,19 @@ class Child:
         with suppress(OSError):  # A dead child is reported by its output ending.
             os.write(process.stdin.fileno(), f"{sensor}\n".encode())
         delivered = reusable = False
+        heard_s = time.monotonic()
         try:
             while True:
                 reading = self._received.get(POLL_S)
                 if isinstance(reading, DownbowError):
                     reusable = not delivered and process.poll() is None
                     raise reading
-                delivered = delivered or isinstance(reading, Imu | Depth)
-                yield reading
+                delivered = delivered or isinstance(reading, Measurement)
+                heard_s = heard_s if reading is None else time.monotonic()
+                yield None if reading is _WAITING else reading
         finally:
+            if delivered and time.monotonic() - heard_s > CLOSE_WITHIN_S:
+                process.kill()
             if not reusable:
                 self.close()
 
@@ -87,14 +95,16 @@ class Child:
         kind = type(self._driver)
         self._process = subprocess.Popen(
             # -P keeps files in the working folder from being imported in place of a library.
-            [sys.executable, "-P", "-m", __name__, kind.__module__, kind.__name__, self._driver.model_dump_json()],
+            [sys.executable, "-P", "-m", __name__, kind.__module__, kind.__name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             pipesize=PIPE_BYTES,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            # The table may hold a camera's password, and any user can read a command line.
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", _TABLE: self._driver.model_dump_json(round_trip=True)},
             # Ctrl-C is for the daemon, which then closes its sensors in order.
-            start_new_session=True,
+            # Not a new session, which Linux would schedule as an equal whatever its priority.
+            process_group=0 if os.name == "posix" else None,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._received, self._looks = Inbox(), 0
@@ -104,36 +114,39 @@ class Child:
 
 def _receive(process: subprocess.Popen[bytes], received: Inbox) -> None:
     assert process.stdout and process.stderr
-    last_words: deque[bytes] = deque(maxlen=1)
+    last_words: deque[tuple[float, bytes]] = deque(maxlen=1)
     listener = threading.Thread(target=_keep_last_line, args=(process.stderr, last_words), daemon=True)
     listener.start()
     with process.stdout, suppress(ValueError):  # A dying child leaves half a message.
         while True:
             reading = _read(process.stdout)
-            received.put(reading, type(reading), limit=8 if isinstance(reading, Depth) else 256)
+            received.put(reading, type(reading), limit=8 if isinstance(reading, Depth | Sight) else 256)
     code = process.wait()
     listener.join(POLL_S)
-    said = f": {last_words[0].decode(errors='replace').strip()}" if last_words else ""
+    recent = (line for said_s, line in last_words.copy() if time.monotonic() - said_s < 1)
+    said = "".join(f": {line.decode(errors='replace').strip()}" for line in recent)
     how = f"signal {-code}" if code < 0 else f"exit status {code}"
     received.put(
         DownbowError(f"Its driver crashed ({how}{said}). If this goes on, check the device's cable and power.")
     )
 
 
-def _keep_last_line(pipe: IO[bytes], last: deque[bytes]) -> None:
+def _keep_last_line(pipe: IO[bytes], last: deque[tuple[float, bytes]]) -> None:
     with pipe:
-        last.extend(line for line in iter(lambda: pipe.readline(300), b"") if line.strip())
+        last.extend((time.monotonic(), line) for line in iter(lambda: pipe.readline(300), b"") if line.strip())
 
 
 def _read(pipe: IO[bytes]) -> Reading | DownbowError:
-    kind, fields = json.loads(pipe.readline())
+    if (line := pipe.readline()) == b"\n":
+        return _WAITING
+    kind, fields = json.loads(line)
     if kind == "Failure":
         return DownbowError(fields)
-    if kind == "Depth":
-        import numpy as np
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            import numpy as np
 
-        height, width = fields["depth_mm"]
-        fields["depth_mm"] = np.frombuffer(pipe.read(2 * height * width), np.uint16).reshape(height, width)
+            fields[name] = np.frombuffer(pipe.read(value["bytes"]), value["type"]).reshape(value["shape"])
     return _KINDS[kind](**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})
 
 
@@ -143,9 +156,14 @@ def _write(pipe: IO[bytes], reading: Reading | Exception) -> None:
         message = "Failure", explain(reading)
     else:
         message = type(reading).__name__, {f.name: getattr(reading, f.name) for f in dataclasses.fields(reading)}
-    pipe.write(json.dumps(message, default=lambda picture: picture.shape).encode() + b"\n")
-    if isinstance(reading, Depth):
-        pipe.write(reading.depth_mm.tobytes())
+    arrays = []
+
+    def describe(array: Any) -> dict[str, Any]:
+        arrays.append(array.tobytes())
+        return {"type": array.dtype.str, "shape": array.shape, "bytes": array.nbytes}
+
+    pipe.write(json.dumps(message, default=describe).encode() + b"\n")
+    pipe.writelines(arrays)
     pipe.flush()
 
 
@@ -170,6 +188,7 @@ def _serve(driver: Driver) -> None:
 
     for task in (follow_parent, prove_unstuck):
         threading.Thread(target=task, daemon=True).start()
+    waited_s = 0.0
     while not stopping.is_set():
         if sensor := requests.get(STUCK_AFTER_S):
             try:
@@ -179,6 +198,9 @@ def _serve(driver: Driver) -> None:
                             break
                         if reading is not None:
                             _write(pipe, reading)
+                        elif time.monotonic() - waited_s >= POLL_S:
+                            waited_s = time.monotonic()
+                            os.write(pipe.fileno(), b"\n")
             except Exception as error:
                 with suppress(OSError):
                     _write(pipe, error)
@@ -187,5 +209,5 @@ def _serve(driver: Driver) -> None:
 
 
 if __name__ == "__main__":
-    module, name, table = sys.argv[1:]
-    _serve(getattr(importlib.import_module(module), name).model_validate_json(table))
+    module, name = sys.argv[1:]
+    _serve(getattr(importlib.import_module(module), name).model_validate_json(os.environ.pop(_TABLE)))

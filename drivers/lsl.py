@@ -19,9 +19,8 @@ if TYPE_CHECKING:
     from ..streams.samples import Sample, Sensor
 
 DEPTH_TYPE = "DownbowDepth1"
-# The other computer answers in milliseconds, and liblsl asks again twice a second.
-SEARCH_S = 1.0
-# The first measurement of the clocks' offset takes about 0.7 s.
+# liblsl asks every 0.5 s, and a search that ends just as it asks overruns by 5 s. So this falls between.
+SEARCH_S = 0.75
 CONNECT_S = 3.0
 # The least that liblsl offers. Anything older is of no use on stage.
 BUFFER_S = 1
@@ -69,7 +68,6 @@ class Lsl(Channels):
         if sensor == "imu" and max(accel.indices + gyro.indices) >= inlet.channel_count:
             raise DownbowError(f"{self.name!r} has {inlet.channel_count} channels. Check `accel` and `gyro`.")
         try:
-            inlet.time_correction(CONNECT_S)
             inlet.open_stream(CONNECT_S)
             yield Notice(f"connected to {self.name!r} on {streams[0].hostname()}")
             heard_s = time.monotonic()
@@ -79,7 +77,11 @@ class Lsl(Channels):
                     yield None
                     continue
                 heard_s = time.monotonic()
-                age_s = pylsl.local_clock() - stamp_s - inlet.time_correction(CONNECT_S)
+                try:
+                    age_s = pylsl.local_clock() - stamp_s - inlet.time_correction(0.0)
+                except pylsl.util.TimeoutError:
+                    # The first measurement of the clocks can take seconds. A new connection has no backlog to fear.
+                    age_s = None
                 if sensor == "imu":
                     values = row.tolist()
                     yield Imu(accel.pick(values), gyro.pick(values), age_s)
@@ -110,7 +112,7 @@ class Outlet:
         from ..streams.samples import DEPTH_RATE_HZ, IMU_RATE_HZ
 
         pylsl = _import_pylsl()
-        if pylsl.resolve_bypred(f"name='{name}' and {_CARRIES[sensor]}", timeout=SEARCH_S / 2):
+        if pylsl.resolve_bypred(f"name='{name}' and {_CARRIES[sensor]}", timeout=SEARCH_S):
             raise DownbowError(f"An LSL {sensor} stream named {name!r} is already published. Choose another --name.")
         if sensor == "imu":
             info = pylsl.StreamInfo(name, "IMU", 6, IMU_RATE_HZ, "float32", f"downbow {name} imu")
@@ -135,7 +137,7 @@ class Outlet:
             self._outlet.push_sample([encode(sample)[-1]], sample.time_s)
 
 
-def _unpack_depth(packed: bytes, age_s: float) -> Depth | Rejected:
+def _unpack_depth(packed: bytes, age_s: float | None) -> Depth | Rejected:
     import zstandard
 
     from ..streams.session_codec import DECODERS
