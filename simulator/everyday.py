@@ -215,12 +215,13 @@ def _sit(a: _Actor) -> None:
 
 def _march(a: _Actor) -> None:
     """Marching or running on the spot: the hanging forearm comes up and drops again with the knee."""
-    stride_s = a.rng.uniform(0.55, 1.35)
-    lifted = a.rng.uniform(0.75, 1.0) if stride_s < 0.8 else a.rng.uniform(0.55, 0.85)
-    size = a.rng.uniform(0.35, 0.9) * min(1.0, stride_s + 0.1)
+    running = a.rng.random() < 0.5
+    stride_s = a.rng.uniform(0.5, 0.85) if running else a.rng.uniform(0.85, 1.35)
+    lifted = a.rng.uniform(0.85, 1.15) if running else a.rng.uniform(0.55, 0.85)
+    size = a.rng.uniform(0.35, 1.0) * min(1.0, stride_s + 0.15)
     sizes = size * np.concatenate([a.rng.normal((0.12, 0, 0, 0.9, 0), (0.12, 0.08, 0.15, 0.1, 0.45)), (1.0, 1.6)])
-    hop_m, blow_g = a.rng.uniform(0.0, 0.035), a.rng.uniform(0.2, 1.2) / stride_s**2
-    for _ in range(a.rng.integers(2, 7)):
+    hop_m, blow_g = a.rng.uniform(0.0, 0.06 if running else 0.035), a.rng.uniform(0.2, 1.2) / stride_s**2
+    for _ in range(a.rng.integers(3, 9)):
         seconds = lifted * stride_s * a.rng.uniform(0.92, 1.08)
         a.pulse([*ARM, pose.RIGHT_HIP, pose.RIGHT_KNEE], sizes * a.rng.normal(1.0, 0.12, 7), a.now_s, seconds)
         a.pulse([pose.LEFT_HIP, pose.LEFT_KNEE], sizes[5:], a.now_s + 0.5 * stride_s, seconds)

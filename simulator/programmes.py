@@ -63,7 +63,9 @@ def random_programme(
         while True:
             yield from (names[int(index)] for index in rng.permutation(len(names)))
 
-    played, done = deal(articulations or ARTICULATIONS), deal(non_playing or NON_PLAYING)
+    # Marching is the movement most easily taken for bowing, so it is dealt twice.
+    everyday = [*non_playing, *(name for name in non_playing if name == "march")]
+    played, done = deal(articulations or ARTICULATIONS), deal(everyday or NON_PLAYING)
     rest_share = 1.0 if not articulations else rest_share if non_playing else 0.0
     script: list[Passage] = []
     left_s = seconds
