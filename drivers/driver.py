@@ -7,7 +7,7 @@ free of numpy so that an armband's child process is small.
 import math
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -42,6 +42,25 @@ class Depth:
 
 
 @dataclass(slots=True)
+class Sight:
+    """The fields of `Landmarks`. `captured_s` is by `time.perf_counter`, which all processes share."""
+
+    pose: "NDArray[np.float32]"
+    hand: "NDArray[np.float32]"
+    side: Literal["left", "right"]
+    aspect: float
+    captured_s: float
+
+
+@dataclass(slots=True)
+class Sound:
+    """Mono at the core's rate. `captured_s` is the block's end, by `time.perf_counter`."""
+
+    pcm: "NDArray[np.int16]"
+    captured_s: float
+
+
+@dataclass(slots=True)
 class Battery:
     percent: int
 
@@ -59,9 +78,11 @@ class Notice:
     """Something worth one line in the log, such as which device was found."""
 
     text: str
+    warning: bool = False
 
 
-Reading = Imu | Depth | Battery | Rejected | Notice
+Measurement = Imu | Depth | Sight | Sound
+Reading = Measurement | Battery | Rejected | Notice
 Readings = Generator[Reading | None, None, None]
 
 

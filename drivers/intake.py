@@ -1,14 +1,15 @@
 """From one opening of a device, the readings that can be true, as samples on the session clock."""
 
 import math
+import time
 from collections import deque
 
 from ..streams.clock import DeviceClock, EvenClock
 from ..streams.liveness import LOST_AFTER_S
-from ..streams.samples import DepthFrame, ImuSample, Sample
+from ..streams.samples import AudioBlock, DepthFrame, ImuSample, Landmarks, Sample
 from ..streams.units import doubtful_unit
 from .channels import Channels
-from .driver import Depth, Driver, Imu, Rejected
+from .driver import Depth, Driver, Imu, Measurement, Rejected, Sight, Sound
 
 # Twice the length of a reading with all three axes at the end of the usual widest ranges, 16 g and 2000 deg/s.
 MAX_ACCEL_G = 56.0
@@ -32,12 +33,13 @@ class Intake:
         self._units_are_chosen = isinstance(driver, Channels)
         self._recent: deque[tuple[float, ...]] = deque(maxlen=UNIT_CHECK_SAMPLES)
 
-    def admit(self, reading: Imu | Depth, arrival_s: float) -> Sample | Rejected:
+    def admit(self, reading: Measurement, arrival_s: float) -> Sample | Rejected:
         if isinstance(reading, Imu) and (fault := self._implausible(reading)):
             return fault
-        if reading.age_s is not None:
-            time_s = arrival_s - max(0.0, reading.age_s)
-            late = reading.age_s > LOST_AFTER_S
+        age_s = time.perf_counter() - reading.captured_s if isinstance(reading, Sight | Sound) else reading.age_s
+        if age_s is not None:
+            time_s = arrival_s - max(0.0, age_s)
+            late = age_s > LOST_AFTER_S
         elif isinstance(reading, Depth) and reading.device_s is not None:
             time_s = self.device_clock.stamp(reading.device_s, arrival_s)
             late = arrival_s - time_s > LOST_AFTER_S
@@ -50,6 +52,12 @@ class Intake:
         if isinstance(reading, Imu):
             self._recent.append(reading.accel_g + reading.gyro_dps)
             return ImuSample(self._part, self._time_s, arrival_s, reading.accel_g, reading.gyro_dps)
+        if isinstance(reading, Sight):
+            return Landmarks(
+                self._part, self._time_s, arrival_s, reading.pose, reading.hand, reading.side, reading.aspect
+            )
+        if isinstance(reading, Sound):
+            return AudioBlock(self._part, self._time_s, arrival_s, reading.pcm)
         return DepthFrame(self._part, self._time_s, arrival_s, reading.depth_mm)
 
     def doubt(self) -> str:

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 def choose_driver(name: str, settings: list[str], sensor: Sensor | None) -> tuple[Sensor, Driver]:
     """From a driver's name and its keys as KEY=VALUE."""
-    kinds = {kind.model_fields["driver"].default: kind for kind in DRIVERS}
+    kinds = {kind.model_fields["driver"].default: kind for kind in DRIVERS if {"imu", "depth"} & set(kind.sensors)}
     if name not in kinds:
         raise DownbowError(f"There is no driver {name!r}. Choose from {', '.join(kinds)}.")
     kind = kinds[name]

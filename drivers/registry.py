@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from .camera import Camera
 from .driver import Driver
 from .kinect import Kinect
 from .lsl import Lsl
+from .microphone import PyAudio, SoundDevice
 from .myo import Myo
 from .myo_ble import MyoBle
 from .osc import Osc
@@ -18,6 +20,9 @@ DRIVERS: tuple[type[Driver], ...] = (
     Kinect,
     Myo,
     MyoBle,
+    Camera,
+    SoundDevice,
+    PyAudio,
     Osc,
     Lsl,
     SessionFile,
@@ -26,9 +31,11 @@ DRIVERS: tuple[type[Driver], ...] = (
 if TYPE_CHECKING:
     ImuConfig = Driver
     DepthConfig = Driver
+    CameraConfig = Driver
+    AudioConfig = Driver
 else:
-    # The types of a part's `imu` and `depth` tables in the show file.
-    ImuConfig, DepthConfig = (
+    # The types of a part's `imu`, `depth`, `camera` and `audio` tables in the show file.
+    ImuConfig, DepthConfig, CameraConfig, AudioConfig = (
         Annotated[reduce(or_, (kind for kind in DRIVERS if sensor in kind.sensors)), Field(discriminator="driver")]
-        for sensor in ("imu", "depth")
+        for sensor in ("imu", "depth", "camera", "audio")
     )

@@ -7,15 +7,15 @@ from typing import Literal, cast
 from pydantic import ValidationInfo, field_validator
 
 from ..streams.errors import DownbowError
-from ..streams.samples import ImuSample, Sample, Sensor
-from .driver import POLL_S, Depth, Driver, Imu, Notice, Readings
+from ..streams.samples import SENSORS, AudioBlock, DepthFrame, ImuSample, Landmarks, Sample, Sensor
+from .driver import POLL_S, Depth, Driver, Imu, Measurement, Notice, Readings, Sight, Sound
 
 # Between the end of the file and its next beginning: one sample's worth.
 LOOP_GAP_S = 0.02
 
 
 class SessionFile(Driver):
-    sensors = ("imu", "depth")
+    sensors = SENSORS
     slow_remedy = "That is how it was recorded."
 
     driver: Literal["session"] = "session"
@@ -48,11 +48,7 @@ class SessionFile(Driver):
                     time.sleep(min(wait_s, POLL_S))
                     if wait_s > POLL_S:
                         yield None
-                age_s = time.perf_counter() - start_s - sample.time_s
-                if isinstance(sample, ImuSample):
-                    yield Imu(sample.accel_g, sample.gyro_dps, age_s)
-                else:
-                    yield Depth(sample.depth_mm, age_s)
+                yield _reading(sample, start_s + sample.time_s)
             if not self.loop:
                 break
             start_s += session.duration_s + LOOP_GAP_S
@@ -60,3 +56,15 @@ class SessionFile(Driver):
         while True:
             time.sleep(POLL_S)
             yield None
+
+
+def _reading(sample: Sample, captured_s: float) -> Measurement:
+    match sample:
+        case ImuSample():
+            return Imu(sample.accel_g, sample.gyro_dps, time.perf_counter() - captured_s)
+        case DepthFrame():
+            return Depth(sample.depth_mm, time.perf_counter() - captured_s)
+        case Landmarks():
+            return Sight(sample.pose, sample.hand, sample.side, sample.aspect, captured_s)
+        case AudioBlock():
+            return Sound(sample.pcm, captured_s)

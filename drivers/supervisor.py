@@ -13,23 +13,24 @@ from typing import Literal
 from ..streams.liveness import LOST_AFTER_S, Liveness
 from ..streams.samples import Sample, Sensor
 from .child import Child
-from .driver import Battery, Depth, Driver, Imu, Notice, Reading, Rejected, explain
+from .driver import Battery, Driver, Measurement, Notice, Reading, Rejected, explain
 from .inbox import Inbox
 from .intake import Intake
 from .throttle import Allowance, ThrottledLog
 
 log = logging.getLogger(__name__)
 
-# Room for a whole recording sent at once, and for a quarter of a second (3.5 MB) of depth.
-QUEUE_LIMIT = {"imu": 10_000, "depth": 8}
+# Room for a whole recording sent at once, and for a quarter of a second of pictures (3.5 MB of depth), and for all
+# the sound that could still be in time.
+QUEUE_LIMIT = {"imu": 10_000, "depth": 8, "camera": 8, "audio": 16}
 FIRST_RETRY_S = 0.25
 # Looking for a device that is not there is cheap, and it should be found soon. A restart after a fault is neither.
 LAST_LOOK_S = 1.0
 LAST_RESTART_S = 4.0
 # A run this long shows that the fault has cleared.
 RECOVERED_AFTER_S = 3.0
-# Two thirds of the rates that the networks are trained at.
-SLOW_HZ = {"imu": 33.0, "depth": 20.0}
+# Two thirds of the rates that the networks are trained at. The camera is meant to drop frames under load.
+SLOW_HZ = {"imu": 33.0, "depth": 20.0, "camera": 10.0, "audio": 20.0}
 REVIEW_EVERY_S = 3.0
 REMIND_AFTER_S = 60.0
 LOW_BATTERY_PERCENT = 20
@@ -128,7 +129,7 @@ class Supervisor:
                     return
 
     def _take(self, reading: Reading, intake: Intake, now_s: float) -> None:
-        match intake.admit(reading, now_s) if isinstance(reading, Imu | Depth) else reading:
+        match intake.admit(reading, now_s) if isinstance(reading, Measurement) else reading:
             case Rejected(kind, reason):
                 self._rejected += 1
                 # Stray packets say less about a silent sensor than its own faulty ones do.
@@ -139,6 +140,8 @@ class Supervisor:
                 self._battery_percent = percent
                 if percent <= LOW_BATTERY_PERCENT:
                     self._warn(self._reminders, "battery", f"its battery is at {percent}%; charge it")
+            case Notice(text, warning=True):
+                self._warn(self._reminders, text, text)
             case Notice(text):
                 self._reminders.info(text, "%s %s: %s", self.part, self.sensor, text)
             case sample:

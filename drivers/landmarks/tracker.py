@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ...streams.errors import import_extra
 from ...streams.framing import Framing, Region
 from ...streams.samples import HAND_SHAPE, POSE_SHAPE
-from ...streams.skeleton import ARMS
+from ...streams.skeleton import ARMS, VISIBLE
 from .bundles import HAND, POSE
 
 Picture = NDArray[np.uint8]
@@ -35,6 +35,9 @@ STRAY_SHARE = 0.3
 HAND_CONFIDENCE = 0.3
 # Changing arms disturbs recognition, so the other must be better seen by this much, for about this long.
 SIDE_MARGIN, SIDE_S = 0.15, 2.0
+# MediaPipe can be sure of a hidden arm, so facing the camera side-on counts as this much visibility.
+NEARER_ARM = 0.35
+ARM_JOINTS = slice(13, 23)
 
 
 def lower_priority() -> None:
@@ -96,7 +99,7 @@ class Tracker:
         )
         self._time_ms, self._seen_s = -1, -math.inf
         self._side: Literal["left", "right"] = "left" if framing.side == "left" else "right"
-        self._left_lead = 0.0
+        self._left_lead = self._followed_s = 0.0
         self._crop_px = np.zeros(3)
 
     def close(self) -> None:
@@ -113,14 +116,17 @@ class Tracker:
             return Body(self._time_ms, np.full(POSE_SHAPE, np.nan, np.float32), self._side, None)
         pose = np.array([(joint.x, joint.y, joint.z, joint.visibility) for joint in people[0]], np.float32)
         pose[:, :3] = _in_picture(pose[:, :3], (left, top), (right - left, bottom - top), picture)
-        unseen_s, self._seen_s = time_s - self._seen_s, time_s
+        unseen_s, self._seen_s = max(time_s - self._seen_s, 0.0), time_s
         changed = self._choose_side(pose, unseen_s)
         self._move_crop(pose[:, :2] * (width, height), math.inf if changed else unseen_s)
+        arms = pose[ARM_JOINTS]
+        arms[arms[:, 3] < VISIBLE, :3] = np.nan  # MediaPipe guesses at these, and a guess must not work a fader.
         return Body(self._time_ms, pose, self._side, self._crop_px)
 
     def hand(self, picture: Picture, body: Body) -> NDArray[np.float32]:
         unseen = np.full(HAND_SHAPE, np.nan, np.float32)
-        if body.crop_px is None:
+        wrist = body.pose[ARMS[body.side].wrist, :2]
+        if body.crop_px is None or np.isnan(wrist[0]):
             return unseen
         size_px, cv2 = body.crop_px[2], self._cv2
         corner_px = body.crop_px[:2] - size_px / 2
@@ -130,7 +136,7 @@ class Tracker:
         if not hands:
             return unseen
         hand = _in_picture([(joint.x, joint.y, joint.z) for joint in hands[0]], corner_px, (size_px, size_px), picture)
-        apart_px = np.hypot(*(hand[0, :2] - body.pose[ARMS[body.side].wrist, :2]) * picture.shape[1::-1])
+        apart_px = np.hypot(*(hand[0, :2] - wrist) * picture.shape[1::-1])
         return hand if apart_px <= STRAY_SHARE * size_px else unseen
 
     def _image(self, picture: Picture) -> Any:
@@ -139,7 +145,11 @@ class Tracker:
     def _choose_side(self, pose: NDArray[np.float32], unseen_s: float) -> bool:
         """Whether it has changed."""
         left, right = (pose[[arm.elbow, arm.wrist], 3].mean() for arm in (ARMS["left"], ARMS["right"]))
-        self._left_lead += (left - right - self._left_lead) * -math.expm1(-unseen_s / SIDE_S)
+        x, y, z = pose[ARMS["right"].shoulder, :3] - pose[ARMS["left"].shoulder, :3]
+        lead = left - right + NEARER_ARM * z / (math.hypot(x, y, z) + 1e-6)
+        # The first poses are the least reliable, so at first the memory is short.
+        self._followed_s += min(unseen_s, 0.1)
+        self._left_lead += (lead - self._left_lead) * -math.expm1(-unseen_s / min(SIDE_S, self._followed_s / 4 + 1e-3))
         before = self._side
         if self._framing.side == "auto" and abs(self._left_lead) > SIDE_MARGIN:
             self._side = "left" if self._left_lead > 0 else "right"
