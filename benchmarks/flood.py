@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import psutil
-from live_show import Receiver, full_show, packet, start
+from live_show import Armband, Receiver, full_show, packet, start
 
 PER_S, SECONDS = 20_000, 40
 chance = random.Random(0)
@@ -36,6 +36,8 @@ with (
     socket.socket(type=socket.SOCK_DGRAM) as sender,
 ):
     rig.wait_for("/downbow/sensor/violin/depth", 1)
+    with Armband(daemon.imu_port):  # The buffers of ordinary playing fill first.
+        time.sleep(8)
     process, resident_mb = psutil.Process(daemon.process.pid), []
     flood = zip(itertools.cycle(packets), itertools.cycle([daemon.imu_port, daemon.control_port]), strict=False)
     began_s = time.perf_counter()

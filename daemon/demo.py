@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import chain
 
 from ..drivers.inbox import Inbox
@@ -25,6 +26,7 @@ def run_demo(
     outputs: Sequence[Output],
     on_sample: Callable[[Performance, Sample], None],
     until: Callable[[float], bool],
+    display: AbstractContextManager[object],
 ) -> None:
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     performances = chain([next(performances)], performances)  # The first is worked out before the clock starts.
@@ -33,8 +35,9 @@ def run_demo(
     player = threading.Thread(target=_play, args=(seat, performances, clock, inbox, stopping, on_sample), daemon=True)
     player.start()
     try:
-        while player.is_alive() and not until(clock()):
-            engine.step()
+        with display:  # Only now, because LiteRT prints a line of its own when the core is made.
+            while player.is_alive() and not until(clock()):
+                engine.step()
     finally:
         stopping.set()
         engine.close()

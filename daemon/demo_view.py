@@ -21,8 +21,8 @@ from .demo import PART
 _PICTURE_ROWS, _PICTURE_COLUMNS = 11, 30
 _SENT_ROWS = 5
 # The demo's player, as fractions of the picture, and the distances that are drawn from white to black.
-_CROP = (0.12, 0.56), (0.25, 0.75)
-_NEAR_MM, _FAR_MM = 1600, 3200
+_CROP = (0.25, 0.55), (0.35, 0.69)
+_NEAR_MM, _FAR_MM = 1850, 2750
 _WHITE, _BLACK = 255, 232  # The ends of the grey ramp in a terminal's 256 colours.
 _TOP_SPEED_MPS = 1.5
 

@@ -6,6 +6,7 @@ import queue
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -20,14 +21,15 @@ class _BackgroundHandler(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self._journal = _stderr_is_the_journal()
-        self._allowance = Allowance(_LINES_PER_S, _BURST)
+        # One for each level, so that chatter cannot crowd out a warning.
+        self._allowances: dict[int, Allowance] = defaultdict(lambda: Allowance(_LINES_PER_S, _BURST))
         self._left_out = 0
-        self._lines: queue.Queue[str | None] = queue.Queue(2 * _BURST)
+        self._lines: queue.Queue[str | None] = queue.Queue(4 * _BURST)
         self._thread = threading.Thread(target=self._write, name="log", daemon=True)
         self._thread.start()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if self._lines.full() or not self._allowance.take(time.monotonic()):
+        if self._lines.full() or not self._allowances[record.levelno].take(time.monotonic()):
             self._left_out += 1
             return
         text = self.format(record) + (f" ({self._left_out} other lines were left out)" if self._left_out else "")

@@ -37,7 +37,7 @@ def demo(
     seat = make_seat(loaded, Calibration(), loaded.card.sensors, "simulated", model)
     drawn = console.is_terminal and not console.is_dumb_terminal
     view = DemoView(f"{table.host}:{table.port}", in_lines=not drawn)
-    with Live(view, console=console, refresh_per_second=10, transient=True) if drawn else nullcontext():
-        outputs = [table.open("--osc"), view]
-        run_demo(seat, demo_performances(seed), outputs, view.see, lambda now_s: signals.stop or now_s >= end_s)
+    display = Live(view, console=console, refresh_per_second=10, transient=True) if drawn else nullcontext()
+    outputs = [table.open("--osc"), view]
+    run_demo(seat, demo_performances(seed), outputs, view.see, lambda now_s: signals.stop or now_s >= end_s, display)
     print(f"Simulated: {view.totals()}.\nFor your own sensors, start with `downbow init`.")
