@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ..drivers.inbox import Inbox
 from ..drivers.throttle import Allowance, ThrottledLog
 from ..recognition.core import Core
-from ..streams.samples import Control, DepthFrame, Event, ImuSample, Input, Sample, Sensor, Tick
+from ..streams.samples import AudioBlock, Control, DepthFrame, Event, ImuSample, Input, Landmarks, Sample, Sensor, Tick
 from ..streams.session_codec import counted_from
 from .clock import TICK_S, Clock
 from .control import Mark, Switch, SwitchName
@@ -55,7 +55,7 @@ class Engine:
         item = self._inbox.get(min(self._pushed_s + TICK_S, self._health.due_s) - self._clock())
         now_s = self._clock()
         match item:
-            case ImuSample() | DepthFrame():
+            case ImuSample() | DepthFrame() | Landmarks() | AudioBlock():
                 self._take(item, now_s)
             case Switch():
                 self.switch(item)

@@ -28,7 +28,9 @@ Lineup = dict[str, Seat]
 def make_seat(
     model: Model, calibration: Calibration, sensors: Collection[Sensor], performer: str, folder: Path | None = None
 ) -> Seat:
-    info = PartInfo(performer, calibration.model_dump(mode="json"), str(folder) if folder else None, model.digest)
+    instrument = model.card.instrument
+    stored = calibration.model_dump(mode="json") if instrument == "violin" else None
+    info = PartInfo(performer, stored, str(folder) if folder else None, model.digest, instrument)
     return Seat(Part(model, calibration), info, frozenset(sensors))
 
 
@@ -36,7 +38,7 @@ def load_lineup(show: Show) -> Lineup:
     lineup = {}
     for name, table in show.parts.items():
         try:
-            model = load_model(table.model)
+            model = load_model(table.model, table.instrument)
             calibration = load_calibration(table.calibration) if table.calibration else Calibration()
         except DownbowError as error:
             raise DownbowError(f"parts.{name}: {error}") from error

@@ -2,13 +2,14 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from ..recognition.calibration import parse_calibration
-from ..recognition.model import Model
+from ..recognition.model import Model, load_model
 from ..streams.errors import DownbowError
-from ..streams.samples import Event
+from ..streams.samples import Event, Instrument, instrument_of
 from ..streams.session import Session
 from ..streams.session_codec import time_of
 from .health import Health, sensor_addresses
@@ -22,12 +23,36 @@ _SLIP_S = 0.1
 Moments = Iterator[tuple[float, list[Event]]]
 
 
-def lineup_for(session: Session, model_for: Callable[[str], tuple[Model, Path | None]]) -> Lineup:
-    """The session's own parts and calibrations, with the model and its folder that `model_for(part)` gives."""
+class ModelChoice:
+    """For each part: the model given for its instrument, or else the show's, or else the starter."""
+
+    def __init__(self, folders: Sequence[Path], show: Path | None) -> None:
+        self._load, self._show, self._parts = cache(load_model), show, None
+        self.given: dict[Instrument, tuple[Model, Path]] = {}
+        for folder in folders:
+            model = load_model(folder)
+            if (other := self.given.setdefault(model.card.instrument, (model, folder))[1]) != folder:
+                raise DownbowError(f"{other} and {folder} are both {model.card.instrument} models. Give one of them.")
+        if show:
+            from .show import load_show
+
+            self._parts = load_show(show).parts
+
+    def for_part(self, part: str, instrument: Instrument) -> tuple[Model, Path | None]:
+        if self._parts is not None and part not in self._parts:
+            raise DownbowError(
+                f"{self._show} has no part {part!r}, which a session plays. Add it, or leave out --show."
+            )
+        folder = self._parts[part].model if self._parts else None
+        return self.given.get(instrument) or (self._load(folder, instrument), folder)
+
+
+def lineup_for(session: Session, models: ModelChoice) -> Lineup:
+    """The session's own parts and calibrations."""
     lineup = {}
     for name, info in session.header.parts.items():
         if sensors := session.sensors(name):
-            model, folder = model_for(name)
+            model, folder = models.for_part(name, instrument_of(sensors))
             model.require(sensors, str(session.path))
             if info.model_digest not in (None, model.digest):
                 was = f"{info.model} as it was then" if info.model else "a starter model"
@@ -38,6 +63,9 @@ def lineup_for(session: Session, model_for: Callable[[str], tuple[Model, Path | 
             lineup[name] = make_seat(model, calibration, sensors, info.performer, folder)
     if not lineup:
         raise DownbowError(f"{session.path} holds no samples. Run `downbow check` on the show, then record again.")
+    if models.given.keys().isdisjoint(seat.info.instrument for seat in lineup.values()):
+        for model, _ in models.given.values():  # It was asked for, so the starter must not quietly stand in.
+            model.require(next(iter(lineup.values())).sensors, str(session.path))
     return lineup
 
 
@@ -58,7 +86,7 @@ def as_sent(session: Session) -> Moments:
 
 
 def play(moments: Moments, outputs: Sequence[Output], speed: float | None) -> None:
-    """A speed of None is as fast as it goes. If it is interrupted, it leaves no articulation switched on."""
+    """A speed of None is as fast as it goes. If it is interrupted, it leaves every part at rest."""
     origin_s, lit, now_s = time.perf_counter(), dict[str, bool](), 0.0
     try:
         for now_s, events in moments:
@@ -73,8 +101,9 @@ def play(moments: Moments, outputs: Sequence[Output], speed: float | None) -> No
             for output in outputs:
                 output.send(events)
     except BaseException:
-        for part, _, name in (address.rpartition("/is/") for address, on in lit.items() if on):
-            rest = [(f"/is/{name}", (0,)), ("/is/rest", (1,)), ("/articulation", ("rest", 1.0))] * (name != "rest")
+        for facet, _, name in (address.rpartition("/is/") for address, on in lit.items() if on):
+            named = "/articulation" * (facet.count("/") == 1)  # A violin's one facet has no level of its own.
+            rest = [(f"/is/{name}", (0,)), ("/is/rest", (1,)), (named, ("rest", 1.0))] * (name != "rest")
             for output in outputs:
-                output.send([Event(now_s, part + address, args) for address, args in rest])
+                output.send([Event(now_s, facet + address, args) for address, args in rest])
         raise

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from ..drivers.driver import Driver
-from ..drivers.registry import DepthConfig, ImuConfig
+from ..drivers.registry import AudioConfig, CameraConfig, DepthConfig, ImuConfig
 from ..streams.errors import DownbowError
 from ..streams.names import check_part_name, clean_name
-from ..streams.samples import Sensor
+from ..streams.samples import SENSORS, SENSORS_OF, Instrument, Sensor, instrument_of
 from ..streams.text import read_text
 from .outputs.osc import OscTable
 from .show_errors import explain_faults
@@ -22,36 +22,46 @@ FORMAT = 1
 _MAX_BYTES = 1 << 20
 # The TOML parser takes quadratic time over a key with thousands of dots.
 _TOO_DEEP = re.compile(r"""^[ \t]*\[*(?:[ \t]*[\w"'-]+[ \t]*\.){32}""", re.MULTILINE)
+_EXAMPLES = {
+    "violin": 'imu = { driver = "osc", port = 8000, preset = "ngimu" }',
+    "piano": 'camera = { driver = "opencv" }',
+}
 
 # To add a protocol, write its module in outputs/ and join its table to this type.
 OutputTable = OscTable
 
 
 class PartTable(Table):
-    instrument: Literal["violin"] = "violin"
+    instrument: Instrument = "violin"
+    """Follows from the sensors if it is left out."""
     performer: Annotated[str, AfterValidator(clean_name)] = ""
     model: ShowPath | None = None
     calibration: ShowPath | None = None
     imu: ImuConfig | None = None
     depth: DepthConfig | None = None
+    camera: CameraConfig | None = None
+    audio: AudioConfig | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _is_a_violin(cls, table: Any) -> Any:
-        if isinstance(table, dict) and table.get("instrument") == "piano":
-            raise ValueError("the piano is not supported; remove this part")
-        return table
+    def _has_an_instrument(cls, table: Any) -> Any:
+        return {"instrument": instrument_of(table), **table} if isinstance(table, dict) else table
 
     @model_validator(mode="after")
     def _has_a_sensor(self) -> Self:
+        own = " or ".join(f"`{sensor}`" for sensor in SENSORS_OF[self.instrument])
         if not self.sensors:
-            raise ValueError('needs `imu` or `depth`, as in imu = { driver = "osc", port = 8000, preset = "ngimu" }')
+            raise ValueError(f"needs {own}, as in {_EXAMPLES[self.instrument]}")
+        for sensor in self.sensors:
+            if sensor not in SENSORS_OF[self.instrument]:
+                raise ValueError(f"a {self.instrument} takes {own}, and not `{sensor}`; move that to a part of its own")
+        if self.calibration and self.instrument == "piano":
+            raise ValueError("a piano takes no `calibration`; remove it, and give the camera a `region` if need be")
         return self
 
     @property
     def sensors(self) -> dict[Sensor, Driver]:
-        both: dict[Sensor, Driver | None] = {"imu": self.imu, "depth": self.depth}
-        return {sensor: driver for sensor, driver in both.items() if driver is not None}
+        return {sensor: driver for sensor in SENSORS if (driver := getattr(self, sensor)) is not None}
 
 
 class ControlTable(Table):

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 _MOST_FAULTS = 10
+_DRIVER_EXAMPLES = {"depth": '"kinect"', "camera": '"opencv"', "audio": '"sounddevice"'}
 _WANTED = {
     "int": "a whole number, without quotes",
     "float": "a number",
@@ -43,7 +44,8 @@ def _reword(fault: ErrorDetails, known: list[str]) -> str:
     if kind == "missing" or (kind == "too_short" and isinstance(given, dict)):
         return "missing. Add it; `downbow init` writes an example."
     if kind == "union_tag_not_found":
-        return 'needs a driver, as in { driver = "osc", port = 8000, preset = "ngimu" }.'
+        example = _DRIVER_EXAMPLES.get(str(fault["loc"][-1]), '"osc", port = 8000, preset = "ngimu"')
+        return f"needs a driver, as in {{ driver = {example} }}."
     if kind == "union_tag_invalid":
         return f"unknown driver {context['tag']!r}. {_suggest(context['tag'], _quoted(context['expected_tags']))}"
     if kind == "literal_error" and _quoted(context["expected"]):

@@ -6,8 +6,6 @@ import tempfile
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Literal
 
 from ..drivers.inbox import Inbox
 from ..drivers.osc_packets import listen
@@ -18,29 +16,22 @@ from ..recognition.model import load_model
 from ..recognition.player import PlayerFinder
 from ..streams.errors import DownbowError
 from ..streams.liveness import LOST_AFTER_S
-from ..streams.samples import Event, ImuSample, Sensor, sensor_of
+from ..streams.samples import SENSORS_OF, AudioBlock, Event, ImuSample, Landmarks, Sensor, sensor_of
 from ..streams.units import doubtful_unit
 from .clock import TICK_S, start_clock
+from .finding import MIN_IN_VIEW, Finding
 from .live import ready
 from .outputs.osc import OscTable, datagram, open_sender, why_unsendable
+from .piano_check import pianist_in_view, sound_level
 from .recording import MIN_FREE_BYTES
 from .sensors import Sensors
 from .show import PartTable, Show
 
-Verdict = Literal["pass", "note", "FAIL"]
 # Bluetooth's usual 15 ms passes. Beyond 40 ms, the error in a bow change's time can be heard.
 MAX_JITTER_MS = 40.0
-MIN_IN_VIEW = 0.8
 # Measured on recordings of the simulator's noisy 512×424 room, and of 50 Hz with its events.
-BYTES_PER_HOUR = {"imu": 60e6, "depth": 17e9}
+BYTES_PER_HOUR = {"imu": 60e6, "depth": 17e9, "camera": 90e6, "audio": 130e6}
 CONCERT_HOURS = 3.0
-
-
-@dataclass(frozen=True)
-class Finding:
-    verdict: Verdict
-    subject: str
-    detail: str
 
 
 def sound_check(show: Show, seconds: float) -> Iterator[Finding]:
@@ -50,7 +41,7 @@ def sound_check(show: Show, seconds: float) -> Iterator[Finding]:
     for name, part in show.parts.items():
         yield _model(name, part)
         calibrations[name], finding = _calibration(name, part)
-        yield finding
+        yield from [finding] if part.instrument == "violin" else []
     yield _disk(show)
     if show.control:
         try:
@@ -66,7 +57,7 @@ def sound_check(show: Show, seconds: float) -> Iterator[Finding]:
 def _model(name: str, part: PartTable) -> Finding:
     subject = f"{name} model"
     try:
-        model = load_model(part.model)
+        model = load_model(part.model, part.instrument)
         model.require(part.sensors, f"parts.{name}")
         Core({name: Part(model)})
     except DownbowError as error:
@@ -145,6 +136,8 @@ def _sensors(show: Show, calibrations: dict[str, Calibration], seconds: float) -
     finders = {name: PlayerFinder(calibration.region) for name, calibration in calibrations.items()}
     distances_mm: dict[str, list[float | None]] = defaultdict(list)
     readings: dict[str, deque[tuple[float, ...]]] = defaultdict(lambda: deque(maxlen=1000))
+    sights: dict[str, list[Landmarks]] = defaultdict(list)
+    sounds: dict[str, list[AudioBlock]] = defaultdict(list)
     last_s: dict[tuple[str, Sensor], float] = {}
     gaps_s: dict[tuple[str, Sensor], float] = defaultdict(float)
     with closing(Sensors(clock, inbox)) as sensors:
@@ -160,6 +153,10 @@ def _sensors(show: Show, calibrations: dict[str, Calibration], seconds: float) -
             last_s[key] = sample.arrival_s
             if isinstance(sample, ImuSample):
                 readings[sample.part].append(sample.accel_g + sample.gyro_dps)
+            elif isinstance(sample, Landmarks):
+                sights[sample.part].append(sample)
+            elif isinstance(sample, AudioBlock):
+                sounds[sample.part].append(sample)
             else:
                 view = finders[sample.part].see(sample)
                 distances_mm[sample.part].append(view.distance_mm if view else None)
@@ -171,6 +168,10 @@ def _sensors(show: Show, calibrations: dict[str, Calibration], seconds: float) -
             yield Finding("FAIL", f"{part} units", f"{doubt[1]}. Set `{doubt[0]}_unit` in the sensor's table.")
         if sensor == "depth" and distances_mm[part]:
             yield _in_view(part, distances_mm[part])
+        if sensor == "camera" and sights[part]:
+            yield pianist_in_view(part, sights[part])
+        if sensor == "audio" and sounds[part]:
+            yield sound_level(part, sounds[part])
 
 
 def _stream(subject: str, sensor: Sensor, status: Status, gap_s: float, slow_remedy: str) -> Finding:
@@ -183,7 +184,7 @@ def _stream(subject: str, sensor: Sensor, status: Status, gap_s: float, slow_rem
         return Finding("FAIL", subject, f"{detail}, but it dropped out for {gap_s:.1f} s. Check its power and link.")
     if status.rate_hz < SLOW_HZ[sensor]:
         return Finding("FAIL", subject, f"{detail}: under {SLOW_HZ[sensor]:.0f} a second is too slow. {slow_remedy}")
-    if status.jitter_ms > MAX_JITTER_MS:
+    if status.jitter_ms > MAX_JITTER_MS and sensor in SENSORS_OF["violin"]:
         remedy = "Bring the receiver nearer, use a quieter radio channel, or close other programs."
         return Finding("FAIL", subject, f"{detail}: over {MAX_JITTER_MS:.0f} ms is too uneven. {remedy}")
     if status.battery_percent is not None and status.battery_percent < 50:

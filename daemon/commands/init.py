@@ -19,6 +19,8 @@ def init(
         Literal["ngimu", "riot", "zigsim", "myo", "myo-ble"], typer.Option(help="The sensor on the bow arm.")
     ] = "ngimu",
     kinect: Annotated[bool, typer.Option("--kinect", help="Also use a Kinect V2.")] = False,
+    piano: Annotated[bool, typer.Option("--piano", help="Add a pianist, with a camera and a microphone.")] = False,
+    violin: Annotated[bool, typer.Option(help="--no-violin is for a pianist alone.")] = True,
 ) -> None:
     """Write a commented show file to start from."""
     path = path / "show.toml" if path.is_dir() else path
@@ -28,6 +30,14 @@ def init(
     for index, line in enumerate(lines):
         if (line.startswith("# imu = ") and f'"{imu}"' in line) or (kinect and line.startswith("# depth = ")):
             lines[index] = line.removeprefix("# ")
+    first, second = (
+        next(n for n, line in enumerate(lines) if start in line) for start in ("[parts.violin]", "# A pianist")
+    )
+    if piano or not violin:
+        table = slice(lines.index("# [parts.piano]\n"), lines.index("\n", second))
+        lines[table] = [line.removeprefix("# ") for line in lines[table]]
+    if not violin:
+        del lines[first:second]
     with atomic(path) as draft:
         draft.write_text("".join(lines), encoding="utf-8")
     print(f"Wrote {path}. Edit it, then run: downbow check {path}")

@@ -2,7 +2,6 @@
 
 import math
 from contextlib import ExitStack, closing
-from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +15,10 @@ app = typer.Typer()
 @app.command()
 def replay(
     sessions: Annotated[list[Path], typer.Argument(help="Session files, or folders of them.")],
-    model: Annotated[Path | None, typer.Option(help="A model folder. Default: the show's, or the starter.")] = None,
+    model: Annotated[
+        list[Path] | None,
+        typer.Option(help="A model folder, or one for each instrument. Default: the show's, or the starter."),
+    ] = None,
     osc: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Send the messages here.")] = None,
     speed: Annotated[str | None, typer.Option(metavar="X|max", help="Default: 1 when sending, else max.")] = None,
     events: Annotated[Path | None, typer.Option(metavar="DIR", help="Write DIR/<stem>.jsonl.")] = None,
@@ -26,30 +28,21 @@ def replay(
     quiet: Annotated[bool, typer.Option("--quiet", help="Print only each session's totals.")] = False,
 ) -> None:
     """Recognise sessions again, each from a fresh state. Nothing is sent without --osc or --rig."""
-    from ...recognition.model import Model, load_model
     from ...streams.atomic import atomic
     from ...streams.session import find_sessions, open_session, require_distinct_stems
     from .. import replay as replaying
     from ..outputs.osc import parse_destination
     from ..outputs.text import EventsFile, Timeline
 
-    tables, parts = {"--osc": parse_destination(osc)} if osc else {}, None
-    if show:
+    tables = {"--osc": parse_destination(osc)} if osc else {}
+    if show and rig:
         from ..show import load_show
 
-        loaded = load_show(show)
-        tables, parts = tables | (loaded.outputs if rig else {}), loaded.parts
+        tables |= load_show(show).outputs
     elif rig:
         raise DownbowError("--rig sends to a show's outputs. Name the show file with --show.")
     pace = _parse_speed(speed or ("1" if tables else "max"))
-    load = cache(load_model)
-
-    def model_for(part: str) -> tuple[Model, Path | None]:
-        if parts is not None and part not in parts:
-            raise DownbowError(f"{show} has no part {part!r}, which a session plays. Add it, or use --osc.")
-        folder = model or (parts[part].model if parts else None)
-        return load(folder), folder
-
+    models = replaying.ModelChoice(model or [], show)
     paths = find_sessions(sessions)
     if events:
         require_distinct_stems(paths)
@@ -57,9 +50,7 @@ def replay(
     plays = [
         (
             s,
-            replaying.as_sent(s)
-            if as_sent
-            else replaying.recognise(s, replaying.lineup_for(s, model_for), bool(tables)),
+            replaying.as_sent(s) if as_sent else replaying.recognise(s, replaying.lineup_for(s, models), bool(tables)),
         )
         for s in map(open_session, paths)
     ]

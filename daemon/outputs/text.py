@@ -7,9 +7,13 @@ from typing import TextIO
 from ...streams.samples import Event
 from ...streams.session_codec import event_json
 
+# The messages that announce a name.
+FACETS = ("articulation", "technique", "posture", "hand")
+_COUNTED = tuple(f"/{kind}" for kind in (*FACETS, "down", "up"))
+
 
 class Timeline:
-    """Prints each change of articulation, and counts the bow changes."""
+    """Prints each change of articulation, technique, posture or hand shape, and counts the bow changes."""
 
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
@@ -17,15 +21,17 @@ class Timeline:
 
     def send(self, events: Sequence[Event]) -> None:
         for event in events:
-            if event.address.endswith(("/articulation", "/down", "/up")) and event.address.count("/") == 2:
+            if event.address.endswith(_COUNTED) and event.address.count("/") == 2:
                 _, part, kind = event.address.split("/")
                 self._counts[kind] += 1
-                if kind == "articulation" and not self._quiet:
-                    print(f"{event.time_s:8.2f} s  {part}  {event.args[0]}  {event.args[1]:.0%}", flush=True)
+                if kind in FACETS and not self._quiet:
+                    subject = part if kind == "articulation" else f"{part} {kind}"
+                    print(f"{event.time_s:8.2f} s  {subject}  {event.args[0]}  {event.args[1]:.0%}", flush=True)
 
     def close(self) -> None:
         counts = self._counts
-        print(f"{'':10}  {counts['down']} down bows, {counts['up']} up bows, {counts['articulation']} announcements")
+        bows = f"{counts['down']} down bows, {counts['up']} up bows, " * bool(counts["articulation"])
+        print(f"{'':10}  {bows}{sum(counts[facet] for facet in FACETS)} announcements")
 
 
 class EventsFile:

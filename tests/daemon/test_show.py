@@ -76,7 +76,7 @@ def test_a_bare_show_listens_for_no_control_and_records_nothing(tmp_path):
         ("port = 9001", "port = 8000", r"control and parts\.violin\.imu both need UDP port 8000"),
         ("parts.violin", 'parts."first violin"', "try 'first_violin'"),
         ("parts.violin", "parts.downbow", "kept for the daemon"),
-        ('= "violin"', '= "piano"', "piano is not supported"),
+        ('= "violin"', '= "piano"', "a piano takes `camera` or `audio`, and not `imu`"),
         ('"models/ada"', r'"models\name"', r"parts\.violin\.model: a backslash"),
         ('"sessions"', "“sessions”", "line 20.*straight"),
         ("\n[parts", "format = 2\nnovelty = 1\n[parts", r"format: .*upgrade Downbow\.$"),

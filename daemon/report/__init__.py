@@ -1,0 +1,1 @@
+"""`downbow report`: a session as one HTML page."""
