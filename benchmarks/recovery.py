@@ -115,7 +115,8 @@ class Run:
 
     def driver_faults(self, marker):
         def send(number):
-            (child,) = (child for child in driver_processes(self.daemon.pid) if marker in " ".join(child.cmdline()))
+            children = driver_processes(self.daemon.pid)
+            (child,) = (child for child in children if marker in child.environ()["DOWNBOW_DRIVER_TABLE"])
             child.send_signal(number)
 
         return [Fault("hung", partial(send, signal.SIGSTOP)), Fault("crashed", partial(send, signal.SIGSEGV))]
@@ -135,7 +136,7 @@ class Run:
             garbled = Fault("NaN", *(partial(setattr, sensor, "garbled", on) for on in (True, False)))
             faults = [*armband_faults("stalled", "frozen", "held up"), garbled]
             return Device("osc", f'driver = "osc", preset = "ngimu", port = {port}', faults)
-        faults = armband_faults("out of range", "stalled", "frozen", "held up") + self.driver_faults("Myo")
+        faults = armband_faults("out of range", "stalled", "frozen", "held up") + self.driver_faults("myo")
         if driver == "myo":
             dongle = self.keep(Dongle(self.folder / "dongle", armband))
             dongle.close()
@@ -339,9 +340,10 @@ def measure(material, options, name):
         run = Run(stack, material, options, RUNS[name])
         try:
             return run.perform()
-        except Exception:
-            print(f"The {name} run failed. The daemon's log:\n{(run.folder / 'log').read_text()}", file=sys.stderr)
-            raise
+        except Exception as error:
+            log = (run.folder / "log").read_text()
+            print(f"The {name} run failed ({error!r}). Is the machine busy? The daemon's log:\n{log}", file=sys.stderr)
+            return [], "FAILED"
 
 
 def main():
@@ -356,6 +358,8 @@ def main():
         make_material(Path(material))
         results = list(pool.map(partial(measure, Path(material), options), names))
     rows = [row for rows, _ in results for row in sorted(rows, key=lambda row: row["driver"])]
+    if not rows:
+        sys.exit(1)
     print(f"{'driver':15}{'fault':26}reported rejoined   mended  answers  playing  burst")
     for row in rows:
         print(
@@ -374,6 +378,7 @@ def main():
     print("\nResident memory and share of a core while recording: the daemon + each child, emulated bindings included.")
     for name, (_, usage) in zip(names, results, strict=True):
         print(f"{' and '.join(RUNS[name]):24}{usage}")
+    sys.exit(not all(rows for rows, _ in results))
 
 
 if __name__ == "__main__":
