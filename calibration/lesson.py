@@ -6,8 +6,9 @@ import numpy as np
 from rich.console import Console
 
 from ..recognition.features import coarse, movement
+from ..recognition.piano.sound import steady
 from ..streams.errors import DownbowError
-from ..streams.samples import ImuSample, Input
+from ..streams.samples import AudioBlock, ImuSample, Input
 from ..streams.takes import REST, Label
 from .prompts import Prompt, follow
 
@@ -46,29 +47,39 @@ def prompt_classes(
         if name is None:
             return
         prompt = Prompt(IGNORE if name == REST else f"Play {name}", seconds + GETTING_GOING_S, name)
-        span, rows, spoilt = _show(prompt, inputs, console, keep, again)
-        played = (
-            name == REST or not rows or movement(coarse(np.array(rows[len(rows) // 2 :]), "imu"), "imu") > STILL_DPS
-        )
+        span, samples, spoilt = _show(prompt, inputs, console, keep, again)
+        played = name == REST or _played(samples[len(samples) // 2 :])
         if played and not spoilt:
             index, tries, done = index + 1, 0, Label(span.start_s + GETTING_GOING_S, span.end_s, name)
             continue
         tries += 1
         if not spoilt:
+            piano = isinstance(samples[-1], AudioBlock)
+            if tries >= MOST_TRIES and piano:
+                raise DownbowError(f"No playing was heard for {name}. Check that the microphone is on, and near.")
             if tries >= MOST_TRIES:
                 raise DownbowError(f"The band did not move for {name}. Check that it is on the player's bow arm.")
-            console.print("The bow arm kept still. Keep playing until the time is up.")
+            missed = "No playing was heard." if piano else "The bow arm kept still."
+            console.print(f"{missed} Keep playing until the time is up.")
+
+
+def _played(samples: Sequence[ImuSample | AudioBlock]) -> bool:
+    """Without an armband or a microphone, the player is taken at their word."""
+    if blocks := [each.pcm for each in samples if isinstance(each, AudioBlock)]:
+        return not steady(np.concatenate(blocks))
+    rows = [(*each.accel_g, *each.gyro_dps) for each in samples if isinstance(each, ImuSample)]
+    return not rows or bool(movement(coarse(np.array(rows), "imu"), "imu") > STILL_DPS)
 
 
 def _show(
     prompt: Prompt, inputs: Iterator[Input], console: Console, keep: Callable[[Input], None], again: Callable[[], bool]
-) -> tuple[Label, list[tuple[float, ...]], bool]:
-    """The prompt's span, the IMU's rows during it, and whether it was cut short by "again"."""
-    rows, span = [], Label(0.0, 0.0, "")
+) -> tuple[Label, list[ImuSample | AudioBlock], bool]:
+    """The prompt's span, the IMU's samples or the sound during it, and whether it was cut short by "again"."""
+    samples, span = [], Label(0.0, 0.0, "")
     for item, span in follow([prompt], inputs, console):
         keep(item)
-        if isinstance(item, ImuSample):
-            rows.append((*item.accel_g, *item.gyro_dps))
+        if isinstance(item, ImuSample | AudioBlock):
+            samples.append(item)
         if again():
-            return span, rows, True
-    return span, rows, False
+            return span, samples, True
+    return span, samples, False

@@ -59,7 +59,7 @@ def teach(takes: Sequence[Take], base: Model) -> Lesson:
         f"The model has no network for {sensor}, so that was not used. `downbow train` makes one."
         for sensor in sorted({sensor for take in takes for sensor in take.sensors} - card.sensors)
     ]
-    takes = [_respelt(replace(take, sensors=take.sensors & card.sensors), card.classes) for take in labelled(takes)]
+    takes = [respelt(replace(take, sensors=take.sensors & card.sensors), card.classes) for take in labelled(takes)]
     classes = classes_of(takes, card.classes)
     moved_to = np.array([classes.index(name) for name in card.classes])
     held, held_out = hold_out(takes, card.seed)
@@ -101,17 +101,17 @@ def teach(takes: Sequence[Take], base: Model) -> Lesson:
         "scores": Scores(held_out=held_out, accuracy=accuracies(taught, validation, fusion)),
     }
     model = Model(card.model_copy(update=changes), {name: networks[name] for name in branches})
-    return Lesson(model, *_marks(*fused_logits(tuple(taught), validation, fusion), classes), notes)
+    return Lesson(model, *marks(*fused_logits(tuple(taught), validation, fusion), classes), notes)
 
 
-def _respelt(take: Take, known: list[str]) -> Take:
+def respelt(take: Take, known: list[str]) -> Take:
     """A label typed "Détaché" teaches the model's `detache`, and so keeps the rig's addresses."""
     spelling = {osc_name(name.casefold()): name for name in known}
     names = (spelling.get(osc_name(label.name.casefold()), label.name) for label in take.labels)
     return replace(take, labels=tuple(replace(x, name=name) for x, name in zip(take.labels, names, strict=True)))
 
 
-def _marks(logits: Floats, labels: Ints, classes: list[str]) -> tuple[dict[str, float], list[tuple[str, str, float]]]:
+def marks(logits: Floats, labels: Ints, classes: list[str]) -> tuple[dict[str, float], list[tuple[str, str, float]]]:
     pairs, totals = Counter(zip(labels.tolist(), logits.argmax(axis=1).tolist(), strict=True)), Counter(labels.tolist())
     accuracy = {classes[true]: pairs[true, true] / count for true, count in sorted(totals.items())}
     confusions = [(classes[a], classes[b], count / totals[a]) for (a, b), count in pairs.items() if a != b]

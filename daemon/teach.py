@@ -9,10 +9,11 @@ from queue import SimpleQueue
 
 from rich.console import Console
 
+from ..calibration import piano_teaching
 from ..calibration.lesson import prompt_classes
 from ..calibration.teaching import Lesson, check_teachable, teach
 from ..recognition.calibration import load_calibration
-from ..recognition.model import check_destination, load_model, save_model
+from ..recognition.model import Model, check_destination, load_model, save_model
 from ..streams.errors import DownbowError
 from ..streams.names import require_distinct
 from ..streams.session import read_takes
@@ -26,16 +27,40 @@ GOOD_ENOUGH = 0.8  # below this share of its held-out windows, a class is asked 
 WORTH_SAYING = 0.1
 
 
+def teach_takes(takes: Sequence[Take], base: Model, hand: bool = False) -> Lesson:
+    if all(take.instrument == "piano" for take in takes):
+        return piano_teaching.teach(takes, base, hand)
+    _refuse_hand(hand)
+    return teach(takes, base)
+
+
+def _refuse_hand(hand: bool) -> None:
+    if hand:
+        raise DownbowError("--hand teaches a pianist's hand shapes, and needs a camera. Leave it out.")
+
+
 def teach_show(
-    path: Path, part: str | None, start: Path | None, output: Path, names: list[str], ignore: bool, seconds: float
+    path: Path,
+    part: str | None,
+    start: Path | None,
+    output: Path,
+    names: list[str],
+    ignore: bool,
+    seconds: float,
+    hand: bool = False,
 ) -> Lesson:
     """Everything played is kept as sessions beside the model, so that the player's time is never spent twice."""
     show = load_show(path)
     config = show.parts[show.part_named(part)]
-    base = load_model(start or (config.model if config.model and config.model.exists() else None))
+    base = load_model(start or (config.model if config.model and config.model.exists() else None), config.instrument)
+    _refuse_hand(hand and "camera" not in config.sensors)
     check_teachable(base)
     check_destination(output)
-    names = list(dict.fromkeys([*(names or base.card.classes[:-1]), *[REST] * ignore]))
+    hand = hand or base.card.branches == ["hand"]
+    known = base.card.classes_of("hand") if hand else base.card.classes
+    if not names and not known:
+        raise DownbowError("The model has no hand shapes yet. Name them, as in --classes curved,flat.")
+    names = list(dict.fromkeys([*(names or known[:-1]), *[REST] * ignore]))
     require_distinct(names, "The classes")
     calibration = None
     if config.calibration and config.calibration.exists():
@@ -47,10 +72,11 @@ def teach_show(
         header = Header({live.name: PartInfo(config.performer, calibration)})
         print('Press Enter for "again": the class being played, or the one just finished, is prompted afresh.')
         takes = _record(live, header, folder, names, seconds, again, repeat=False)
-        lesson = teach(takes, base)
+        lesson = teach_takes(takes, base, hand)
         if weak := [name for name in names if lesson.accuracy.get(name, 1.0) < GOOD_ENOUGH]:
             print(f"Not yet clear: {', '.join(weak)}.")
-            lesson = teach([*takes, *_record(live, header, folder, weak, seconds, again, repeat=True)], base)
+            takes += _record(live, header, folder, weak, seconds, again, repeat=True)
+            lesson = teach_takes(takes, base, hand)
     print(f"What was played is kept in {folder}.")
     return lesson
 
@@ -100,7 +126,7 @@ def keep_lesson(lesson: Lesson, output: Path) -> None:
     for note in lesson.notes:
         print(note)
     _print_marks(lesson)
-    print(f"Wrote {output}: {', '.join(lesson.model.card.classes)}.")
+    print(f"Wrote {output}: {', '.join(lesson.model.card.all_classes)}.")
     if kept:
         print(f"The model that was there is now {kept}.")
 

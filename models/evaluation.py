@@ -5,16 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..recognition.announcer import Verdict
 from ..recognition.calibration import parse_calibration
 from ..recognition.card import groups, key
 from ..recognition.core import Core, Part
 from ..recognition.fusion import product
 from ..recognition.model import Model
-from ..recognition.violinist import Verdict
+from ..recognition.piano.classes import split_classes
 from ..streams.errors import DownbowError
 from ..streams.takes import REST, Label, Take
+from .instruments import train
 from .labels import labelled
 from .medley import PIECE_S, medley
+from .piano.fitted import narrowed
+from .piano.settings import PianoSettings
+from .piano.training import by_kind
 from .settings import Report, Settings, portion, silent
 
 FUSED = "fused"
@@ -41,6 +46,8 @@ class Evaluation:
     simulated: bool
     seen_performers: list[str]
     """Those that the model had learnt from, whose figures flatter it."""
+    facets: bool = False
+    """Whether the classes are a pianist's postures and techniques."""
 
 
 def verdicts_on(take: Take, model: Model) -> list[Verdict]:
@@ -62,11 +69,13 @@ def announced_after(verdicts: Sequence[Verdict], labels: Sequence[Label], delay_
 def spans_of(take: Take, model: Model) -> list[Span]:
     card, verdicts = model.card, verdicts_on(take, model)
     times_s = np.array([verdict.time_s for verdict in verdicts])
-    spans = []
+    spans, techniques = [], [technique for _, technique in split_classes(card.classes)]
     for label in take.labels:
         during = verdicts[np.searchsorted(times_s, label.start_s) : np.searchsorted(times_s, label.end_s, "right")]
         totals = {}
         for group in groups(card.branches):
+            if key(group) not in card.fusion:
+                continue
             heard = [verdict.opinions for verdict in during if verdict.opinions.keys() >= set(group)]
             if heard:
                 logits = [np.array([opinions[name].logits for opinions in heard]) for name in group]
@@ -74,25 +83,46 @@ def spans_of(take: Take, model: Model) -> list[Span]:
         totals[FUSED] = sum((verdict.probabilities for verdict in during), np.zeros(len(card.classes)))
         # A take of playing is given its likeliest articulation. A take of rest is right if rest is likeliest of all.
         choices = slice(None if label.name == REST else -1)
+        names = card.classes
+        if card.instrument == "piano" and label.name not in names and label.name in techniques:
+            names = techniques  # The label says nothing of posture, so neither does the answer.
+            totals = {name: np.equal.outer(names, names) @ total for name, total in totals.items()}
         predicted = {
-            name: card.classes[int(total[choices].argmax())] if total[choices].any() else REST
+            name: names[int(total[choices].argmax())] if total[choices].any() else REST
             for name, total in totals.items()
         }
         spans.append(Span(take.name, take.performer, label, predicted))
     return spans
 
 
-def evaluate(takes: Sequence[Take], model: Model, report: Report = silent) -> Evaluation:
-    takes, spans, after_change = labelled(takes), [], []
+def evaluate(takes: Sequence[Take], model: Model, report: Report = silent, hand: bool = False) -> Evaluation:
+    """A pianist's take is scored on its hand shape if it has only a hand, if its labels are shapes, or with `hand`."""
+    takes, branches = labelled(takes), model.card.branches
+    if model.card.instrument == "violin" or any(take.instrument == "violin" for take in takes):
+        return _evaluate(takes, model, report)
+    shapes, labels = {*model.card.classes_of("hand")}, {label.name for take in takes for label in take.labels}
+    playing, hands = by_kind(takes, hand or branches == ["hand"] or shapes >= labels > labels & {*model.card.classes})
+    if hands and not shapes:
+        raise DownbowError(
+            f"{hands[0].name}: this shows only a hand, and the model knows no hand shapes. "
+            "Make one that does with `downbow train` or `downbow teach`, and name it with --model."
+        )
+    kinds = ((playing, [x for x in branches if x != "hand"]), (hands, [x for x in branches if x == "hand"]))
+    return _joined([_evaluate(own, narrowed(model, kind), report) for own, kind in kinds if own])
+
+
+def _evaluate(takes: Sequence[Take], model: Model, report: Report) -> Evaluation:
+    spans, after_change = [], []
     for number, take in enumerate(takes):
         report("Recognising", 0.8 * number / len(takes))
         spans += spans_of(take, model)
     performers = sorted({take.performer for take in takes})
     for number, performer in enumerate(performers):
-        report("Timing changes of stroke", 0.8 + 0.2 * number / len(performers))
+        report("Timing changes", 0.8 + 0.2 * number / len(performers))
         after_change += _after_changes([take for take in takes if take.performer == performer], model)
     known = {performer for material in model.card.material for performer in material.performers}
-    return Evaluation(spans, after_change, any(take.simulated for take in takes), sorted(known & {*performers}))
+    simulated, facets = any(take.simulated for take in takes), "posture" in model.card.vocabularies
+    return Evaluation(spans, after_change, simulated, sorted(known & {*performers}), facets)
 
 
 def _after_changes(takes: list[Take], model: Model) -> list[list[bool]]:
@@ -110,7 +140,12 @@ def _after_changes(takes: list[Take], model: Model) -> list[list[bool]]:
         return []
     joined = medley(chosen)
     verdicts, names = verdicts_on(joined, model), np.array([label.name for label in joined.labels])
-    return np.transpose([names == announced_after(verdicts, joined.labels, delay) for delay in DELAYS_S]).tolist()
+    said = np.array([announced_after(verdicts, joined.labels, delay) for delay in DELAYS_S])
+    right = said == names
+    if model.card.instrument == "piano":  # Where only one of the two names a posture, the technique decides.
+        right |= np.strings.endswith(said, "_" + names) & ~np.isin(names, model.card.classes)
+        right |= np.strings.endswith(names, "_" + said) & ~np.isin(said, model.card.classes)
+    return right.T.tolist()
 
 
 def leave_one_out(takes: Sequence[Take], settings: Settings, report: Report = silent) -> Evaluation:
@@ -121,19 +156,23 @@ def leave_one_out(takes: Sequence[Take], settings: Settings, report: Report = si
             f"--leave-one-out needs at least two performers, and every session is by {performers[0]!r}. "
             "Add another player's sessions, or use --model."
         )
-    from .training import train  # TensorFlow, which scoring a finished model does without
-
-    folds = []
+    folds, hand = [], isinstance(settings, PianoSettings) and settings.hand
     for number, performer in enumerate(performers):
 
         def fold(stage: str, done: float, number: int = number) -> None:
             report(f"Without {performers[number]}: {stage.lower()}", (number + done) / len(performers))
 
         model = train([take for take in takes if take.performer != performer], settings, portion(fold, 0, 0.9))
-        folds.append(evaluate([take for take in takes if take.performer == performer], model, portion(fold, 0.9, 0.1)))
+        own = [take for take in takes if take.performer == performer]
+        folds.append(evaluate(own, model, portion(fold, 0.9, 0.1), hand))
+    return _joined(folds)
+
+
+def _joined(folds: Sequence[Evaluation]) -> Evaluation:
     return Evaluation(
         [span for each in folds for span in each.spans],
         [change for each in folds for change in each.after_change],
         any(each.simulated for each in folds),
-        [performer for each in folds for performer in each.seen_performers],
+        list(dict.fromkeys(performer for each in folds for performer in each.seen_performers)),
+        folds[0].facets,
     )

@@ -8,6 +8,7 @@ import numpy as np
 from rich.markup import escape
 from rich.table import Table
 
+from ..recognition.piano.classes import UNKNOWN, split_classes
 from ..streams.atomic import atomic
 from ..streams.errors import import_extra
 from .evaluation import DELAYS_S, FUSED, Evaluation, Span
@@ -24,6 +25,17 @@ def _accuracy(spans: list[Span]) -> dict[str, float]:
     }
 
 
+def _by_facet(spans: list[Span], classes: list[str]) -> dict[str, float]:
+    """Posture and technique apart, each over the spans whose label names one."""
+    halves = dict(zip(classes, split_classes(classes), strict=True))
+    shares = {}
+    for index, facet in enumerate(("posture", "technique")):
+        pairs = [(halves[span.label.name][index], halves[span.predicted[FUSED]][index]) for span in spans]
+        if right := [true == said for true, said in pairs if true != UNKNOWN]:
+            shares[facet] = round(float(np.mean(right)), 4)
+    return shares
+
+
 def summary(evaluation: Evaluation) -> dict[str, Any]:
     spans = evaluation.spans
     confusions = Counter((span.label.name, span.predicted[FUSED]) for span in spans)
@@ -33,6 +45,7 @@ def summary(evaluation: Evaluation) -> dict[str, Any]:
         "simulated": evaluation.simulated,
         "seen_performers": evaluation.seen_performers,
         "accuracy": _accuracy(spans),
+        **({"facets": _by_facet(spans, classes)} if evaluation.facets else {}),
         "performers": {
             performer: _accuracy([span for span in spans if span.performer == performer])
             for performer in sorted({span.performer for span in spans})
@@ -59,6 +72,8 @@ def tables(figures: dict[str, Any]) -> list[Table]:
     accuracy = Table("performer", *headings, title=f"Takes named correctly, of {len(figures['takes'])}{mark}")
     for performer, shares in (*figures["performers"].items(), ("all", figures["accuracy"])):
         accuracy.add_row(escape(performer), *(f"{shares[name]:.1%}" if name in shares else "" for name in columns))
+    if facets := figures.get("facets"):
+        accuracy.caption = ", ".join(f"{facet} alone {share:.1%}" for facet, share in facets.items())
     shown = [each for each in figures["after_change"] if each["t"] in SHOWN_DELAYS_S]
     timing = Table(*(f"{each['t']} s" for each in shown), title=f"Announced correctly, by time since a change{mark}")
     timing.add_row(*(f"{each['accuracy']:.1%}" for each in shown))

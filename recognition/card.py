@@ -79,6 +79,11 @@ class Card(Strict):
         """The names that can be announced, by the last element of the address that announces them."""
         return {"articulation": self.classes}
 
+    @property
+    def all_classes(self) -> list[str]:
+        """Those of every branch, with `rest` once and last."""
+        return [*dict.fromkeys(name for branch in self.branches for name in self.classes_of(branch)[:-1]), REST]
+
     def classes_of(self, branch: BranchName) -> list[str]:
         return self.classes
 

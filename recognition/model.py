@@ -101,7 +101,7 @@ def save_model(model: Model, folder: Path) -> Path | None:
         checksums = {}
         for branch, network in model.networks.items():
             head = io.BytesIO()
-            np.savez(head, **asdict(network.head))
+            np.savez_compressed(head, **asdict(network.head))
             for name, content in zip(
                 _file_names(branch), (network.graph, head.getvalue(), network.weights), strict=True
             ):

@@ -26,31 +26,38 @@ def evaluate(
     fixed_mount: options.FixedMount = False,
     seed: options.Seed = 0,
     effort: options.Effort = 1.0,
+    part: options.PartOption = None,
+    hand: options.Hand = False,
+    resolution: options.ResolutionOption = None,
+    ratio: options.Ratio = None,
 ) -> None:
     """Score a model on labelled sessions: each branch, each pair and all fused, for each performer."""
     from rich.console import Console
 
     from ...models import evaluation
+    from ...models.instruments import instrument_in
     from ...models.progress import showing_progress
-    from ...models.settings import Settings
     from ...models.summary import draw, summary, tables
     from ...recognition.model import load_model
 
-    settings = options.settings_from(recipe, window, fixed_mount, seed, effort)
     if leave_one_out and model:
         raise DownbowError("--leave-one-out trains its own models. Use it or --model, not both.")
-    if not leave_one_out and settings != Settings():
+    if not leave_one_out and (recipe != "live" or window or fixed_mount or seed or effort != 1 or resolution or ratio):
         raise DownbowError("Training options need --leave-one-out; a finished model has its own. Remove them.")
     if picture:
         import_extra("matplotlib", "train")
         if picture.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise DownbowError(f"--picture {picture}: end the name with .png, .svg or .pdf.")
-    takes = options.takes_in(sessions)
+    takes = options.takes_in(sessions, part)
+    instrument = instrument_in(takes)
+    settings = options.settings_from(
+        recipe, window, fixed_mount, seed, effort, None, instrument, hand, resolution, ratio
+    )
     with showing_progress() as report:
         if leave_one_out:
             figures = summary(evaluation.leave_one_out(takes, settings, report))
         else:
-            figures = summary(evaluation.evaluate(takes, load_model(model), report))
+            figures = summary(evaluation.evaluate(takes, load_model(model, instrument), report, hand))
     if as_json:
         print(json.dumps(figures, indent=2))
     else:

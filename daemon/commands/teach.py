@@ -24,22 +24,21 @@ def teach(
     ignore: Annotated[bool, typer.Option("--ignore", help="Live: also prompt for movement to ignore.")] = False,
     seconds: Annotated[float, typer.Option(min=2, max=120, help="Live: how long each class is played.")] = 8.0,
     part: Annotated[str | None, typer.Option(help="Needed if there is more than one.")] = None,
+    hand: options.Hand = False,
 ) -> None:
     """Adapt a model to a player in seconds, with their own gestures and things to ignore."""
-    from ...calibration import teaching
+    from ...models.instruments import instrument_in
     from ...recognition.model import check_destination, load_model
     from ...streams.importers.labels import label_name
-    from ..teach import keep_lesson, teach_show
+    from ..teach import keep_lesson, teach_show, teach_takes
 
     if [path.suffix.casefold() for path in sessions] == [".toml"]:
         names = [name for each in classes.split(",") if (name := label_name(each))]
-        lesson = teach_show(sessions[0], part, start, output, names, ignore, seconds)
+        lesson = teach_show(sessions[0], part, start, output, names, ignore, seconds, hand)
     else:
         if classes or ignore:
             raise DownbowError("--classes and --ignore prompt a live player. In sessions, the labels say both.")
         check_destination(output)
-        takes = [take for take in options.takes_in(sessions) if part in (None, take.part)]
-        if not takes:
-            raise DownbowError(f"No session has labels for a part named {part!r}. `downbow sessions` lists the parts.")
-        lesson = teaching.teach(takes, load_model(start))
+        takes = options.takes_in(sessions, part)
+        lesson = teach_takes(takes, load_model(start, instrument_in(takes)), hand)
     keep_lesson(lesson, output)

@@ -20,22 +20,27 @@ def train(
     seed: options.Seed = 0,
     effort: options.Effort = 1.0,
     start: Annotated[Path | None, typer.Option("--from", metavar="MODEL", help="Train on from its weights.")] = None,
+    part: options.PartOption = None,
+    hand: options.Hand = False,
+    resolution: options.ResolutionOption = None,
+    ratio: options.Ratio = None,
 ) -> None:
     """Train a model. Classes come from the labels, and branches from the streams in the sessions."""
+    from ...models import instruments
     from ...models.labels import labelled
     from ...models.progress import showing_progress
     from ...recognition.model import check_destination, save_model
 
-    settings = options.settings_from(recipe, window, fixed_mount, seed, effort, start)
     check_destination(output)
-    takes = labelled(options.takes_in(sessions))
-
-    from ...models import training  # TensorFlow is slow to load, so mistakes are caught before it
-
+    takes = labelled(options.takes_in(sessions, part))
+    instrument = instruments.instrument_in(takes)
+    settings = options.settings_from(
+        recipe, window, fixed_mount, seed, effort, start, instrument, hand, resolution, ratio
+    )
     with showing_progress() as report:
-        model = training.train(takes, settings, report)
+        model = instruments.train(takes, settings, report)
     kept, card = save_model(model, output), model.card
-    print(f"Wrote {output}: {', '.join(card.classes)}.")
+    print(f"Wrote {output}: {', '.join(card.all_classes)}.")
     scores = ", ".join(f"{name} {share:.0%}" for name, share in card.scores.accuracy.items())
     if scores:
         print(f"Windows right in validation{' (simulated)' * card.material[-1].simulated}: {scores}.")

@@ -34,8 +34,9 @@ def train_live(corpus: Corpus, classes: list[str], settings: PianoSettings, repo
         "tensor": lambda: TensorNet([], classes),
     }
     nets: dict[BranchName, TiedNet] = {x: make() for x, make in makers.items() if corpus.has(*NEEDS[x]).any()}
-    for name in (nets.keys() & settings.start_from.networks.keys()) - {"tensor"} if settings.start_from else ():
-        nets[name].load(settings.start_from.networks[name].weights, with_classifier=False)  # pyright: ignore
+    for name, network in settings.start_from.networks.items() if settings.start_from else ():
+        if name in nets and network.weights:
+            nets[name].load(network.weights, with_classifier=False)
     present = np.stack([corpus.has(*NEEDS[name]) for name in nets], axis=1).astype(np.float32) / BATCH
 
     def embeddings(name: BranchName, moments: Ints) -> Floats:

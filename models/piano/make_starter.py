@@ -11,8 +11,8 @@ from .settings import PianoSettings
 from .training import train
 
 # Variety comes from new players, pianos and rooms, so there are many, briefly. Benchmarks use seeds from 100,000 up.
-PIANISTS, SECONDS = 600, 14.0
-SETTINGS = PianoSettings(effort=2.0)
+PIANISTS, SECONDS = 560, 14.0
+SETTINGS = PianoSettings(effort=2.0, from_starter=False)
 
 
 def simulated_take(seed: int, seconds: float, rest_share: float = 0.2) -> Take:

@@ -10,7 +10,7 @@ from ...simulator import piano
 from ...streams.samples import Floats
 from ..fast_path.fitting import fit_layers
 
-FIRST_SEED, PIANISTS, SECONDS = 500_000, 420, 8.0
+FIRST_SEED, PIANISTS, SECONDS = 500_000, 500, 8.0
 EXAMPLES_EACH = 2800
 ONSET_SPREAD_S = 0.035
 

@@ -12,5 +12,7 @@ class PianoSettings(Settings):
     window_s: float = WINDOW_S
     hand: bool = False
     """The labels are hand shapes, even in sessions that have more than a hand."""
+    from_starter: bool = True
+    """Without a model to start from, the live networks begin as the starter's. A few takes cannot teach them music."""
     resolution: Resolution = BEST_RESOLUTION
     picture_share: float = 0.5

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...recognition.card import BranchName
-from ...recognition.model import Model
+from ...recognition.model import Model, load_model
 from ...recognition.piano.card import PianoCard
 from ...simulator import piano
 from ...streams.errors import DownbowError
@@ -35,9 +35,12 @@ def by_kind(takes: Sequence[Take], hand: bool) -> tuple[list[Take], list[Take]]:
 
 def train(takes: Sequence[Take], settings: PianoSettings, report: Report = silent) -> Model:
     """Classes come from the labels, and branches from the streams that are present."""
-    takes, start = labelled(takes), settings.start_from
+    takes = labelled(takes)
     playing, hands = by_kind(takes, settings.hand)
     _check(playing, settings)
+    if playing and settings.recipe == "live" and settings.from_starter and not settings.start_from:
+        settings = replace(settings, start_from=load_model(None, "piano"))
+    start = settings.start_from
     fitted: dict[BranchName, Fitted] = {}
     card: dict[str, object] = {"recipe": settings.recipe, "window_s": settings.window_s, "seed": settings.seed}
     held_out = ""

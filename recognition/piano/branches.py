@@ -14,14 +14,12 @@ from .card import PianoCard
 from .hand import hand_features
 from .notes import SOUND_RATE_HZ
 from .picture import ARM, BLANK, FINGERS, PICTURE_RATE_HZ, PictureFeed, in_view, picture_features
-from .sound import SoundFeed, heard, sound_features
+from .sound import SoundFeed, heard, sound_features, steady
 from .tensor import Resolution, as_rgb, av_tensor, skeleton_matrix, sound_matrix
 
 RATE_HZ: dict[Sensor, float] = {"audio": SOUND_RATE_HZ, "camera": PICTURE_RATE_HZ}
 ASK_EVERY = {"live": 2, "paper": 8}  # rows. The paper's tensor takes a few milliseconds to make
 CROSSED = 8  # how many entries of each embedding go into their outer product
-# The paper's method knows nothing of rest, so a sound that never swells by this factor counts as none.
-STEADY_BELOW = 1.5
 
 
 def fused_embedding(sound: Floats, picture: Floats) -> Floats:
@@ -95,8 +93,8 @@ class Branches:
         sound, points = (self._rings[x].window() if x in self.sensing else None for x in ("audio", "camera"))
         tensor = paper_input(sound, points, self._card.resolution, self._card.picture_share)
         embedding = self._graphs["tensor"].run(tensor)[0] if self.sensing else None
-        levels = None if sound is None else sound[: len(sound) // 2 * 2].reshape(len(sound) // 2, -1).std(axis=1)
-        self._opine("tensor", embedding, levels is not None and levels.max() < STEADY_BELOW * levels.min())
+        # The paper's method knows nothing of rest, so a steady sound is taken for none.
+        self._opine("tensor", embedding, sound is not None and steady(sound.ravel()))
 
     def _opine(self, name: BranchName, embedding: Floats | None, still: bool = False) -> None:
         if embedding is None:

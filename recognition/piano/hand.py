@@ -7,6 +7,7 @@ from .picture import FINGERS, seen_mean
 
 _KNUCKLES = [5, 9, 13, 17]
 _PARENTS = [0, 1, 2, 3, 0, 5, 6, 7, 0, 9, 10, 11, 0, 13, 14, 15, 0, 17, 18, 19]
+SLOPES = 4  # the first features: how steeply each of a finger's four bones falls, averaged over the fingers
 
 
 def hand_features(windows: Floats) -> Floats:
@@ -24,6 +25,7 @@ def hand_features(windows: Floats) -> Floats:
     ways = bones / (lengths + 1e-6)
     flat = bones[..., :2] / (np.linalg.norm(bones[..., :2], axis=-1, keepdims=True) + 1e-6)
     parts = [
+        np.arcsin(ways[:, :, 1:, :, 1].clip(-1, 1)).mean(axis=2),
         hand[:, :, 1:].clip(-4, 4),
         ways,
         np.arccos((ways[..., 1:, :] * ways[..., :-1, :]).sum(axis=-1).clip(-1, 1)),

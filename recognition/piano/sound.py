@@ -20,6 +20,7 @@ OUTLINE = 25  # points in time at which the window as a whole is described
 NOTE_FEATURES = len(AROUND) * (2 * SPAN + 1 + 4) + 2 * len(AFTER) + 4
 WINDOW_FEATURES = 3 * OUTLINE + 2 * BANDS
 DEAD_BELOW = 5e-5  # of full scale: a muted microphone, as no room is so quiet
+STEADY_BELOW = 1.2  # the loudest 100 ms against the softest, in amplitude
 
 
 class SoundFeed:
@@ -59,6 +60,13 @@ def heard(windows: Floats, recipe: Recipe) -> np.ndarray:
     if recipe == "paper":
         return np.abs(windows).max(axis=(-1, -2)) > DEAD_BELOW
     return windows[..., BAND_LEVEL].max(axis=(-1, -2)) > math.log10(DEAD_BELOW)
+
+
+def steady(sound: np.ndarray) -> bool:
+    """Whether these samples are only hum and hiss. Differencing them leaves out rumble, which swells by chance."""
+    size = AUDIO_RATE_HZ // 10
+    levels = np.diff(sound[: len(sound) // size * size].astype(np.float32).reshape(-1, size)).std(axis=1)
+    return len(levels) > 1 and bool(levels.max() <= STEADY_BELOW * levels.min())
 
 
 def sound_features(windows: Floats) -> Floats:

@@ -18,7 +18,7 @@ def film(body: Body, time_s: Array, room: Room, rng: Rng) -> tuple[Array, Array]
     points = points.reshape(frames, 54, 3)
     speed_mps = np.r_[0, np.linalg.norm(np.diff(points[:, 33], axis=0), axis=1)] * FRAME_RATE_HZ
 
-    jitter_m = room.jitter_m * np.r_[np.full(33, 1.5 if room.far_arm else 1.0), np.full(21, 0.35)][:, None]
+    jitter_m = room.jitter_m * np.r_[np.full(33, 1.5 if room.far_arm else 1.0), np.full(21, 0.3)][:, None]
     drift = wander(rng, frames, 1.5, 162).reshape(frames, 54, 3)
     blur = 1 + np.minimum(speed_mps, 1.5)[:, None, None]
     points += jitter_m * (fixed.normal(0, 1, (54, 3)) + 0.7 * drift + 0.6 * blur * rng.standard_normal(points.shape))

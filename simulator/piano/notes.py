@@ -12,7 +12,7 @@ from .script import Passage
 
 MODES = ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 11), (0, 2, 3, 5, 7, 8, 10), tuple(range(12)))
 HARMONIES = ((0, 4, 7), (0, 3, 7), (0, 4, 7), (0, 3, 7), (0, 4, 7, 10), (0, 3, 6, 9))
-NOTES_PER_S = {"scale": (4, 15), "arpeggio": (4, 14), "chord": (1.1, 7), "staccato": (2.5, 7), "rotation": (5, 14)}
+NOTES_PER_S = {"scale": (3, 15), "arpeggio": (3, 14), "chord": (1, 7), "staccato": (2.5, 7), "rotation": (4, 14)}
 PEDALLED = {"scale": 0.25, "arpeggio": 0.6, "chord": 0.55, "staccato": 0.0, "rotation": 0.45}
 LOWEST, HIGHEST = 28, 101
 
@@ -89,13 +89,16 @@ def _staccato(rng: Rng, centre: int) -> Iterator[Strike]:
 
 
 def _rotation(rng: Rng, centre: int) -> Iterator[Strike]:
-    keys, span, wander = _keys(rng, MODES[:3]), int(rng.choice([2, 3, 4, 5, 5, 7, 7, 7])), rng.choice([0.1, 0.3, 0.9])
-    low, together = _nearest(keys, centre - 5), rng.random() < 0.6
+    keys, span, wander = _keys(rng, MODES[:3]), int(rng.choice([2, 2, 3, 4, 5, 5, 7, 7])), rng.choice([0.1, 0.3, 0.9])
+    low, moving = _nearest(keys, centre - 5), rng.choice(["both", "lower", "upper"])
     middle = low
     while True:
         if rng.random() < wander:
             step = 1 if rng.normal(middle - low, 3) > 0 else -1
-            low, span = low + step, span if together else int(np.clip(span - step, 2, 8))
+            if moving == "upper":
+                span = int(np.clip(span + rng.choice([-1, 1]), 2, 8))
+            else:
+                low, span = low + step, span if moving == "both" else int(np.clip(span - step, 2, 8))
         low = int(np.clip(low, 0, len(keys) - 1 - span))
         yield [(keys[low], 0)]
         yield [(keys[low + span], 4)]
@@ -120,12 +123,15 @@ def compose(passage: Passage, start_s: float, pianist: Pianist, right: bool, rng
     leads = rng.random() < 0.93
     upper = right == leads
     centre = int(rng.integers(62, 86) if upper else rng.integers(42, 62))
+    if rng.random() < 0.2:  # the ends of the keyboard
+        centre = int(rng.integers(84, 94) if upper and rng.random() < 0.5 else rng.integers(36, 48) + 14 * upper)
     # The share of the time to the next note for which a key stays down.
     held = rng.uniform(*{"staccato": (0.15, 0.42), "chord": (0.3, 0.95)}.get(technique, (0.7, 1.35)))
     varied = technique in ("chord", "staccato") and rng.random() < 0.4
     rhythm = cycle(rng.choice([0.6, 1.0, 1.0, 1.5], 4).tolist() if varied else [1.0])
     swell, other = rng.uniform(0, 2 * np.pi), _accompanist(technique, upper, period_s, rng)
 
+    balance = rng.normal(0, 0.06)  # one side of the hand is brought out
     notes: list[Note] = []
     time_s = start_s + rng.uniform(0.0, 0.04)
     for number, strike in zip(count(), FIGURES[technique](rng, centre)):
@@ -136,9 +142,10 @@ def compose(passage: Passage, start_s: float, pianist: Pianist, right: bool, rng
         keys = [(pitch, finger if upper else 4 - finger, leads, 1.0) for pitch, finger in strike]
         keys += [(pitch, finger, not leads, beats) for pitch, finger, beats in other(number, strike)]
         for pitch, finger, followed, beats in keys:
-            down_s = max(time_s + rng.normal(0, 0.006 * pianist.unevenness), start_s)
+            down_s = max(time_s + rng.normal(0, 0.007 * pianist.unevenness), start_s)
             up_s = min(down_s + max(0.035, beats * gap_s * held * rng.lognormal(0, 0.1)), end_s + 0.02)
-            velocity = loudness * (1.0 if followed == leads else 0.85) + rng.normal(0, 0.05 * pianist.unevenness)
+            voicing = (1.0 if followed == leads else 0.85) * (1 + balance * (finger - 2))
+            velocity = loudness * voicing + rng.normal(0, 0.05 * pianist.unevenness)
             if LOWEST <= pitch <= HIGHEST:
                 notes.append(Note(down_s, up_s, up_s, pitch, min(max(velocity, 0.1), 1.0), finger, followed))
         time_s += gap_s

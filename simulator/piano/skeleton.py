@@ -98,7 +98,9 @@ def move(script: Sequence[Passage], notes: Sequence[Note], pianist: Pianist, rig
     chest[:, 0] = 0.35 * smooth(place_m + other_m, 0.4) + 0.012 * sway[:, 1]
     nod = np.radians(pianist.head_deg + 3.0 * sway[:, 2] + has["forward_head"])
     head = chest + pianist.neck_m * size * np.c_[0.05 * sway[:, 3], np.sin(nod), np.cos(nod)]
-    face = turn(2, 0.12 * sway[:, 4] - 0.5 * place_m) @ turn(0, -0.25 + 0.1 * sway[:, 5])
+    face = turn(2, rng.normal(0, 0.25) + 0.12 * sway[:, 4] - 0.5 * place_m) @ turn(
+        0, rng.uniform(-0.6, -0.1) + 0.1 * sway[:, 5]
+    )
     shrug = (size * has["lifted_shoulder"] + 0.003 * sway[:, 6])[:, None] * UP
     shoulders = [chest + side * 0.18 * size * RIGHT + shrug for side in (1, -1)]
 
@@ -132,7 +134,7 @@ def move(script: Sequence[Passage], notes: Sequence[Note], pianist: Pianist, rig
     hand = wrist[:, None] + shape @ palm.transpose(0, 2, 1)
 
     pose = np.full((count, 33, 3), np.nan)
-    pose[:, 0] = head + apply(face, size * (0.11 * FORWARD - 0.005 * UP))
+    pose[:, 0] = head + apply(face, size * (rng.uniform(0.06, 0.11) * FORWARD - 0.005 * UP))
     for side, index, shoulder, elbow, end in (
         (1, 0, shoulders[0], elbows[0], wrist),
         (-1, 1, shoulders[1], elbows[1], other),

@@ -8,7 +8,7 @@ from ...streams.samples import AUDIO_RATE_HZ
 from ..curves import Array, Rng, log_uniform, seeded
 from .notes import Note
 
-PARTIALS = 28
+PARTIALS = 44
 RINGS_S = 3.0  # the longest that a note is rendered for
 BLOCK = 128
 

@@ -1,0 +1,49 @@
+"""The piano paper's four rivals. Each reads (time, coefficients + 20): the MFCC beside the skeleton.
+
+Its figure of their layouts is missing. The convolutions here have a stride of 2, and AVN-Concat gives the skeleton to
+the LSTMs and the MFCC to the convolutions, as VN and AN do; the text says both that and the reverse.
+"""
+
+from downbow.models.backend import keras
+from downbow.models.piano.paper import ScoringNet, paper_sgd
+
+layers = keras.layers
+
+
+def lstms(inputs):
+    steps = inputs[:, :: inputs.shape[1] // 30, -20:]
+    for number in range(4):
+        steps = layers.LSTM(100, return_sequences=number < 3)(steps)
+    return steps
+
+
+def convolutions(inputs):
+    picture = keras.ops.expand_dims(inputs[:, :, :-20], -1)
+    for _ in range(4):
+        picture = layers.Conv2D(32, 3, 2, "same", activation="relu")(picture)
+    return layers.Flatten()(picture)
+
+
+def concatenation(inputs):
+    return layers.Concatenate()([layers.Dense(10, "softmax")(stream(inputs)) for stream in (lstms, convolutions)])
+
+
+def attention(inputs):
+    steps = layers.Bidirectional(layers.GRU(100, return_sequences=True))(inputs)
+    weights = layers.Softmax(axis=1)(layers.Dense(1)(layers.Dense(200, "tanh")(steps)))
+    return keras.ops.sum(weights * steps, axis=1)
+
+
+# The network, its optimiser and its epochs. The paper gives no epochs for AVN-Atten.
+RIVALS = {
+    "VN": (lstms, lambda: keras.optimizers.Adagrad(0.01, initial_accumulator_value=0.0), 1000),
+    "AN": (convolutions, lambda: keras.optimizers.Adagrad(0.01, initial_accumulator_value=0.0), 100),
+    "AVN-Concat": (concatenation, paper_sgd, 100),
+    "AVN-Atten": (attention, lambda: keras.optimizers.Adam(1e-3), 100),
+}
+
+
+def rival(name, shape, classes):
+    body, optimizer, epochs = RIVALS[name]
+    inputs = keras.Input(shape)
+    return ScoringNet(shape, keras.Model(inputs, layers.Dense(classes)(body(inputs)))), optimizer(), epochs

@@ -1,0 +1,136 @@
+"""Adapts a piano model to one player, and teaches it hand shapes, without TensorFlow."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..models.labels import classes_of, hold_out, labelled
+from ..models.material import material_of
+from ..models.moments import spread
+from ..models.piano.corpus import Corpus, batches, read_corpus
+from ..models.piano.embedding import embed
+from ..models.piano.examples import FEATURES, Examples
+from ..models.piano.fitted import NEEDS, Fitted, assemble, narrowed
+from ..models.piano.hand import fit_hand
+from ..models.piano.training import by_kind
+from ..models.tracks import Ints
+from ..recognition.card import BranchName
+from ..recognition.head import Head
+from ..recognition.model import Model
+from ..recognition.piano.classes import split_classes
+from ..streams.errors import DownbowError
+from ..streams.samples import Floats
+from ..streams.takes import Take
+from .refit import refit
+from .teaching import Lesson, check_teachable, marks, respelt
+
+WINDOWS_PER_CLASS, MOST_WINDOWS, MOST_TESTED = 160, 4000, 1500
+
+
+def teach(takes: Sequence[Take], base: Model, hand: bool = False) -> Lesson:
+    """Sessions with only a hand, or all of them with `hand`, teach hand shapes. The others teach the playing."""
+    check_teachable(base)
+    playing, hands = by_kind(labelled(takes), hand)
+    lessons = [_teach_playing(playing, base)] if playing else []
+    lessons += [_teach_hands(hands, lessons[0].model if lessons else base)] if hands else []
+    return Lesson(
+        lessons[-1].model,
+        {name: share for each in lessons for name, share in each.accuracy.items()},
+        [confusion for each in lessons for confusion in each.confusions],
+        [note for each in lessons for note in each.notes],
+    )
+
+
+def _teach_hands(takes: list[Take], base: Model) -> Lesson:
+    card = base.card
+    if card.instrument != "piano":
+        base.require(takes[0].sensors, takes[0].name)
+    takes = [respelt(take, card.classes_of("hand")) for take in takes]
+    fitted, shapes, held_out = fit_hand(takes, base, card.window_s, card.seed)
+    material = [*card.material, material_of(takes, "taught")]
+    model = assemble({"hand": fitted}, base, held_out, hand_shapes=shapes, material=material)
+    return Lesson(model, *marks(fitted.logits, fitted.labels, shapes), [])
+
+
+def _teach_playing(takes: list[Take], base: Model) -> Lesson:
+    card, notes = base.card, []
+    if card.branches == ["hand"]:
+        raise DownbowError(f"{takes[0].name}: the model knows only hand shapes. If the labels are shapes, add --hand.")
+    playing = narrowed(base, [x for x in card.branches if x != "hand"]) if card.instrument == "piano" else base
+    for take in takes:
+        playing.require(take.sensors, take.name)
+    techniques = [technique for _, technique in split_classes(card.classes)]
+    takes = [respelt(replace(x, sensors=x.sensors & playing.card.sensors), [*techniques, *card.classes]) for x in takes]
+    # A label such as `scale` is no new class: it teaches the scales of every posture. Those labels come last here.
+    loose = sorted({x.name for take in takes for x in take.labels} & {*techniques} - {*card.classes})
+    classes = [name for name in classes_of(takes, card.classes) if name not in loose]
+    names, moved_to = [*classes, *loose], np.array([classes.index(name) for name in card.classes])
+    answers = np.vstack([np.eye(len(classes), dtype=bool), np.zeros((len(loose), len(classes)), bool)])
+    for row, name in enumerate(loose, len(classes)):
+        answers[row, moved_to] = np.array(techniques) == name
+
+    held, held_out = hold_out(takes, card.seed)
+    corpus = read_corpus(takes, names, "live", card.window_s, held)
+    if not corpus.sensors:
+        raise DownbowError("The sessions hold no sound, and no landmarks with an arm in view, within their labels.")
+    new = {*classes} - {*card.classes}
+    for sensor in corpus.sensors:
+        corpus.require(sensor, names, new)
+
+    def resolved(head: Head, embeddings: Floats, labels: Ints) -> Ints:
+        """For a label that several classes answer, the one that the head already favours."""
+        logits = np.zeros((len(labels), len(classes)))
+        logits[:, moved_to] = head.logits(embeddings)
+        return np.where(answers[labels], logits, -np.inf).argmax(axis=1)
+
+    fitted: dict[BranchName, Fitted] = {}
+    tested = _embedded(base, corpus, corpus.held, augmented=False)
+    first = _embedded(base, corpus, corpus.clear_of_held(), augmented=True)
+    for name, (embeddings, labels) in _embedded(base, corpus, np.ones_like(corpus.held), augmented=True).items():
+        head = base.networks[name].head
+        some, some_labels = first.get(name, (embeddings, labels))
+        trial = refit(head, moved_to, len(classes), some, resolved(head, some, some_labels))
+        tests, wanted = tested.get(name, (embeddings[:0], labels[:0]))
+        logits = trial.logits(tests)
+        final = refit(head, moved_to, len(classes), embeddings, resolved(head, embeddings, labels))
+        wanted = np.where(answers[wanted], logits, -np.inf).argmax(axis=1)
+        fitted[name] = Fitted(replace(base.networks[name], head=final), logits, wanted)
+
+    kept = base
+    if untaught := [name for name in playing.card.branches if name not in fitted]:
+        if "tensor" in untaught and len(fitted) == 2:
+            raise DownbowError("Sound and picture are fused, so teach them from sessions that have both, or just one.")
+        lacking = "picture" if "picture" in untaught else "sound"
+        if new:
+            kept = narrowed(base, [name for name in card.branches if name not in untaught])
+            notes.append(f"The sessions have no {lacking}, which so cannot know the new classes and is left out.")
+        else:
+            notes.append(f"The sessions have no {lacking}, so what they teach applies only while there is none.")
+    material = [*card.material, material_of(takes, "taught")]
+    model = assemble(fitted, kept, held_out, classes=classes, material=material)
+    best = list(fitted.values())[-1]
+    return Lesson(model, *marks(best.logits, best.labels, classes), notes)
+
+
+def _embedded(
+    model: Model, corpus: Corpus, usable: NDArray[np.bool_], augmented: bool
+) -> dict[BranchName, tuple[Floats, Ints]]:
+    """For each branch that has any of the usable moments: embeddings and labels."""
+    usable = usable & (corpus.has("audio") | corpus.has("camera"))
+    if not usable.any():
+        return {}
+    if augmented:
+        examples = Examples(corpus, usable, np.random.default_rng(model.card.seed))
+        count = min(WINDOWS_PER_CLASS * len(np.unique(corpus.label)), MOST_WINDOWS)
+        drawn = (examples.draw(len(some)) for some in batches(np.arange(count)))
+    else:
+        chosen = batches(spread(usable, MOST_TESTED))
+        drawn = (({x: FEATURES[x](corpus.windows(x, some)) for x in corpus.sensors}, some) for some in chosen)
+    pieces = [(embed(model, features), some) for features, some in drawn]
+    moments, found = np.concatenate([some for _, some in pieces]), {}
+    for name in pieces[0][0]:
+        if (there := corpus.has(*NEEDS[name])[moments]).any():
+            found[name] = np.vstack([each[name] for each, _ in pieces])[there], corpus.label[moments[there]]
+    return found
