@@ -1,61 +1,81 @@
-"""A simulated violinist, fed to the real engine in real time."""
+"""Simulated players, fed to the real engine in real time."""
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from itertools import chain
 
 from ..drivers.inbox import Inbox
 from ..drivers.supervisor import QUEUE_LIMIT
-from ..simulator import Performance
-from ..streams.samples import Sample, sensor_of
+from ..simulator import Performance, piano
+from ..streams.samples import Input, Sample, sensor_of
 from ..streams.session_codec import time_of
 from .clock import Clock, start_clock
 from .engine import Engine
-from .lineup import Seat
+from .lineup import Lineup, Seat
 from .outputs.output import Output
 from .stage import SWITCH_INTERVAL_S
 
-PART = "violin"
+AnyPerformance = Performance | piano.Performance
+Round = tuple[AnyPerformance, Iterator[Input]]
 
 
 def run_demo(
-    seat: Seat,
-    performances: Iterator[Performance],
+    lineup: Lineup,
+    performances: Mapping[str, Iterator[AnyPerformance]],
     outputs: Sequence[Output],
-    on_sample: Callable[[Performance, Sample], None],
+    on_sample: Callable[[AnyPerformance, Sample], None],
     until: Callable[[float], bool],
     display: AbstractContextManager[object],
 ) -> None:
     sys.setswitchinterval(SWITCH_INTERVAL_S)
-    performances = chain([next(performances)], performances)  # The first is worked out before the clock starts.
+    rounds = [_rounds(part, seat, performances[part]) for part, seat in lineup.items()]
+    firsts = [next(each) for each in rounds]  # These are worked out before the clock starts.
     clock, inbox, stopping = start_clock(), Inbox(), threading.Event()
-    engine = Engine({PART: seat}, outputs, clock, inbox)
-    player = threading.Thread(target=_play, args=(seat, performances, clock, inbox, stopping, on_sample), daemon=True)
-    player.start()
+    engine = Engine(lineup, outputs, clock, inbox)
+    players = [
+        threading.Thread(target=_play, args=(first, later, clock, inbox, stopping, on_sample), daemon=True)
+        for first, later in zip(firsts, rounds, strict=True)
+    ]
+    for player in players:
+        player.start()
     try:
         with display:  # Only now, because LiteRT prints a line of its own when the core is made.
-            while player.is_alive() and not until(clock()):
+            while all(player.is_alive() for player in players) and not until(clock()):
                 engine.step()
     finally:
         stopping.set()
         engine.close()
-        player.join()
+        for player in players:
+            player.join()
+
+
+def _rounds(part: str, seat: Seat, performances: Iterator[AnyPerformance]) -> Iterator[Round]:
+    for performance in performances:
+        inputs = performance.take(seat.sensors, part=part).inputs()
+        yield performance, chain([next(inputs)], inputs)  # Most of the work goes into the first sample.
 
 
 def _play(
-    seat: Seat,
-    performances: Iterator[Performance],
+    current: Round,
+    later: Iterator[Round],
     clock: Clock,
     inbox: Inbox,
     stopping: threading.Event,
-    on_sample: Callable[[Performance, Sample], None],
+    on_sample: Callable[[AnyPerformance, Sample], None],
 ) -> None:
-    for performance in performances:
-        for sample in performance.take(seat.sensors, part=PART).inputs():
-            if stopping.wait(max(time_of(sample) - clock(), 0.0)):
-                return
-            if isinstance(sample, Sample):
-                inbox.put(sample, sensor_of(sample), QUEUE_LIMIT[sensor_of(sample)])
-                on_sample(performance, sample)
+    with ThreadPoolExecutor(1) as wings:
+        while True:
+            (performance, inputs), coming = current, None
+            for sample in inputs:
+                if stopping.wait(max(time_of(sample) - clock(), 0.0)):
+                    return
+                # Synthesising a round's sound takes long enough to look like a lost microphone.
+                if coming is None and sample.time_s >= performance.labels[-1].start_s:
+                    coming = wings.submit(next, later)
+                if isinstance(sample, Sample):
+                    inbox.put(sample, sensor_of(sample), QUEUE_LIMIT[sensor_of(sample)])
+                    on_sample(performance, sample)
+            current = coming.result() if coming else next(later)

@@ -1,7 +1,8 @@
 """The demo's view: what is played, what is recognised and what is sent."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -12,13 +13,16 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from ..simulator import Performance
-from ..streams.samples import DepthFrame, Event, Sample
+from ..simulator import Performance, piano
+from ..streams.samples import DepthFrame, Event, Landmarks, Sample
 from ..streams.takes import REST
-from .demo import PART
+from .demo import AnyPerformance
+from .demo_skeleton import skeleton
+from .outputs.text import FACETS
 
 # With the frames and captions, these fill a terminal of 24 lines.
-_PICTURE_ROWS, _PICTURE_COLUMNS = 11, 30
+_PICTURE_ROWS, _PICTURE_COLUMNS = 9, 30
+_HEIGHT = {"violin": _PICTURE_ROWS + 4, "piano": 7}
 _SENT_ROWS = 5
 # The demo's player, as fractions of the picture, and the distances that are drawn from white to black.
 _CROP = (0.25, 0.55), (0.35, 0.69)
@@ -27,83 +31,124 @@ _WHITE, _BLACK = 255, 232  # The ends of the grey ramp in a terminal's 256 colou
 _TOP_SPEED_MPS = 1.5
 
 
+@dataclass
+class _Player:
+    latest: dict[str, Event] = field(default_factory=dict)
+    """By the address beneath the part."""
+    performance: AnyPerformance | None = None
+    frame: DepthFrame | Landmarks | None = None
+    played: str = ""
+    label: str = ""
+
+
 class DemoView:
     """An output that can be drawn. The engine only stores values here, and another thread draws them."""
 
-    def __init__(self, destination: str, in_lines: bool) -> None:
+    def __init__(self, parts: Sequence[str], destination: str, in_lines: bool) -> None:
         """With `in_lines`, as for a pipe, each change is printed instead."""
         self._destination, self._in_lines = destination, in_lines
-        self._latest: dict[str, Event] = {}
+        self._players = {part: _Player() for part in parts}
         self._sent: deque[Event] = deque(maxlen=_SENT_ROWS)
         self._count = self._strokes = 0
-        self._performance: Performance | None = None
-        self._frame: DepthFrame | None = None
-        self._time_s, self._played = 0.0, ""
+        self._time_s = 0.0
 
-    def see(self, performance: Performance, sample: Sample) -> None:
-        self._performance, self._time_s = performance, max(self._time_s, sample.time_s)
-        if isinstance(sample, DepthFrame):
-            self._frame = sample
+    def see(self, performance: AnyPerformance, sample: Sample) -> None:
+        player = self._players[sample.part]
+        self._time_s = max(self._time_s, sample.time_s)
+        if isinstance(sample, DepthFrame | Landmarks):
+            player.frame = sample
         passage = performance.script[sum(label.start_s <= self._time_s for label in performance.labels[1:])]
-        played = passage.activity if passage.label != REST else f"{REST} ({passage.activity.replace('_', ' ')})"
-        if played != self._played and self._in_lines:
-            print(f"{self._time_s:7.2f} s  played      {played}\n", end="", flush=True)
-        self._played = played
+        played = passage.activity if passage.label != REST else f"{REST} ({passage.activity})"
+        if isinstance(passage, piano.Passage) and passage.label != REST:
+            played += f", strained ({passage.fault})" if passage.fault else ", balanced"
+        if (played := played.replace("_", " ")) != player.played:
+            self._print(self._time_s, sample.part, f"played      {played}")
+        player.performance, player.played, player.label = performance, played, passage.label
 
     def send(self, events: Sequence[Event]) -> None:
         self._count += len(events)
         for event in events:
-            kind = event.address.removeprefix(f"/{PART}/")
-            self._latest[kind] = event
+            _, part, kind = event.address.split("/", 2)
+            if part in self._players:
+                self._players[part].latest[kind] = event
             self._strokes += kind in ("down", "up")
-            if kind in ("down", "up", "articulation") or kind.startswith("is/"):
+            if kind in ("down", "up", *FACETS):
                 self._sent.append(event)
-            if kind == "articulation" and self._in_lines:
-                print(f"{event.time_s:7.2f} s  recognised  {event.args[0]} {event.args[1]:.0%}\n", end="", flush=True)
+            if kind in FACETS:
+                facet = f" ({kind})" * (part == "piano")
+                self._print(event.time_s, part, f"recognised  {event.args[0]} {event.args[1]:.0%}{facet}")
 
     def close(self) -> None: ...
 
     def totals(self) -> str:
         return f"{self._count} messages, {self._strokes} of them bow changes, sent to {self._destination}"
 
+    def _print(self, time_s: float, part: str, text: str) -> None:
+        if self._in_lines:
+            print(f"{time_s:7.2f} s  {part:6}  {text}\n", end="", flush=True)
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         halves = Table.grid(expand=True)
         halves.add_column(width=_PICTURE_COLUMNS + 4)
         halves.add_column(ratio=1)
-        height = _PICTURE_ROWS + 4
-        halves.add_row(
-            Panel(self._playing(), title="Played (simulated)", height=height),
-            Panel(self._recognised(), title="Recognised", height=height),
-        )
-        lines = [f"{event.time_s:7.2f} s  {event.address} {_shown(event)}" for event in self._sent.copy()]
-        sent = Panel(Text("\n".join(lines), no_wrap=True), title=Text(self.totals()), height=_SENT_ROWS + 2)
-        yield Group(halves, sent, Text(" Ctrl-C stops", style="dim"))
+        spare_rows = console.height - 3  # The frame around what was sent, and the cursor's line.
+        for part, player in self._players.items():
+            played, recognised = self._violin(player) if part == "violin" else _piano(player)
+            halves.add_row(
+                Panel(played, title=f"{part.title()} (simulated)", height=_HEIGHT[part]),
+                Panel(recognised, title="Recognised", height=_HEIGHT[part]),
+            )
+            spare_rows -= _HEIGHT[part]
+        rows = min(max(spare_rows, 1), _SENT_ROWS)
+        lines = [f"{event.time_s:7.2f} s  {event.address} {_shown(event)}" for event in self._sent.copy()][-rows:]
+        sent = Text("\n".join(lines), no_wrap=True)
+        yield Group(halves, Panel(sent, title=Text(self.totals()), subtitle="Ctrl-C stops", height=rows + 2))
 
-    def _playing(self) -> Group:
-        speed_mps = float(self._performance.bow_speed_mps(self._time_s)) if self._performance else 0.0
+    def _violin(self, player: _Player) -> tuple[Group, Group]:
+        performance, frame = player.performance, player.frame
+        speed_mps = float(performance.bow_speed_mps(self._time_s)) if isinstance(performance, Performance) else 0.0
         bow = _meters([("bow", _signed_bar(speed_mps / _TOP_SPEED_MPS), f"{speed_mps:+.1f} m/s")])
-        return Group(Text(self._played, style="bold"), bow, _picture(self._frame) if self._frame else "")
-
-    def _recognised(self) -> Group:
-        latest = self._latest.copy()
-        values = {kind: event.args[0] for kind, event in latest.items()}
-        name = str(values.get("articulation", REST))
-        rows: list[tuple[str, Bar, str]] = []
-        for kind, value in values.items():
-            if kind.startswith("probability/"):
-                label = kind.removeprefix("probability/")
-                rows.append(
-                    (label, Bar(1, 0, float(value), color="green" if label == name else "blue"), f"{value:.0%}")
-                )
-        speed, energy, rate = (float(values.get(kind, 0.0)) for kind in ("speed", "energy", "rate"))
-        rows = sorted(rows, key=lambda row: row[0] == REST)[-8:]
+        played = Group(Text(player.played, style="bold"), bow, _picture(frame) if isinstance(frame, DepthFrame) else "")
+        latest = player.latest.copy()
+        name, rows = _name(latest, "articulation"), _probabilities(latest, "articulation", "probability/")[-7:]
+        speed, energy, rate = (float(latest[x].args[0]) if x in latest else 0.0 for x in ("speed", "energy", "rate"))
         rows.append(("speed", _signed_bar(speed), f"{speed:+.2f}"))
         rows.append(("energy", Bar(1, 0, energy, color="yellow"), f"{energy:.2f}"))
         rows.append(("rate", Bar(16, 0, rate, color="yellow"), f"{rate:.1f}/s"))
         stroke = max((latest[kind] for kind in ("down", "up") if kind in latest), key=lambda e: e.time_s, default=None)
         bow = "" if stroke is None or self._time_s - stroke.time_s > 3 else stroke.address.rpartition("/")[2] + " bow"
-        agrees = self._played.partition(" ")[0] == name
-        return Group(Text.assemble((f"{name:12}", "bold green" if agrees else "bold yellow"), bow), "", _meters(rows))
+        return played, Group(Text.assemble(_verdict(name, player.label), bow), _meters(rows))
+
+
+def _piano(player: _Player) -> tuple[Table, Group]:
+    played, latest, frame = Table.grid(expand=True, padding=(0, 1)), player.latest.copy(), player.frame
+    played.add_column(ratio=1)
+    played.add_row(
+        Text(player.played.replace(", ", "\n").replace(" (", "\n("), style="bold"),
+        skeleton(frame, _HEIGHT["piano"] - 2, 11) if isinstance(frame, Landmarks) else "",
+    )
+    facets = [facet for facet in FACETS if facet in latest]
+    verdicts = Text.assemble(*(_verdict(_name(latest, facet), player.label) for facet in facets))
+    techniques = _probabilities(latest, "technique", "technique/probability/")
+    rows = sorted(techniques, key=lambda row: -row[1].end)[:3]
+    angles = (f"{kind[6:]} {event.args[0]:3.0f}°" for kind, event in latest.items() if kind.startswith("angle/"))
+    return played, Group(verdicts, _meters(rows), Text("   ".join(angles), no_wrap=True))
+
+
+def _name(latest: Mapping[str, Event], facet: str) -> str:
+    return str(latest[facet].args[0]) if facet in latest else REST
+
+
+def _verdict(name: str, label: str) -> tuple[str, str]:
+    return f"{name:12}", "bold green" if name in (label, *label.split("_")) else "bold yellow"
+
+
+def _probabilities(latest: Mapping[str, Event], facet: str, prefix: str) -> list[tuple[str, Bar, str]]:
+    shares = {kind.removeprefix(prefix): float(x.args[0]) for kind, x in latest.items() if kind.startswith(prefix)}
+    return [
+        (name, Bar(1, 0, share, color="green" if name == _name(latest, facet) else "blue"), f"{share:.0%}")
+        for name, share in shares.items()
+    ]
 
 
 def _shown(event: Event) -> str:

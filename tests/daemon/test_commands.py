@@ -64,7 +64,8 @@ def test_the_demo_sends_strokes_and_never_imports_tensorflow():
         with subprocess.Popen([*command, "--seconds", "3.5"], stdout=-1, stderr=-1, text=True) as demo:
             output, imports = demo.communicate(timeout=120)
     assert demo.returncode == 0
-    assert "played      detache" in output
+    assert "violin  played      detache" in output and "piano   played      scale, balanced" in output
+    assert rig.values("/piano/angle/elbow") and rig.values("/piano/technique")[-1] == "rest"
     assert rig.values("/violin/down") and rig.values("/violin/up") and rig.values("/downbow/heartbeat")
     assert rig.values("/violin/articulation")[-1] == "rest"
     assert not re.search(r"\| +(tensorflow|keras)$", imports, re.MULTILINE)
