@@ -67,15 +67,17 @@ class Child:
             while True:
                 reading = self._received.get(POLL_S)
                 if isinstance(reading, DownbowError):
-                    reusable = not delivered and process.poll() is None
+                    reusable = (self._driver.reopens or not delivered) and process.poll() is None
                     raise reading
                 delivered = delivered or isinstance(reading, Measurement)
                 heard_s = heard_s if reading is None else time.monotonic()
+                if delivered and time.monotonic() - heard_s > self._driver.patience.hung_s:
+                    raise DownbowError("Its driver hung, and is being restarted.")
                 yield None if reading is _WAITING else reading
         finally:
-            if delivered and time.monotonic() - heard_s > CLOSE_WITHIN_S:
-                process.kill()
             if not reusable:
+                if delivered and time.monotonic() - heard_s > CLOSE_WITHIN_S:
+                    process.kill()
                 self.close()
 
     def close(self) -> None:

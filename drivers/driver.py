@@ -97,6 +97,8 @@ class Patience:
     # In between, until its readings have flowed for `settle_s`.
     settling_stall_s: float = math.inf
     settle_s: float = 0.0
+    # An isolated driver that has been running and now does not even yield None.
+    hung_s: float = math.inf
 
     def deadline_s(self, opened_s: float, first_s: float, fresh_s: float) -> float:
         """From the times of opening, of the first reading since (infinite if none) and of the last fresh one."""
@@ -119,6 +121,8 @@ class Driver(BaseModel):
     sensors: ClassVar[tuple["Sensor", ...]]
     # Run in a child process, because the library can hang or crash.
     isolated: ClassVar[bool] = False
+    # After a failure that the driver itself reported, its process is fit to open the device again.
+    reopens: ClassVar[bool] = False
     patience: ClassVar[Patience] = Patience()
     rate_hz: ClassVar[float | None] = None
     wrap_s: ClassVar[float | None] = None

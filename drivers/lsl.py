@@ -24,8 +24,8 @@ SEARCH_S = 0.75
 CONNECT_S = 3.0
 # The least that liblsl offers. Anything older is of no use on stage.
 BUFFER_S = 1
-# A stream that never starts may be a dead connection, so it is looked for afresh.
-GIVE_UP_S = 5.0
+# After a broken link, a new connection is quicker than waiting for TCP to try again.
+GIVE_UP_S = 1.0
 
 _CARRIES = {"imu": "channel_count>=6 and channel_format!='string'", "depth": f"type='{DEPTH_TYPE}'"}
 
@@ -37,8 +37,9 @@ class Lsl(Channels):
     sensors = ("imu", "depth")
     # liblsl takes its settings once in a process, and logs to the terminal without limit.
     isolated = True
-    # After a broken link, a new connection is quicker than waiting for TCP to try again.
-    patience = Patience(grace_s=15.0, stall_s=1.0)
+    reopens = True
+    # The driver reconnects by itself after silence, so a restart is for a stream that stays late or frozen.
+    patience = Patience(grace_s=15.0, stall_s=3.0, hung_s=0.6)
     slow_remedy = "Look at the log of `downbow sensor` on the other computer, and use a cable in place of Wi-Fi."
 
     driver: Literal["lsl"] = "lsl"
@@ -89,7 +90,7 @@ class Lsl(Channels):
                     yield _unpack_depth(row[0], age_s)
         except (pylsl.util.LostError, pylsl.util.TimeoutError) as error:
             raise DownbowError(f"The LSL stream {self.name!r} was lost. {self.silence_remedy()}") from error
-        raise DownbowError(f"The LSL stream {self.name!r} is there but sends nothing. {self.silence_remedy()}")
+        raise DownbowError(f"The LSL stream {self.name!r} sends nothing. {self.silence_remedy()}")
 
     @classmethod
     def find(cls, search: bool) -> list[Found] | None:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from ..streams.errors import DownbowError, import_extra
 from . import myo_protocol as protocol
-from .driver import POLL_S, Battery, Found, Notice, Patience, Reading, Readings
+from .driver import POLL_S, Battery, Found, Notice, Reading, Readings
 
 if TYPE_CHECKING:
     import asyncio
@@ -30,7 +31,7 @@ def _or_macos_identifier(given: Any, as_address: ValidatorFunctionWrapHandler) -
 
 
 class MyoBle(protocol.Armband):
-    patience = Patience(grace_s=protocol.SEARCH_S + CONNECT_S + 5, stall_s=protocol.Armband.patience.stall_s)
+    patience = replace(protocol.Armband.patience, grace_s=protocol.SEARCH_S + CONNECT_S + 5)
 
     driver: Literal["myo-ble"] = "myo-ble"
     address: Annotated[protocol.Address, WrapValidator(_or_macos_identifier)] | None = None

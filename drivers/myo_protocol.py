@@ -52,8 +52,9 @@ def decode_imu(packet: bytes) -> Imu | Rejected:
 class Armband(Driver):
     sensors = ("imu",)
     isolated = True
+    reopens = True
     # Its radio freezes for up to 0.5 s and recovers, so a restart waits twice that.
-    patience = Patience(grace_s=10.0, stall_s=1.0)
+    patience = Patience(grace_s=10.0, stall_s=1.0, hung_s=0.6)
     rate_hz = 50.0
     slow_remedy = "Bring the receiver nearer to the player, and away from USB 3 cables and Wi-Fi aerials."
 

@@ -64,7 +64,7 @@ def test_an_imu_crosses_with_its_clock_corrected_and_comes_back_after_a_pulled_c
     assert b"already published" in second.communicate()[1]
 
     network.cable(connected=False)
-    assert "No LSL imu stream" in ask("sensor.becomes('failed', 'No LSL').detail")
+    assert "`host`" in ask("sensor.becomes('failed', 'No LSL imu stream').detail")
     network.cable(connected=True)
     assert ask("sensor.becomes('alive').restarts") >= 1
     publisher.send_signal(signal.SIGTERM)

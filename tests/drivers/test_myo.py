@@ -74,6 +74,15 @@ def test_an_unplugged_dongle_is_reported_and_used_again(dongle):
         sensor.becomes("alive")
 
 
+def test_a_hung_driver_is_killed_and_replaced(dongle):
+    with Running(Myo(port=str(dongle.port))) as sensor:
+        sensor.becomes("alive")
+        (hung,) = driver_processes()
+        hung.suspend()
+        eventually(lambda: not hung.is_running())
+        sensor.becomes("alive")
+
+
 def test_odd_packets_are_survived_and_a_low_battery_is_warned_of(dongle, caplog):
     with Running(Myo(port=str(dongle.port))) as sensor:
         sensor.becomes("alive")
