@@ -1,6 +1,6 @@
 """Memory over hours of simulated playing, fed to the engine as fast as it takes it, with OSC output and recording.
 
-Depth is a sixteenth of a Kinect's pixels, so that three hours fit in 4 GB of scratch space; `--full-size` needs 50 GB.
+Depth is a sixteenth of a Kinect's pixels, so that three hours fit in 6 GB of scratch space; `--full-size` needs 50 GB.
 The recording is flushed as often, in the material's time, as it would be live.
 """
 
