@@ -4,6 +4,7 @@ import importlib
 import io
 import os
 import pkgutil
+import signal
 import sys
 
 import typer
@@ -26,6 +27,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # "détaché" must not crash a terminal set to ASCII
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written output is cleared away
     try:
         app()
     except DownbowError as error:
