@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ..streams.errors import DownbowError
 from ..streams.ring import Ring
 from ..streams.samples import Floats, Sensor
 from .card import SENSOR_OF, BranchName, window_rows
-from .features import PAPER_PIXELS, coarse, imu_features, movement, paper_clip
+from .features import PAPER_PIXELS, coarse, movement, network_inputs
 from .fusion import Opinion
 from .graphs import Graph, StreamedGraph
 from .model import Model
@@ -70,6 +71,12 @@ class WindowBranches(Branches):
         self._ring = Ring(self._length, row_shape)
         self._graphs = {name: Graph(network.graph) for name, network in self._networks.items()}
         self._ask_every = PAPER_DEPTH_EVERY if sensor == "depth" else 1
+        inputs = self._inputs()
+        if any(graph.input_shape != inputs[name].shape for name, graph in self._graphs.items()):
+            raise DownbowError(
+                "The model's networks do not fit the window_s or recipe in its card.json. "
+                "Undo any edit there; `downbow train --window` chooses the window."
+            )
 
     def _begin(self, row: Floats) -> None:
         self._ring.fill(row)
@@ -77,12 +84,11 @@ class WindowBranches(Branches):
     def _add(self, row: Floats) -> None:
         self._ring.push(row)
 
+    def _inputs(self) -> dict[BranchName, Floats]:
+        return network_inputs(self._ring.window(), self._sensor, self._card.recipe, self._card.fixed_mount)
+
     def embeddings(self) -> dict[BranchName, Floats]:
-        window = self._ring.window()
-        if self._sensor == "imu":
-            inputs = imu_features(window, self._card.recipe, self._card.fixed_mount)
-        else:
-            inputs = {"depth": paper_clip(window)}
+        inputs = self._inputs()
         return {name: graph.run(inputs[name])[0] for name, graph in self._graphs.items()}
 
 

@@ -18,6 +18,12 @@ PAPER_SAMPLES, PAPER_INTERVALS = 150, 6
 PAPER_FAR_MM = 4500.0  # the Kinect's range, which maps to white
 
 
+def network_inputs(window: Floats, sensor: Sensor, recipe: Recipe, fixed_mount: bool) -> dict[BranchName, Floats]:
+    if sensor == "imu":
+        return imu_features(window, recipe, fixed_mount)
+    return {"depth": paper_clip(window) if recipe == "paper" else window}
+
+
 def imu_features(window: Floats, recipe: Recipe, fixed_mount: bool) -> dict[BranchName, Floats]:
     """From (..., samples, 6). The accelerometer's mean is taken out, so gravity, present or not, changes nothing."""
     motion = window.astype(np.float32)

@@ -18,6 +18,7 @@ class Graph:
         self._outputs = [outputs[f"out{number}"] for number in range(len(outputs))]
         del runner  # it holds on to the tensors, which would forbid allocating them
         self._interpreter.allocate_tensors()
+        self.input_shape = tuple(self._inputs[0]["shape"][1:])
 
     def run(self, *inputs: Floats) -> list[Floats]:
         """Inputs and outputs have no batch axis."""

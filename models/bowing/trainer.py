@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...recognition.card import BranchName, window_rows
-from ...recognition.features import imu_features, paper_clip
+from ...recognition.features import network_inputs
 from ...streams.samples import Floats
 from ..backend import tf
 from ..moments import in_batches
@@ -37,9 +37,7 @@ class Trainer(ABC):
         """Train on, now that validation is over."""
 
     def inputs(self, windows: Floats) -> dict[BranchName, Floats]:
-        if self.track.sensor == "imu":
-            return imu_features(windows, self.settings.recipe, self.settings.fixed_mount)
-        return {"depth": paper_clip(windows) if self.settings.recipe == "paper" else windows}
+        return network_inputs(windows, self.track.sensor, self.settings.recipe, self.settings.fixed_mount)
 
     def embedded(self, windows: Floats) -> dict[BranchName, Floats]:
         return {name: self.nets[name].embeddings(each) for name, each in self.inputs(windows).items()}
