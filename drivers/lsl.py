@@ -5,6 +5,7 @@ about a third of the bytes, and liblsl would otherwise reserve several seconds o
 """
 
 import struct
+import threading
 import time
 from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -14,6 +15,7 @@ from pydantic import Field, model_validator
 from ..streams.errors import DownbowError, import_extra
 from .channels import Channels
 from .driver import POLL_S, Depth, Found, Imu, Notice, Patience, Readings, Rejected
+from .inbox import Inbox
 
 if TYPE_CHECKING:
     from ..streams.samples import Sample, Sensor
@@ -58,7 +60,7 @@ class Lsl(Channels):
         pylsl = _import_pylsl()
         if self.host:
             pylsl.set_config_content(f"[multicast]\nResolveScope = machine\n[lab]\nKnownPeers = {{{self.host}}}\n")
-        streams = pylsl.resolve_bypred(f"name='{self.name}' and {_CARRIES[sensor]}", timeout=SEARCH_S)
+        streams = _look_up(self.name, sensor)
         if not streams:
             raise DownbowError(
                 f"No LSL {sensor} stream is named {self.name!r}. Start `downbow sensor` on the other computer and "
@@ -113,7 +115,7 @@ class Outlet:
         from ..streams.samples import DEPTH_RATE_HZ, IMU_RATE_HZ
 
         pylsl = _import_pylsl()
-        if pylsl.resolve_bypred(f"name='{name}' and {_CARRIES[sensor]}", timeout=SEARCH_S):
+        if _look_up(name, sensor):
             raise DownbowError(f"An LSL {sensor} stream named {name!r} is already published. Choose another --name.")
         if sensor == "imu":
             info = pylsl.StreamInfo(name, "IMU", 6, IMU_RATE_HZ, "float32", f"downbow {name} imu")
@@ -136,6 +138,13 @@ class Outlet:
             self._outlet.push_sample([*sample.accel_g, *sample.gyro_dps], sample.time_s)
         elif self.received:
             self._outlet.push_sample([encode(sample)[-1]], sample.time_s)
+
+
+def _look_up(name: str, sensor: "Sensor") -> list[Any]:
+    """On a busy computer a search can overrun all the same, and is then left to end by itself."""
+    resolve, query, answer = _import_pylsl().resolve_bypred, f"name='{name}' and {_CARRIES[sensor]}", Inbox()
+    threading.Thread(target=lambda: answer.put(resolve(query, timeout=SEARCH_S)), daemon=True).start()
+    return answer.get(SEARCH_S + POLL_S) or []
 
 
 def _unpack_depth(packed: bytes, age_s: float | None) -> Depth | Rejected:
