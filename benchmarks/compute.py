@@ -1,0 +1,70 @@
+"""Compute per decision, beside the paper's networks and MiniRocket, all in one run.
+
+Ours is everything that the core does, bow changes and OSC events included, divided by its decisions. The others are
+timed on windows that are already prepared. The input is simulated, which does not affect the time taken.
+"""
+
+import time
+
+import numpy as np
+from aeon.classification.convolution_based import MiniRocketClassifier
+
+from downbow.models.backend import tf
+from downbow.models.bowing.paper import depth_cnn, statistics_lstm
+from downbow.recognition.core import Core, Part
+from downbow.recognition.model import load_model
+from downbow.simulator import Player, Room, perform, random_programme
+
+SEED = 100_000
+
+
+def timed(job, count, repeats):
+    """Median milliseconds on the clock, and of CPU over all threads, for one of the `count` things that a job does."""
+    job()
+    times = []
+    for _ in range(repeats):
+        wall_s, cpu_s = time.perf_counter(), time.process_time()
+        job()
+        times.append((time.perf_counter() - wall_s, time.process_time() - cpu_s))
+    return np.median(times, axis=0) * 1000 / count
+
+
+def ours(sensors):
+    performance = perform(random_programme(SEED, 15, rest_share=0), Player.random(SEED), Room.random(SEED), SEED)
+    inputs, model, decisions = list(performance.take(sensors=sensors).inputs()), load_model(None), []
+
+    def play():
+        decisions.clear()
+        core = Core({"violin": Part(model)}, decisions.append)
+        for item in inputs:
+            core.push(item)
+
+    play()
+    return timed(play, len(decisions), 7)
+
+
+def paper():
+    nets = [depth_cnn(6), statistics_lstm(6), statistics_lstm(6)]
+    inputs = [tf.random.uniform((1, *net.input_shape)) for net in nets]
+    fused = tf.function(lambda: sum(tf.nn.log_softmax(n.logits(x, False)) for n, x in zip(nets, inputs, strict=True)))
+    return timed(lambda: fused().numpy(), 1, 30)
+
+
+def minirocket():
+    windows = np.random.default_rng(0).normal(size=(160, 6, 75)).astype(np.float32)
+    peer = MiniRocketClassifier(random_state=0).fit(windows, np.arange(160) % 8)
+    return timed(lambda: peer.predict(windows[:1]), 1, 300)
+
+
+def main():
+    print(f"{'ms per decision':<44}{'clock':>10}{'CPU':>10}")
+    for name, mine, rival, theirs in (
+        ("512×424 depth and IMU", ours(("imu", "depth")), "paper's networks under tf.function", paper()),
+        ("IMU alone", ours(("imu",)), "MiniRocket on one window", minirocket()),
+    ):
+        for title, figures in ((f"Downbow, {name}", mine), (rival, theirs), ("  ratio", theirs / mine)):
+            print(f"{title:<44}{figures[0]:>10.2f}{figures[1]:>10.2f}")
+
+
+if __name__ == "__main__":
+    main()
