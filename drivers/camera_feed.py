@@ -59,7 +59,7 @@ class Feed:
             grabbed, now_s = self._capture.grab(), time.perf_counter()
             age_s = self._age_s() if grabbed and stamped else 0.0
             retrieved, bgr = self._capture.retrieve() if grabbed else (False, None)
-            if not retrieved:
+            if not retrieved or bgr is None:
                 raise DownbowError("The camera has stopped sending. Check its cable or network, and its power.")
             # An unplugged camera's read may go on succeeding, with the last picture or a black one.
             if before is None or not np.array_equal(bgr, before):

@@ -51,7 +51,7 @@ class Microphone(Driver):
 
     name: str = ""
     """The system's default input if left out."""
-    channel: int | None = Field(None, ge=1, le=256)
+    channel: int | None = Field(default=None, ge=1, le=256)
     """Counted from 1. The first two are mixed if it is left out."""
 
     def _portaudio(self) -> AbstractContextManager[Any]:

@@ -38,6 +38,8 @@ class Framing(BaseModel):
     rotate: Literal[0, 90, 180, 270] = 0
     """Degrees clockwise that set the picture upright."""
     mirrored: bool = False
+    close_up: bool = False
+    """The picture shows a hand and no body."""
 
 
 def parse_region(text: str, where: str) -> Region:

@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import re
 import struct
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -22,6 +23,7 @@ from .session_writer import write_session
 from .takes import Label, Take
 
 INPUT_KINDS = (*SENSORS, "ticks", "controls")
+_PROBABILITY = re.compile(rb'"address": "/[^"]*?/probability/')
 _MEND = "Copy or import it again, or keep what is left with `downbow sessions repair`."
 log = logging.getLogger(__name__)
 
@@ -53,6 +55,7 @@ class Session:
         part: str | None = None,
         start_s: float | None = None,
         end_s: float | None = None,
+        skip: re.Pattern[bytes] | None = None,
     ) -> Iterator[Entry]:
         """Messages of these kinds in the order written. Nothing else is decoded, and `start_s` is a seek."""
         decoders = {}
@@ -68,7 +71,7 @@ class Session:
                     for topic, time_s, data in self.raw_messages(chunk):
                         if time_s > last_s:
                             return
-                        if time_s >= first_s and topic in decoders:
+                        if time_s >= first_s and topic in decoders and not (skip and skip.search(data)):
                             yield decoders[topic](data)
 
     def raw_messages(self, chunk: tuple[int, float]) -> Iterator[tuple[str, float, memoryview]]:
@@ -86,9 +89,9 @@ class Session:
     def inputs(self, part: str | None = None) -> Iterator[Input]:
         return cast(Iterator[Input], self.entries(INPUT_KINDS, part))
 
-    def events(self) -> Iterator[Event]:
-        """What was sent while this was recorded."""
-        return cast(Iterator[Event], self.entries(["events"]))
+    def events(self, probabilities: bool = True) -> Iterator[Event]:
+        """What was sent while this was recorded. Most of that is probabilities, which can be left unparsed."""
+        return cast(Iterator[Event], self.entries(["events"], skip=None if probabilities else _PROBABILITY))
 
 
 def open_session(path: Path, salvage: bool = False) -> Session:

@@ -137,7 +137,7 @@ class SoundServer:
     def play(self, wav):
         self._run("paplay", "--latency-msec=100", str(wav))
 
-    def stop(self):
+    def close(self):
         while self._processes:
             with self._processes.pop() as process:
                 process.kill()

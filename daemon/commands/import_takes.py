@@ -23,6 +23,7 @@ def import_takes(
     mirrored: Annotated[
         bool, typer.Option("--mirrored", help="The videos are mirror images, as from a selfie.")
     ] = False,
+    close_up: Annotated[bool, typer.Option("--close-up", help="The videos show a hand and no body.")] = False,
     overlays: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw what was found in each video as DIR/<stem>.png.")
     ] = None,
@@ -40,7 +41,10 @@ def import_takes(
     from ...streams.importers.take_list import import_rows, read_take_list
 
     rows = read_take_list(
-        takes, Framing(region=parse_region(region, "--region") if region else None, side=side, mirrored=mirrored)
+        takes,
+        Framing(
+            region=parse_region(region, "--region") if region else None, side=side, mirrored=mirrored, close_up=close_up
+        ),
     )
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:

@@ -36,7 +36,7 @@ def report(
             if GENERATOR.encode() not in file.read(200):
                 raise DownbowError(f"{page} is there already, and is not a report. Name another file with -o.")
     if opened.has_events and not (again or model or show):
-        events, source = opened.events(), "as it was recognised and sent at the time"
+        events, source = opened.events(probabilities=False), "as it was recognised and sent at the time"
     else:
         lineup = lineup_for(opened, ModelChoice(model or [], show))
         events = (event for _, emitted in recognise(opened, lineup, with_health=False) for event in emitted)

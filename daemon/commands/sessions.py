@@ -102,7 +102,7 @@ def label(
 
 @group.command()
 def export(sessions: Many, output: Annotated[Path, typer.Option("--output", "-o", help="A new folder.")]) -> None:
-    """Write IMU CSV, depth .npz, label tracks, sent events, and a takes.csv that imports them again."""
+    """Write each stream as CSV, .npz or WAV, label tracks, sent events, and a takes.csv that imports them again."""
     from ...streams import session_export
     from ...streams.session import find_sessions, open_session, require_distinct_stems
 

@@ -62,6 +62,9 @@ def _import_mediapipe() -> ModuleType:
     # PortAudio, which probes every sound card.
     for unwanted in ("tensorflow", "sounddevice"):
         sys.modules.setdefault(unwanted, None)  # pyright: ignore[reportArgumentType]
+    # Its plotting helper would load Matplotlib, which lists every font at each start if its cache is read-only.
+    for unused in ("matplotlib", "matplotlib.pyplot"):
+        sys.modules.setdefault(unused, ModuleType(unused))
     return import_extra("mediapipe", "piano")
 
 
@@ -108,22 +111,23 @@ class Tracker:
 
     def body(self, picture: Picture, time_s: float) -> Body:
         self._time_ms = max(self._time_ms + 1, round(time_s * 1000))  # MediaPipe refuses a time that does not rise.
-        (height, width), region = picture.shape[:2], self._framing.region or Region()
-        left, right = int(region.left * width), math.ceil(region.right * width)
-        top, bottom = int(region.top * height), math.ceil(region.bottom * height)
-        people = self._pose.detect_for_video(self._image(picture[top:bottom, left:right]), self._time_ms).pose_landmarks
-        if not people:
+        view, corner_px = self._region_of(picture)
+        found = None if self._framing.close_up else self._pose.detect_for_video(self._image(view), self._time_ms)
+        if not (people := found and found.pose_landmarks):
             return Body(self._time_ms, np.full(POSE_SHAPE, np.nan, np.float32), self._side, None)
         pose = np.array([(joint.x, joint.y, joint.z, joint.visibility) for joint in people[0]], np.float32)
-        pose[:, :3] = _in_picture(pose[:, :3], (left, top), (right - left, bottom - top), picture)
+        pose[:, :3] = _in_picture(pose[:, :3], corner_px, view.shape[1::-1], picture)
         unseen_s, self._seen_s = max(time_s - self._seen_s, 0.0), time_s
         changed = self._choose_side(pose, unseen_s)
-        self._move_crop(pose[:, :2] * (width, height), math.inf if changed else unseen_s)
+        self._move_crop(pose[:, :2] * picture.shape[1::-1], math.inf if changed else unseen_s)
         arms = pose[ARM_JOINTS]
         arms[arms[:, 3] < VISIBLE, :3] = np.nan  # MediaPipe guesses at these, and a guess must not work a fader.
         return Body(self._time_ms, pose, self._side, self._crop_px)
 
     def hand(self, picture: Picture, body: Body) -> NDArray[np.float32]:
+        if self._framing.close_up:
+            view, corner_px = self._region_of(picture)
+            return self._hand_in(view, corner_px, view.shape[1::-1], picture, body)
         unseen = np.full(HAND_SHAPE, np.nan, np.float32)
         wrist = body.pose[ARMS[body.side].wrist, :2]
         if body.crop_px is None or np.isnan(wrist[0]):
@@ -132,12 +136,21 @@ class Tracker:
         corner_px = body.crop_px[:2] - size_px / 2
         placement = np.column_stack([np.eye(2) * size_px / CROP_PX, corner_px])
         crop = cv2.warpAffine(picture, placement, (CROP_PX, CROP_PX), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-        hands = self._hand.detect_for_video(self._image(crop), body.time_ms).hand_landmarks
-        if not hands:
-            return unseen
-        hand = _in_picture([(joint.x, joint.y, joint.z) for joint in hands[0]], corner_px, (size_px, size_px), picture)
+        hand = self._hand_in(crop, corner_px, (size_px, size_px), picture, body)
         apart_px = np.hypot(*(hand[0, :2] - wrist) * picture.shape[1::-1])
         return hand if apart_px <= STRAY_SHARE * size_px else unseen
+
+    def _hand_in(
+        self, crop: Picture, corner_px: Any, size_px: Any, picture: Picture, body: Body
+    ) -> NDArray[np.float32]:
+        hands = self._hand.detect_for_video(self._image(crop), body.time_ms).hand_landmarks
+        points = [(joint.x, joint.y, joint.z) for joint in hands[0]] if hands else np.full(HAND_SHAPE, np.nan)
+        return _in_picture(points, corner_px, size_px, picture)
+
+    def _region_of(self, picture: Picture) -> tuple[Picture, tuple[int, int]]:
+        (height, width), region = picture.shape[:2], self._framing.region or Region()
+        left, top = int(region.left * width), int(region.top * height)
+        return picture[top : math.ceil(region.bottom * height), left : math.ceil(region.right * width)], (left, top)
 
     def _image(self, picture: Picture) -> Any:
         return self._mp.Image(self._mp.ImageFormat.SRGB, np.ascontiguousarray(picture))
@@ -165,7 +178,7 @@ class Tracker:
         self._crop_px = self._crop_px + (wanted - self._crop_px) * shares
 
 
-def _in_picture(points: Any, corner_px: Any, size_px: tuple[float, float], picture: Picture) -> NDArray[np.float32]:
+def _in_picture(points: Any, corner_px: Any, size_px: Any, picture: Picture) -> NDArray[np.float32]:
     """From fractions of a crop to fractions of the whole picture, with z on the scale of x in both."""
     height, width = picture.shape[:2]
     return ((np.multiply(points, (*size_px, size_px[0])) + np.append(corner_px, 0)) / (width, height, width)).astype(

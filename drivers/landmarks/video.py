@@ -126,6 +126,8 @@ def _followed(
 def _pictures(path: Path, media: Any, framing: Framing) -> Iterator[tuple[float, Picture]]:
     """As a player would show them: upright, with square pixels, and each at its own time."""
     stream, last_s = media.streams.best("video"), -np.inf
+    if stream:
+        stream.thread_type = "AUTO"
     for time_s, frame in timed_frames(path, media, stream) if stream else ():
         if time_s < last_s - 1:
             raise DownbowError(f"{path}: time runs backwards after {last_s:.1f} s. Convert it to MP4, or split it.")

@@ -32,8 +32,13 @@ def read_piano(
     if video := files.get("video"):
         assert read_video
         seen = read_video(video, framing)
-        if (share := np.isfinite(seen.pose[:, 0, 0]).mean()) < 0.5:
-            log.warning("%s: a person is found in only %.0f%% of frames. See why with --overlays.", video, 100 * share)
+        if (share := np.isfinite((seen.hand if framing.close_up else seen.pose)[:, 0, 0]).mean()) < 0.5:
+            log.warning(
+                "%s: a person is found in only %.0f%% of frames. See why with --overlays; for a hand alone, "
+                "pass --close-up.",
+                video,
+                100 * share,
+            )
         tracks["the video"] = _with_hand(seen, hand, files["hand"]) if hand else seen
     elif hand:
         tracks["the hand"] = hand

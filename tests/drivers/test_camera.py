@@ -14,6 +14,8 @@ from media_kit import NetworkCamera, jpeg, pictures, serving
 from pydantic import ValidationError
 from sensor_bench import Running, driver_processes, eventually, write_counting_session
 
+from downbow.daemon.show import Show
+from downbow.daemon.stage import plan_for
 from downbow.drivers import camera as camera_module
 from downbow.drivers.camera import Camera
 from downbow.drivers.camera_feed import Feed
@@ -167,7 +169,9 @@ def test_missing_bundles_are_named_and_never_downloaded(tmp_path):
 
 
 def test_a_recording_does_not_store_a_cameras_password():
-    assert Camera(url="rtsp://ada:secret@127.0.0.1:8554/secret").model_dump()["url"] == "rtsp://127.0.0.1:8554"
+    camera = {"driver": "opencv", "url": "rtsp://ada:secret@127.0.0.1:8554/secret"}
+    settings = plan_for(Show.model_validate({"parts": {"piano": {"camera": camera}}})).settings
+    assert settings["parts"]["piano"]["camera"]["url"] == "rtsp://127.0.0.1:8554"
 
 
 @pytest.mark.parametrize("keys", [{"url": "take.mp4"}, {"region": {"left": 0.6, "right": 0.2}}, {"rotate": 45}])

@@ -26,7 +26,7 @@ def hall(program, monkeypatch):
         for key, value in server.environment.items():
             monkeypatch.setenv(key, value)
         yield server
-        server.stop()
+        server.close()
 
 
 @pytest.mark.parametrize("kind", [SoundDevice, PyAudio])
@@ -51,7 +51,7 @@ def test_a_sound_server_that_starts_late_or_dies_is_found_and_its_silence_is_ali
             microphone.becomes("alive")
             assert not any(block.pcm.any() for block in microphone.take(20))
             microphone.becomes("alive")
-            hall.stop()
+            hall.close()
             microphone.becomes("failed")
 
 

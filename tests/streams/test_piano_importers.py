@@ -188,6 +188,14 @@ def test_a_region_picks_the_pianist_out_of_a_trio(tmp_path, shared_data, bundles
     np.testing.assert_allclose(last.pose[[11, 13, 15], :2], [(0.48, 0.45), (0.44, 0.7), (0.32, 0.68)], atol=0.05)
 
 
+def test_a_close_up_gives_the_hand_without_a_body(tmp_path, shared_data, bundles):
+    hands = [each[380:620, 230:470] for each in pictures(shared_data / "piano-video" / "trio-left-side.mp4", 30, 10)]
+    write_video(tmp_path / "a.mp4", hands, np.arange(10) / 30)
+    last = frames_of(imported(tmp_path, "performer,video\na,a.mp4\n", "--bundles", bundles, "--close-up")["a"])[-1]
+    assert np.isnan(last.pose).all()
+    assert last.hand[:, :2].mean(0) == pytest.approx((0.5, 0.5), abs=0.15)
+
+
 def test_a_cut_off_video_or_a_crash_in_mediapipe_is_an_error(tmp_path, bundles):
     noise = np.random.default_rng(0).integers(0, 255, (12, 48, 64, 3), np.uint8)
     whole = write_video(tmp_path / "whole.mp4", noise, np.arange(12) / 2)
