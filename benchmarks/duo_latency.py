@@ -71,9 +71,8 @@ def overloaded(folder, source, piano, environment):
     with Receiver() as rig, Daemon(folder, rig.port, DEPTH, f"[record]\n{piano}", **environment) as daemon:
         rig.wait_for("/piano/angle/neck")
         with ExitStack() as hogs:
-            # At the camera's own priority, so that it gets a share of a core and not none.
             for _ in range(2 * os.cpu_count()):
-                hog = hogs.enter_context(subprocess.Popen([sys.executable, "-c", "import os\nos.nice(10)\nwhile 1: 0"]))
+                hog = hogs.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
                 hogs.callback(hog.kill)
             lags_ms = [lag_ms(rig, source, playing, empty) for _ in range(TRIALS)]
         daemon.stop()

@@ -46,6 +46,8 @@ class Intake:
         else:
             late = self._is_backlog(arrival_s)
             time_s = arrival_s if late else self._even.stamp(arrival_s)
+        if late and isinstance(reading, Sight):
+            return Rejected("late", "landmarks are found too late to use; close other programs")
         if late:
             return Rejected("late", "samples were held up on the way and came too late to use")
         self._time_s = max(time_s, self._time_s)

@@ -22,7 +22,8 @@ from ...streams.skeleton import ARMS, VISIBLE
 from .bundles import HAND, POSE
 
 Picture = NDArray[np.uint8]
-NICENESS = 10
+# A third of an ordinary thread's share. At 10, two busy programs a core would leave no frame in time to be used.
+NICENESS = 5
 # A little more than the hand model's own 224.
 CROP_PX = 256
 # In arm segments. A hand is 0.7 of one, and the margin is for leaps along the keyboard.
