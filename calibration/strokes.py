@@ -60,7 +60,7 @@ def down_sign(strokes: Sequence[Stroke], prompted: Sequence[Label], sensor: str)
     down_bows = [stroke for stroke in strokes if stroke.sweep * sign > 0]
     if len(down_bows) < LEAST_DOWN_BOWS:
         raise DownbowError(
-            f"The {sensor} showed {len(down_bows)} down bows, and calibration needs {LEAST_DOWN_BOWS}. "
+            f"The {sensor} showed {len(down_bows)} of the {LEAST_DOWN_BOWS} down bows that calibration needs. "
             "Check that it follows this player's bow arm, and use at least half of the bow."
         )
     if prompted:

@@ -2,31 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from ...recognition.bow.sight import SMALL_SPEED_MPS, Changes
+from ...recognition.bow.flow import SHAPE, Flow
+from ...recognition.bow.sight import SMALL_SPEED_MPS
 from ...recognition.calibration import Region
 from ...recognition.player import PlayerFinder
 from ...simulator import ARTICULATIONS, EVERYDAY, HALF_DEPTH_SHAPE, Passage, Player, Room, perform
+from ...simulator.curves import RATE_HZ
 from ...streams.errors import import_extra
 from ...streams.samples import DEPTH_RATE_HZ, DEPTH_SHAPE, Floats
 from .fitting import fit_layers
 
-SEEDS = range(20_000, 22_400)  # the benchmarks use seeds below 10,000
-SCENE_S = 2.0
+SEEDS = range(20_000, 23_600)  # the benchmarks use seeds below 10,000
+SCENE_S = 1.3
 COARSE_SHAPE = (120, 160)
 
 
 def fit() -> None:
     pictures, targets = examples()
-    fit_layers("sight", pictures, targets, _loss, 10, (64,), convolutions=((16, 4), (32, 3), (48, 3)))
+    fit_layers("sight", pictures, targets, _loss, 12, (64,), convolutions=((32, 3), (48, 3), (64, 3)))
 
 
 def examples() -> tuple[Floats, Floats]:
     most = len(SEEDS) * round(SCENE_S * DEPTH_RATE_HZ)
-    pictures, targets = np.empty((most, 38, 38, 4), np.float16), []
+    pictures, targets = np.empty((most, *SHAPE), np.float16), []
     for picture, target in (example for seed in SEEDS for example in _scene(seed)):
         pictures[len(targets)] = picture
         targets.append(target)
@@ -40,7 +43,7 @@ def _scene(seed: int) -> Iterator[tuple[Floats, tuple[float, float]]]:
     shape = DEPTH_SHAPE if rng.random() < 0.6 else HALF_DEPTH_SHAPE
     if kind < 0.76:
         played = str(rng.choice((*ARTICULATIONS, "legato", "sautille", "tremolo")))
-        script = [Passage("bow_set", 0.5)] * (kind < 0.2) + [Passage(played, 6.0)]
+        script = [Passage("bow_set", 0.5)] * (kind < 0.15) + [Passage(played, 6.0)]
     elif kind < 0.84:
         script = [Passage(str(rng.choice(("bow_set", "ready", "raise_violin", "lower_violin"))), SCENE_S)]
     else:
@@ -48,12 +51,13 @@ def _scene(seed: int) -> Iterator[tuple[Floats, tuple[float, float]]]:
         if rng.random() < 0.4:
             room, shape = replace(room, background=False), COARSE_SHAPE
     performance = perform(script, Player.random(seed), room, seed)
-    finder, changes = PlayerFinder(Region()), Changes()
-    for frame in performance.depth_frames(shape):
-        if frame.time_s >= SCENE_S - 1e-6:
-            return
+    if 0.15 <= kind < 0.76:
+        skipped = round(rng.uniform(0.0, 4.5) * RATE_HZ)
+        performance = replace(performance, motion=performance.motion[skipped:][: round(1.1 * SCENE_S * RATE_HZ)])
+    finder, flow = PlayerFinder(Region()), Flow()
+    for frame in islice(performance.depth_frames(shape), round(SCENE_S * DEPTH_RATE_HZ)):
         view = finder.see(frame)
-        if view and (picture := changes.push(view, frame.time_s)) is not None:
+        if view and (picture := flow.push(view, frame.time_s)) is not None:
             speed_mps = performance.bow_speed_mps(frame.time_s - np.linspace(0, 1 / DEPTH_RATE_HZ, 5)).mean()
             at_the_string = script[-1].at_the_string
             yield picture, (float(np.arcsinh(speed_mps / SMALL_SPEED_MPS)) * at_the_string, float(at_the_string))

@@ -34,7 +34,7 @@ class Axis:
             root = cmath.sqrt(self._mean_square / abs(self._mean_square))
             self.vector = root if dot(root, self.vector) >= 0 else -root
 
-    def expect(self, vector: complex) -> None:
+    def expect(self, vector: complex, sure: bool) -> None:
         """Forget how the arm got here, and start from this axis."""
         self.vector = vector / math.copysign(abs(vector), dot(vector, self.vector))
-        self._mean_square = 0.1 * self.vector**2
+        self._mean_square = (0.5 if sure else 0.1) * self.vector**2

@@ -16,7 +16,7 @@ from .reversals import Reversals
 FULL_SPEED_DPS = 250.0  # the hardest recorded martelé
 FULL_SHAKE_G = 1.5
 LONGEST_STEP_S = 0.06  # a reading that follows a radio freeze does not stand for all of it
-COAST_S = 0.025  # a reversal that falls due while one reading is repeated is sent on time
+COAST_S = 0.045  # a quick stroke that falls due during a repeated reading or two cannot wait
 
 
 def is_repeat(sample: ImuSample, last: ImuSample) -> bool:
@@ -49,7 +49,7 @@ class Band:
             elapsed_s = min(time_s - last.time_s, LONGEST_STEP_S) if last else 1 / IMU_RATE_HZ
             self._last = sample
             change = self._see(sample, elapsed_s, playing)
-        elif gate.open and 0 < time_s - last.time_s <= COAST_S:
+        elif gate.open and self._reversals.quick(time_s) and 0 < time_s - last.time_s <= COAST_S:
             change = self._reversal(sample, playing)
 
         known = gate.open or (playing and self._direction.down)
@@ -61,19 +61,21 @@ class Band:
     def _see(self, sample: ImuSample, elapsed_s: float, playing: bool) -> int:
         time_s, arm, axis, gate, direction = sample.time_s, self._arm, self._axis, self._gate, self._direction
         self._history.push(sample)
-        arm.push(time_s, elapsed_s, sample.accel_g, sample.gyro_dps, gate.proven)
+        arm.push(time_s, elapsed_s, sample.accel_g, sample.gyro_dps, gate.open or playing)
         self._effort = math.hypot(*sample.gyro_dps) / FULL_SPEED_DPS + math.dist(sample.accel_g, arm.up) / FULL_SHAKE_G
         known = direction.down if direction.trusted else None
         stirs = self._onset.push(sample, elapsed_s, gate.proven)
         first = stirs and not gate.open and self._onset.is_stroke(sample, known)
         if first:
             direction.forget_guess()
-            axis.expect(known or across(sample))
+            axis.expect(known or across(sample), sure=known is not None)
         elif known and not gate.open and self._onset.still_for_s > SET_FOR_S:
-            axis.expect(known)
+            axis.expect(known, sure=True)
         # In quick strokes the band wobbles on the flesh, about an axis of its own.
         quick = self._reversals.quick(time_s)
-        if not (quick and known):
+        if quick and known:
+            axis.expect(known, sure=True)
+        else:
             axis.push(across(sample), elapsed_s, gate.proven or (known is not None and (gate.open or playing)))
 
         turn_dps = self._turn_dps(sample)

@@ -47,7 +47,7 @@ class Direction:
         for known in (self._calibrated, self.down, self._guess):
             if known is not None and abs(dot(known, axis)) > SAME_MOUNTING_COSINE:
                 return 1 if dot(known, axis) > 0 else -1
-        downness = _downness(axis, arm) if arm.has_gravity else dot(USUAL_DOWN, axis)
+        downness = arm.downness(axis) if arm.has_gravity else dot(USUAL_DOWN, axis)
         self._guess = axis if downness > 0 else -axis
         return 1 if downness > 0 else -1
 
@@ -64,7 +64,7 @@ class Direction:
         self.down += share(elapsed_s, FOLLOW_MEMORY_S) * (down - self.down)
         self.down /= abs(self.down)
         if arm.has_gravity and not self._from_depth and not (quick and self.trusted):
-            downness = self._downness.push(_downness(self.down, arm), elapsed_s)
+            downness = self._downness.push(arm.downness(self.down), elapsed_s)
             if self._downness.age_s > GRAVITY_NEEDS_S and downness < -GRAVITY_OVERTURNS:
                 self._turn_round()
 
@@ -86,13 +86,3 @@ class Direction:
     def _turn_round(self) -> None:
         if self.down is not None:
             self.down, self._downness.value, self._guess = -self.down, -self._downness.value, None
-
-
-def _downness(axis: complex, arm: Arm) -> float:
-    """Positive if gravity says that turning about `axis` is a down bow; about 1 when it is plain.
-
-    On the high strings a down bow lowers the hand. On the low ones the bow is almost level, and it swings a right
-    forearm clockwise as seen from above, which holds whichever end of the band is toward the hand.
-    """
-    up = complex(*arm.up[1:])
-    return (arm.hand * dot(up, axis * 1j) - dot(up, axis)) / max(abs(up), 0.5)

@@ -27,9 +27,12 @@ SOFT_DPS, SOFT_TIMES = 6.0, 2.0
 FIRM_DPS, FIRM_TIMES = 32.0, 7.0
 FIRM_SET_FOR_S, FIRM_WITHIN_S = 0.45, 0.16
 FIRM_COSINE = 0.8
+FIRM_DOWNNESS = 0.3  # below this it may be the elbow getting ready
 
 LAGS_S = np.array([0.0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.16, 0.22])
-SURE_LOGIT = 2.0  # chosen on simulated players that the network was not fitted on
+# How sure the network must be: in general, soon after bowing and about the same axis, and for a firm start.
+SURE_LOGIT, LIKELY_LOGIT, POSSIBLE_LOGIT = 2.0, 0.0, -4.5
+BETWEEN_PHRASES_S = 5.0
 
 
 class Onset:
@@ -61,10 +64,14 @@ class Onset:
 
     def is_stroke(self, sample: ImuSample, known: complex | None) -> bool:
         """Asked when `push` has said that the arm may be setting off. `known` is the axis of earlier bowing."""
-        if self._arm.level and not self._arm.settled(sample.time_s):
+        between_phrases = sample.time_s - self._bowed_s < BETWEEN_PHRASES_S
+        if self._arm.level and not self._arm.settled(sample.time_s) and not between_phrases:
             return False
-        firm = self._is_firm(sample, known)
-        if firm or run_layers(load_layers("onset"), self.features(sample, known))[0] > SURE_LOGIT:
+        on_axis = known is not None and abs(dot(known, across(sample))) > FIRM_COSINE * abs(across(sample))
+        needed = LIKELY_LOGIT if between_phrases and on_axis else SURE_LOGIT
+        if self._is_firm(sample, known):
+            needed = POSSIBLE_LOGIT
+        if run_layers(load_layers("onset"), self.features(sample, known))[0] > needed:
             self._set_s, self.still_for_s = -math.inf, 0.0
             return True
         return False
@@ -97,6 +104,8 @@ class Onset:
         turn_dps = across(sample)
         calm = self._restless <= 1.2 and self._set_for_s >= FIRM_SET_FOR_S and self._arm.level
         along_dps = abs(dot(known, turn_dps) if known else turn_dps)
+        if not known and self._arm.has_gravity and abs(self._arm.downness(turn_dps / abs(turn_dps))) < FIRM_DOWNNESS:
+            return False
         clean = along_dps > FIRM_COSINE * math.hypot(*sample.gyro_dps)
         prompt = sample.time_s - self._set_s <= FIRM_WITHIN_S
         return calm and clean and prompt and self._rises(sample, FIRM_DPS, FIRM_TIMES)

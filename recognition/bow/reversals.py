@@ -13,14 +13,16 @@ from .smoothing import share
 SLOPE_SPAN_S = 0.03  # two steps at 50 Hz, one at 30
 SHORTEST_STROKE_S = 0.035  # the fastest tremolo has about 17 strokes a second
 LEVEL_MEMORY_S = 2.5
+OVERDUE_MEMORY_S = 0.4
 ATTACK_S = 0.1  # about how long a stroke takes to reach its speed
 
 # Shares of the recent top speed. The rebound after a recorded martelé stroke reaches about 0.15.
 START_SHARE = 0.25
-CARRY_SHARE = 0.12
+CARRY_SHARE = 0.18
 # A stroke that cuts the one before it to under this share of the usual length must be that much plainer.
 EARLY_SHARE = 0.65
 EARLY_START_SHARE = 0.5
+EARLY_FLOWING_S = 0.15  # flowing strokes longer than this may come in any rhythm
 SIDEWAYS_TIMES = 1.2  # a string crossing moves the arm more across the line of the bow than along it
 
 CROSSING_LEAD_S = 0.004  # any more gains no accuracy on recorded détaché, and takes more stops for reversals
@@ -35,6 +37,7 @@ LONG_STROKE_S = 1.1  # a longer one is as likely to end the phrase as to turn, a
 STOPPED_S = 0.8  # after this the next stroke may go either way; longer than the rests in slow martelé
 
 QUICK_STROKE_S = 0.16  # tremolo and sautillé
+MISSED_SHARE, MISSED_S = 0.6, 0.05
 
 
 class Reversals:
@@ -44,7 +47,7 @@ class Reversals:
         self._level = self._slope = self._speed = 0.0
         self._recent: deque[tuple[float, float]] = deque(maxlen=64)
         self._lengths_s: deque[float] = deque(maxlen=3)
-        self._usual_s = 0.0
+        self._usual_s = self._unseen_s = 0.0
         self._began_s = self._fast_s = -math.inf
         self._under_way = self._flowing = False
 
@@ -59,8 +62,14 @@ class Reversals:
             recent.popleft()
         # Samples that arrive in a burst can be stamped almost together.
         self._slope = (speed - recent[0][1]) / max(time_s - recent[0][0], SLOPE_SPAN_S)
-        self._speed = speed
-        self._level = max(self._level * (1.0 - share(elapsed_s, LEVEL_MEMORY_S)), abs(self._speed))
+        self._speed, self._unseen_s = speed, elapsed_s
+        if elapsed_s > MISSED_S:
+            # A radio freeze is no slow spell between strokes.
+            self._fast_s += elapsed_s - MISSED_S
+        # Strokes that stay away may have become suddenly soft.
+        overdue = time_s - self._fast_s > max(1.5 * self._usual_s, OVERDUE_MEMORY_S) and self._usual_s > 0
+        kept = 1.0 - share(elapsed_s, OVERDUE_MEMORY_S if overdue else LEVEL_MEMORY_S)
+        self._level = max(self._level * kept, abs(speed))
 
     def decide(self, time_s: float, floor: float, sideways: float = 0.0) -> int:
         """The direction of a stroke that begins now, or 0. `time_s` may be a little past the last speed seen.
@@ -77,7 +86,7 @@ class Reversals:
 
         toward = -self.direction or (1 if speed > 0 else -1)
         along, gain = speed * toward, max(self._slope * toward, 0.0)
-        if age_s < EARLY_SHARE * self._usual_s:
+        if age_s < min(EARLY_SHARE * self._usual_s, EARLY_FLOWING_S if self._flowing else math.inf):
             begins = along > max(floor, EARLY_START_SHARE * self._level, SIDEWAYS_TIMES * sideways)
         elif self._flowing and self._under_way and age_s < LONG_STROKE_S:
             along += gain * (time_s - self._recent[-1][0])
@@ -91,7 +100,9 @@ class Reversals:
         self._begin(time_s, toward)
         if along > start:
             self._keep_going(time_s)
-        return toward
+        # After lost readings a quick stroke is mostly over by the time that it is seen.
+        missed = self.quick(time_s) and self._unseen_s > max(MISSED_SHARE * self._usual_s, MISSED_S)
+        return 0 if missed else toward
 
     def set_off(self, time_s: float, direction: int) -> None:
         """A first stroke was found by other means. It may be of any size and length."""
@@ -113,5 +124,6 @@ class Reversals:
 
     def _keep_going(self, time_s: float) -> None:
         if not self._under_way and self._lengths_s:
-            self._flowing = time_s - self._fast_s <= max(FLOWING_GAP_S, FLOWING_GAP_SHARE * self._lengths_s[-1])
+            length_s = max(self._lengths_s[-1], self._usual_s)
+            self._flowing = time_s - self._fast_s <= max(FLOWING_GAP_S, FLOWING_GAP_SHARE * length_s)
         self._under_way, self._fast_s = True, time_s

@@ -2,20 +2,15 @@
 
 import math
 
-import numpy as np
-
-from ...streams.samples import DEPTH_RATE_HZ, Floats
+from ...streams.samples import DEPTH_RATE_HZ
 from ..player import PlayerView
+from .flow import Flow
 from .motion import AT_REST, Motion
 from .perceptron import load_layers, run_layers
 from .reversals import Reversals
-from .smoothing import Mean, share
+from .smoothing import Mean
 
-BOW_ARM = np.s_[4:42, 0:38]  # of the 48 by 48 picture: from the head to the hips, on the bow arm's side
-LONGEST_GAP_S = 0.2
-SLOW_MEMORY_S = 0.15  # a soft legato moves the hand by a tenth of a pixel a frame, which only adds up over time
-SMALL_CHANGE = 0.04  # of shade; larger ones are compressed
-SMALL_SPEED_MPS = 0.1  # likewise
+SMALL_SPEED_MPS = 0.1  # the network gives larger speeds compressed
 
 FULL_SPEED_MPS = 1.3  # about what turns the forearm at the armband's full scale
 BOWING_FLOOR_MPS = 0.03
@@ -26,31 +21,10 @@ TAKE_OVER_S = 0.08
 PAUSE_S = 1.0
 
 
-class Changes:
-    """Turns views into what the network sees."""
-
-    def __init__(self) -> None:
-        self._time_s = -math.inf
-        self._picture = self._change = self._slow = np.empty(0)
-
-    def push(self, view: PlayerView, time_s: float) -> Floats | None:
-        """(38, 38, 4): the picture, its last two changes and its slow change. None for the first after a gap."""
-        picture, before, elapsed_s = view.picture()[BOW_ARM], self._picture, time_s - self._time_s
-        self._picture, self._time_s = picture, time_s
-        if elapsed_s > LONGEST_GAP_S:
-            self._change, self._slow = np.zeros_like(picture), picture
-            return None
-        # Frames that arrive in a burst were still taken a frame apart.
-        frames = max(1, round(elapsed_s * DEPTH_RATE_HZ))
-        earlier, self._change = self._change, np.arcsinh((picture - before) / (frames * SMALL_CHANGE))
-        self._slow = self._slow + share(frames / DEPTH_RATE_HZ, SLOW_MEMORY_S) * (picture - self._slow)
-        return np.stack([2 * picture, self._change, earlier, np.arcsinh((picture - self._slow) / SMALL_CHANGE)], -1)
-
-
 class Sight:
     def __init__(self) -> None:
         self._layers = load_layers("sight")
-        self._changes = Changes()
+        self._flow = Flow()
         self._reversals = Reversals()
         self._posture = Mean(POSTURE_MEMORY_S)
         self._moved_s = -math.inf
@@ -62,7 +36,7 @@ class Sight:
 
     def speed_mps(self, view: PlayerView, time_s: float) -> float | None:
         """The bow's speed since the last frame, positive in a down bow."""
-        seen = self._changes.push(view, time_s)
+        seen = self._flow.push(view, time_s)
         if seen is None:
             return None
         speed, at_the_string = run_layers(self._layers, seen).tolist()
