@@ -118,6 +118,8 @@ class Run:
             children = driver_processes(self.daemon.pid)
             (child,) = (child for child in children if marker in child.environ()["DOWNBOW_DRIVER_TABLE"])
             child.send_signal(number)
+            # A stopped child would outlive a run that is interrupted.
+            self.stack.callback(lambda: child.is_running() and child.kill())
 
         return [Fault("hung", partial(send, signal.SIGSTOP)), Fault("crashed", partial(send, signal.SIGSEGV))]
 
