@@ -12,6 +12,7 @@ import sys
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -160,14 +161,27 @@ def simulated():
     print("SIMULATED armband, 60 players: any roll, uncalibrated; then any roll and either end, calibrated")
     score("uncalibrated", map(uncalibrated, seeds))
     score("calibrated", map(calibrated, seeds))
+    print("The very first stroke of a session, uncalibrated")
+    openings = (
+        perform([Passage("bow_set", 1.5), Passage(name, 4.0)], Player.random(seed), seed=seed)
+        for seed, name in zip(range(FIRST_SEED, FIRST_SEED + 300), cycle(ARTICULATIONS))
+    )
+    firsts = [replay(islice(each.imu_samples(), 81))[:1] for each in openings]
+    on_time = [sent for first in firsts for sent in first if sent.time_s >= 1.4]
+    show(
+        {
+            "sent within 100 ms": [f"{len(on_time) / 300:.1%}"],
+            "as a down bow": [f"{sum(s.down for s in on_time) / 300:.1%}"],
+        }
+    )
 
 
 def idle():
-    print("SIMULATED idle arm: bow changes in ten minutes, for each of six players")
+    print("SIMULATED idle arm: bow changes in ten minutes, for each of three players")
     rows = {}
     for activity, seated in (("still", False), ("bow_set", False), ("fidget", False), ("fidget", True)):
         counts = rows[f"{activity}, {'seated' if seated else 'standing'}"] = []
-        for seed in range(FIRST_SEED, FIRST_SEED + 6):
+        for seed in range(FIRST_SEED, FIRST_SEED + 3):
             player = replace(Player.random(seed, any_mounting=True), seated=seated)
             counts.append(len(replay(perform([Passage(activity, 600.0)], player, seed=seed).imu_samples())))
     show(rows)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..recognition.bow.sight import Sight
 from ..recognition.calibration import LARGEST_LAG_S, Region
-from ..recognition.player import BEHIND_MM, HEADROOM_MM, PATCH_MM, REACH_MM, PlayerFinder
+from ..recognition.player import BEHIND_MM, HEADROOM_MM, PATCH_MM, PlayerFinder
 from ..streams.errors import DownbowError
 from ..streams.samples import DEPTH_RATE_HZ, FOCAL_PER_WIDTH, DepthFrame, Floats
 from .band import BandMeasure
@@ -22,6 +22,7 @@ PLACES = (
 )
 LEAST_SEEN = 0.7  # of the frames
 STEP_MM = 200.0  # room to sway or take half a step
+TORSO_MM = 300.0  # distances bound only the search for the torso; the arms in front of it stay in the picture
 LAG_STEP_S = 0.002
 LEAST_AGREEMENT, PLAIN_AGREEMENT = 0.6, 0.9  # correlation of the two sensors' speeds
 PLAIN_SPEED_MPS = 0.15
@@ -88,7 +89,7 @@ def _around(x_mm: float, top_mm: float, z_mm: float, aspect: float) -> Region:
         left=fraction(x_mm - half_mm, 1.0),
         right=fraction(x_mm + half_mm, 1.0),
         top=fraction(top_mm - HEADROOM_MM - 2 * STEP_MM, aspect),  # a seated player may stand up
-        near_mm=round(max(z_mm - REACH_MM - STEP_MM, Region().near_mm)),
+        near_mm=round(max(z_mm - TORSO_MM - STEP_MM, Region().near_mm)),
         far_mm=round(z_mm + BEHIND_MM + STEP_MM),
     )
 

@@ -1,7 +1,6 @@
 """Runs the fast path by itself, without the networks' hint unless a test gives one."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,10 +14,10 @@ from downbow.streams.samples import ImuSample
 UNCALIBRATED = Calibration()
 
 
-def phrase(name="detache", strokes_per_s=2.5, dynamics=0.7, seconds=6.0, room=None, **band):
+def phrase(name="detache", strokes_per_s=2.5, dynamics=0.7, seconds=6.0, seed=0, **band):
     """Starts with a down bow at 1.5 s, from a set bow."""
     script = [Passage("bow_set", 1.5), Passage(name, seconds, strokes_per_s, dynamics)]
-    return perform(script, replace(Player(), band=Band(**band)), room)
+    return perform(script, Player(band=Band(**band)), seed=seed)
 
 
 def rows_of(performance):

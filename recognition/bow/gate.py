@@ -21,6 +21,7 @@ LONGEST_SWEEP_DEG = 150.0  # a whole bow turns the forearm by about 100°
 ECHO_RATIO = 1.7  # what goes down the bow must come back up
 
 EVEN_RUN = 8  # bow-like strokes of like size that open the gate unaided
+CLAP_S = 0.25  # shorter strokes could be clapping or waving, and are left to the networks
 MOST_CREDIT = 5  # each bow-like stroke earns the benefit of the doubt for one that is not
 DOUBT_S = 0.8  # small strokes are sent for this long, by when the networks should have recognised them
 PAUSE_S = 0.8  # of stillness ends a phrase
@@ -91,7 +92,8 @@ class Gate:
         """A stroke begins. Judge the one that it ends, and say whether to send this one."""
         arm, ended, age_s = self._arm, self._stroke, time_s - self._start_s
         bow_like = ended.bow_like and (self.open or arm.settled(ended.began_s))
-        self._even_run = self._even_run + 1 if bow_like and ended.echoes(self._before) else 0
+        even = bow_like and ended.echoes(self._before) and time_s - ended.began_s > CLAP_S
+        self._even_run = self._even_run + 1 if even else 0
         hinted = playing and ended.possible and arm.violent_s < ended.began_s and ended.purity > 0.2
         new = age_s < NEW_FOR_S and arm.level and arm.settled(time_s)
 

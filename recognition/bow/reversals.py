@@ -11,7 +11,7 @@ from statistics import median
 from .smoothing import share
 
 SLOPE_SPAN_S = 0.03  # two steps at 50 Hz, one at 30
-SHORTEST_STROKE_S = 0.035  # the fastest tremolo has about 17 strokes a second
+SHORTEST_STROKE_S = 0.03  # the fastest tremolo, 17 strokes a second, can seem to turn in one depth frame
 LEVEL_MEMORY_S = 2.5
 OVERDUE_MEMORY_S = 0.4
 ATTACK_S = 0.1  # about how long a stroke takes to reach its speed

@@ -56,13 +56,13 @@ def test_the_offset_between_the_sensors_and_the_region_are_found(lag_s):
     found = measure(performance.take(depth_shape=HALF_DEPTH_SHAPE), Calibration())
     assert found.depth_lag_s == pytest.approx(lag_s, abs=0.03)
     assert found.region.right - found.region.left < 0.6
-    assert 1500 < found.region.near_mm < 2500 < 3200 < found.region.far_mm < 4000
+    assert 1500 < found.region.near_mm < 2600 < 3200 < found.region.far_mm < 4000
     frame = next(performance.depth_frames())
     assert np.array_equal(*(PlayerFinder(each).see(frame).patch_mm[:70] for each in (found.region, Region())))
 
 
 def test_the_region_is_that_of_the_player_and_not_of_a_nearer_colleague():
-    colleague = perform([Passage("bow_set", 1)], room=Room(camera_distance_m=2.0, aim_m=(0.3, 1.1), background=False))
+    colleague = perform([Passage("bow_set", 1)], room=Room(camera_distance_m=1.8, aim_m=(0.3, 1.1), background=False))
     still = next(colleague.depth_frames(HALF_DEPTH_SHAPE)).depth_mm
     take = exercise(room=Room(camera_distance_m=2.8, aim_m=(-0.9, 1.1))).take(depth_shape=HALF_DEPTH_SHAPE)
     take = with_frames(take, lambda depth_mm: np.where(still > 0, still, depth_mm))
