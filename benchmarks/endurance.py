@@ -14,9 +14,9 @@ from types import SimpleNamespace
 import psutil
 
 from downbow.daemon import recording
-from downbow.daemon.control import Switch
 from downbow.daemon.engine import Engine
 from downbow.daemon.lineup import make_seat
+from downbow.daemon.orders import Switch
 from downbow.daemon.outputs.osc import OscTable
 from downbow.drivers.inbox import Inbox
 from downbow.recognition.calibration import Calibration

@@ -1,40 +1,27 @@
-"""The control port: an operator's switches and markers, arriving as OSC."""
+"""The control port: an operator's orders, arriving as OSC."""
 
 import logging
-import math
 import socket
 import threading
-from dataclasses import dataclass
-from typing import Literal, get_args
+from contextlib import suppress
+from functools import lru_cache
+from ipaddress import IPv6Address, ip_address
+from typing import Any
 
 from ..drivers.inbox import Inbox
-from ..drivers.osc_packets import MAX_PACKET_BYTES, Argument, MalformedOscError, arguments, listen, messages
+from ..drivers.osc_packets import MAX_PACKET_BYTES, MalformedOscError, arguments, listen, messages
 from ..drivers.throttle import Allowance, ThrottledLog
 from ..streams.errors import DownbowError
-from ..streams.names import clean_name
 from .clock import Clock
+from .orders import VERBS, Ask, Mark, parse_order, submit
+from .outputs.osc import message
 from .show import ControlTable
 
 log = logging.getLogger(__name__)
-SwitchName = Literal["arm", "hold", "panic", "record"]
-_SWITCHES: dict[str, SwitchName] = {f"/downbow/{name}": name for name in get_args(SwitchName)}
-_WORDS = {"1": True, "on": True, "true": True, "0": False, "off": False, "false": False}
-_MAX_MARK_CHARACTERS = 500
-# Each address has its own lane in the inbox, which keeps the newest, so no flood of one can hide another.
-_LANE_LIMIT = 16
+_VERB_AT = {f"/downbow/{verb}": verb for verb in VERBS}
+_MOST_LOG_LINES = 100
 _POLL_S = 0.1
 _RETRY_S = 0.5
-
-
-@dataclass(frozen=True, slots=True)
-class Switch:
-    name: SwitchName
-    on: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Mark:
-    text: str
 
 
 class ControlPort:
@@ -45,6 +32,8 @@ class ControlPort:
         self._clock, self._inbox = clock, inbox
         self._log = ThrottledLog(log)
         self._marks = Allowance(per_s=5, burst=100)  # Faster than any hand.
+        self._answers = Allowance(per_s=20, burst=100)
+        self._is_allowed = lru_cache(maxsize=256)(self._allows)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(self._open(),), name="control", daemon=True)
         self._thread.start()
@@ -75,9 +64,13 @@ class ControlPort:
     def _serve(self, listener: socket.socket) -> None:
         while not self._closed.is_set():
             try:
-                for address, raw in messages(listener.recv(MAX_PACKET_BYTES)):
-                    self._obey(address, raw)
-            except TimeoutError:
+                packet, sender = listener.recvfrom(MAX_PACKET_BYTES)
+                if not self._is_allowed(sender[0]):
+                    self._log.warning("sender", "control: %s is ignored. To obey it, add it to `allow`.", sender[0])
+                    continue
+                for address, raw in messages(packet):
+                    self._obey(address, raw, listener, sender)
+            except (TimeoutError, ConnectionResetError):  # Windows reports here that an answer found nobody.
                 continue
             except MalformedOscError as error:
                 self._log.warning("malformed", "control: a packet is not valid OSC: %s", error)
@@ -85,27 +78,36 @@ class ControlPort:
                 self._log.warning("broken", "control: the port failed (%s); opening it again", error)
                 return
 
-    def _obey(self, address: str, raw: bytes) -> None:
-        if name := _SWITCHES.get(address):
-            values = arguments(raw)
-            if (on := _position(values[0]) if values else True) is None:
-                self._log.warning("value", "control: %s takes 1 or 0, and not %.40r", address, values[0])
-            else:
-                self._inbox.put(Switch(name, on), address, _LANE_LIMIT)
-        elif address == "/downbow/mark":
-            if self._marks.take(self._clock()):
-                words = (f"{value:g}" if isinstance(value, float) else str(value) for value in arguments(raw))
-                self._inbox.put(Mark(clean_name(" ".join(words)[:_MAX_MARK_CHARACTERS])), address)
-            else:
-                self._log.warning("marks", "control: markers come faster than 5 a second, and some are left out")
-        elif address == "/downbow/scene":
-            self._log.warning("scene", "control: /downbow/scene is not acted on: this version has no scenes")
+    def _allows(self, host: str) -> bool:
+        sender = ip_address(host.partition("%")[0])
+        sender = (isinstance(sender, IPv6Address) and sender.ipv4_mapped) or sender
+        return sender.is_loopback or host == self.table.bind or any(sender in network for network in self.table.allow)
+
+    def _obey(self, address: str, raw: bytes, listener: socket.socket, sender: Any) -> None:
+        if address == "/downbow/status":
+            self._ask(raw, listener, sender)
+            return
+        if address not in _VERB_AT:
+            self._log.warning("address", "control: %.80r is not one of %s", address, ", ".join(_VERB_AT))
+            return
+        values = arguments(raw)
+        try:
+            order = parse_order(_VERB_AT[address], values)
+        except ValueError as error:
+            self._log.warning("value", "control: /downbow/%s", error)
+            return
+        if isinstance(order, Mark) and not self._marks.take(self._clock()):
+            self._log.warning("marks", "control: markers come faster than 5 a second, and some are left out")
         else:
-            known = ", ".join(_SWITCHES)
-            self._log.warning("address", "control: %.80r is not one of %s, /downbow/mark", address, known)
+            submit(self._inbox, order)
 
+    def _ask(self, raw: bytes, listener: socket.socket, sender: Any) -> None:
+        def reply(address: str, text: str) -> None:
+            with suppress(OSError):
+                listener.sendto(message(address, [text]), sender)
 
-def _position(value: Argument) -> bool | None:
-    if isinstance(value, str):
-        return _WORDS.get(value.strip().lower())
-    return value >= 0.5 if isinstance(value, int | float) and math.isfinite(value) else None
+        values, lines = arguments(raw), 0
+        with suppress(ValueError, OverflowError, IndexError):
+            lines = max(0, min(int(float(str(values[0]))), _MOST_LOG_LINES))
+        if self._answers.take(self._clock()):
+            submit(self._inbox, Ask(lines, reply))

@@ -1,21 +1,28 @@
-"""The engine loop: take the next input, push it through the core, send the events, and only then record them.
+"""The engine loop: take the next input, push it through the core, send the events, fire their cues, and then record.
 
 Everything here runs on one thread and never waits, except for the next input.
 """
 
+import json
 import logging
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..drivers.inbox import Inbox
 from ..drivers.throttle import Allowance, ThrottledLog
 from ..recognition.core import Core
+from ..streams.errors import DownbowError
 from ..streams.samples import AudioBlock, Control, DepthFrame, Event, ImuSample, Input, Landmarks, Sample, Sensor, Tick
 from ..streams.session_codec import counted_from
 from .clock import TICK_S, Clock
-from .control import Mark, Switch, SwitchName
+from .cues.conductor import Conductor
+from .cues.rehearsal import SCENE_MARK
+from .cues.sheet import Sheet
 from .health import Health, sensor_addresses
 from .lineup import Lineup, make_core
+from .memory import State
+from .orders import Ask, Fire, Mark, Scene, Switch, SwitchName
 from .outputs.output import Output
 from .recording import Recording, RecordingPlan
 
@@ -35,6 +42,8 @@ class Change:
     outputs: Sequence[Output]
     plan: RecordingPlan | None
     record: bool | None = None
+    cues: tuple[Sheet, Mapping[str, Output]] | None = None
+    """With the outputs by name. None leaves the running cues alone."""
 
 
 class Engine:
@@ -42,6 +51,9 @@ class Engine:
         self, lineup: Lineup, outputs: Sequence[Output], clock: Clock, inbox: Inbox, plan: RecordingPlan | None = None
     ) -> None:
         self.recording: Recording | None = None
+        self.conductor = Conductor(time.perf_counter)
+        self.remember: Callable[[State], None] = lambda _: None
+        self._refused: dict[str, str] = {}
         self._outputs, self._clock, self._inbox, self._plan = outputs, clock, inbox, plan
         self._switches: dict[SwitchName, bool] = {"arm": False, "hold": False, "panic": False}
         self._health = Health()
@@ -61,6 +73,12 @@ class Engine:
                 self.switch(item)
             case Mark():
                 self._mark(item.text, now_s)
+            case Scene():
+                self._go_to(item.which)
+            case Fire():
+                self._fire(item.cue)
+            case Ask():
+                self._answer(item)
             case Change():
                 self.change(item)
         if now_s - self._pushed_s >= TICK_S:
@@ -68,12 +86,24 @@ class Engine:
         self._report(self._core.alive(), now_s)
 
     def switch(self, switch: Switch) -> None:
-        if switch.name == "record":
-            self._record(switch.on)
-        elif self._switches[switch.name] != switch.on:
-            self._switches[switch.name] = switch.on
-            self._push(Control(self._clock(), switch.name, switch.on))
-            self._log.info(switch, "%s is %s", switch.name, "on" if switch.on else "off")
+        name = switch.name
+        was = self._is_recording() if name == "record" else self._switches[name]
+        on = not was if switch.on is None else switch.on
+        if name == "record":
+            self._record(on)
+        elif on != was:
+            self._switches[name] = on
+            self.conductor.switch(name, on)
+            self._push(Control(self._clock(), name, on))
+            self._keep_state()
+            self._log.info((name, on), "%s is %s", name, "on" if on else "off")
+
+    def resume(self, state: State) -> None:
+        """Go on from where a run crashed."""
+        self.conductor.resume(state.scene, state.switches)
+        for name in self._switches:
+            self.switch(Switch(name, name in state.switches))
+        self._keep_state()
 
     def change(self, change: Change) -> None:
         now_s = self._clock()
@@ -81,6 +111,12 @@ class Engine:
         if change.core:
             self._announce_rest(now_s)
             self._seat(change.lineup, change.core, now_s)
+            self.conductor.expect_fresh_core()
+        if change.cues:
+            scene = self.conductor.scene
+            self.conductor.load(*change.cues)
+            if scene and scene != self.conductor.scene:
+                self._keep_state()
         if change.core or (change.plan and self._plan and change.plan.folder != self._plan.folder):
             self._record(False)
         for output in self._outputs:
@@ -93,6 +129,7 @@ class Engine:
 
     def close(self) -> None:
         """Leave the rig at rest, and the recording complete."""
+        self.conductor.close()
         self._announce_rest(self._clock())
         self._record(False)
         self._report({}, self._clock())
@@ -118,10 +155,12 @@ class Engine:
         self._push(Tick(now_s))
         self._pushed_s = now_s
 
-    def _push(self, item: Input) -> None:
-        item = counted_from(self._origin_s, item)
+    def _push(self, item: Input, cued: bool = True) -> None:
+        now_s, item = item.time_s, counted_from(self._origin_s, item)
         events = self._core.push(item)
         self._send(events)
+        if cued:
+            self.conductor.step(now_s, item, events, self._core.alive())
         self._fresh = False
         if self.recording:
             self.recording.add(item, events)
@@ -131,14 +170,55 @@ class Engine:
             output.send(events)
 
     def _report(self, alive: Mapping[tuple[str, Sensor], bool], now_s: float) -> None:
-        facts = {address: alive.get(key, False) for key, address in self._sensors.items()}
+        facts: dict[str, int] = {address: alive.get(key, False) for key, address in self._sensors.items()}
         facts |= {f"/downbow/state/{name}": on for name, on in self._switches.items()}
         facts["/downbow/state/record"] = self._is_recording()
+        if self.conductor.scene:
+            facts["/downbow/state/scene"] = self.conductor.scene_number
         if events := self._health.events(now_s, facts):
             self._send(events)
 
+    def _go_to(self, which: str) -> None:
+        before = self.conductor.scene
+        try:
+            self.conductor.go_to(which)
+        except DownbowError as error:
+            self._refuse("scene", str(error))
+            return
+        self._refused.pop("scene", None)
+        if self.conductor.scene != before:
+            self._mark_scene(self.conductor.now_s - self._origin_s)
+            self._keep_state()
+            self._log.info("scene", "scene %s", self.conductor.scene)
+
+    def _fire(self, cue: str) -> None:
+        self._refused.pop("fire", None)
+        try:
+            if not (entry := self.conductor.fire(cue)).fired:
+                self._refuse("fire", f"The cue {entry.cue} is withheld: {entry.why}.")
+        except DownbowError as error:
+            self._refuse("fire", str(error))
+
+    def _refuse(self, verb: str, why: str) -> None:
+        self._refused[verb] = why
+        self._log.warning(("refused", verb), "%s", why)
+
+    def _answer(self, ask: Ask) -> None:
+        for entry in self.conductor.log.last(ask.lines):
+            ask.reply("/downbow/log", str(entry))
+        scene = {"scene": self.conductor.scene, "scene_number": self.conductor.scene_number}
+        state = {**self._switches, "record": self._is_recording(), **scene, "refused": self._refused}
+        ask.reply("/downbow/status", json.dumps(state))
+
+    def _keep_state(self) -> None:
+        self.remember(State(self.conductor.scene, tuple(name for name, on in self._switches.items() if on)))
+
+    def _mark_scene(self, time_s: float) -> None:
+        if self.recording and self.conductor.scene:
+            self.recording.mark(time_s, SCENE_MARK + self.conductor.scene)
+
     def _announce_rest(self, now_s: float) -> None:
-        self._push(Control(now_s, "hold", True))
+        self._push(Control(now_s, "hold", True), cued=False)
 
     def _is_recording(self) -> bool:
         return self.recording is not None and self.recording.active
@@ -157,6 +237,7 @@ class Engine:
         begins_s = 0.0 if self._fresh else now_s - self._origin_s
         self.recording = Recording(self._plan, {name: seat.info for name, seat in self._lineup.items()}, begins_s)
         self._unfinished.append(self.recording)
+        self._mark_scene(begins_s)
         for control in [] if self._fresh else self._controls_on(begins_s):
             self.recording.add(control, [])
 

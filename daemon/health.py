@@ -12,9 +12,9 @@ HEARTBEAT_S = 0.5
 class Health:
     def __init__(self) -> None:
         self.due_s = 0.0
-        self._told: Mapping[str, bool] = {}
+        self._told: Mapping[str, int] = {}
 
-    def events(self, now_s: float, facts: Mapping[str, bool]) -> list[Event]:
+    def events(self, now_s: float, facts: Mapping[str, int]) -> list[Event]:
         """`facts` are by address. Each is sent when it changes, and again with every heartbeat."""
         beat = now_s >= self.due_s
         if not beat and facts == self._told:

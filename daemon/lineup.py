@@ -10,6 +10,7 @@ from ..recognition.model import Model, load_model
 from ..streams.errors import DownbowError
 from ..streams.samples import Sensor
 from ..streams.session_codec import PartInfo
+from .cues.sheet import Sheet, make_sheet
 from .show import Show
 
 
@@ -46,6 +47,10 @@ def load_lineup(show: Show) -> Lineup:
         performer = table.performer or calibration.performer
         lineup[name] = make_seat(model, calibration, table.sensors, performer, table.model)
     return lineup
+
+
+def sheet_for(show: Show, lineup: Lineup) -> Sheet:
+    return make_sheet(show, {name: seat.part.model.card for name, seat in lineup.items()})
 
 
 def make_core(lineup: Lineup) -> Core:

@@ -28,7 +28,14 @@ def for_recording(show: Show, part: str | None, performer: str, rig: bool) -> Sh
             log.warning("%s is not there yet, so %s goes without its %s.", getattr(table, key), name, key)
         parts[name] = table.model_copy(update={**missing, "performer": clean_name(performer) or table.performer})
     waiting = show.record.model_copy(update={"start": False})
-    return show.model_copy(update={"parts": parts, "outputs": show.outputs if rig else {}, "record": waiting})
+    # Cues could name a part, or a class of a model, that this take goes without.
+    whole = (
+        rig
+        and parts.keys() == show.parts.keys()
+        and all(x.model == show.parts[name].model for name, x in parts.items())
+    )
+    cues = {} if whole else {"cues": [], "pedal": None}
+    return show.model_copy(update={"parts": parts, "outputs": show.outputs if rig else {}, "record": waiting, **cues})
 
 
 def record_take(

@@ -9,9 +9,10 @@ from pathlib import Path
 from ..recognition.calibration import parse_calibration
 from ..recognition.model import Model, load_model
 from ..streams.errors import DownbowError
-from ..streams.samples import Event, Instrument, instrument_of
+from ..streams.samples import Control, Event, Instrument, instrument_of
 from ..streams.session import Session
 from ..streams.session_codec import time_of
+from .cues.rehearsal import ReplayedCues
 from .health import Health, sensor_addresses
 from .lineup import Lineup, make_core, make_seat
 from .outputs.output import Output
@@ -69,20 +70,32 @@ def lineup_for(session: Session, models: ModelChoice) -> Lineup:
     return lineup
 
 
-def recognise(session: Session, lineup: Lineup, with_health: bool) -> Moments:
+def recognise(session: Session, lineup: Lineup, with_health: bool, cues: ReplayedCues | None = None) -> Moments:
     core, health, sensors = make_core(lineup), Health(), sensor_addresses(lineup)
     for item in session.inputs():
         now_s, events = time_of(item), core.push(item)
+        if cues:
+            cues.watch(item, events, core.alive())
         if with_health:
             alive = core.alive()
             events = events + health.events(now_s, {address: alive[key] for key, address in sensors.items()})
         yield now_s, events
 
 
-def as_sent(session: Session) -> Moments:
+def as_sent(session: Session, cues: ReplayedCues | None = None) -> Moments:
     if not session.has_events:
         raise DownbowError(f"{session.path} holds no sent events; only a recording does. Leave out --as-sent.")
-    return ((event.time_s, [event]) for event in session.events())
+    alive = {(part, sensor): True for part in session.header.parts for sensor in session.sensors(part)}
+
+    def moments() -> Moments:
+        for entry in session.entries(["events", "controls"]):
+            if isinstance(entry, Event | Control):
+                events = [entry] if isinstance(entry, Event) else []
+                if cues:
+                    cues.watch(entry, events, alive)
+                yield entry.time_s, events
+
+    return moments()
 
 
 def play(moments: Moments, outputs: Sequence[Output], speed: float | None) -> None:

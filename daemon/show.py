@@ -3,10 +3,19 @@
 import re
 import tomllib
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    IPvAnyNetwork,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ..drivers.driver import Driver
 from ..drivers.registry import AudioConfig, CameraConfig, DepthConfig, ImuConfig
@@ -14,8 +23,13 @@ from ..streams.errors import DownbowError
 from ..streams.names import check_part_name, clean_name
 from ..streams.samples import SENSORS, SENSORS_OF, Instrument, Sensor, instrument_of
 from ..streams.text import read_text
+from .cues.checks import cue_faults
+from .cues.table import CueTable, SafetyTable, ScenesTable
+from .outputs.dmx import ArtnetTable, DmxTable, SacnTable
+from .outputs.midi import MidiTable
 from .outputs.osc import OscTable
-from .show_errors import explain_faults
+from .pedal import PedalTable
+from .show_errors import MOST_FAULTS, explain_faults
 from .tables import Port, ShowPath, Table
 
 FORMAT = 1
@@ -27,8 +41,17 @@ _EXAMPLES = {
     "piano": 'camera = { driver = "opencv" }',
 }
 
-# To add a protocol, write its module in outputs/ and join its table to this type.
-OutputTable = OscTable
+
+def _with_a_protocol(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return table
+    return table | {"protocol": re.sub(r"[- ]", "", str(table.get("protocol", "osc")).lower())}
+
+
+# To add a protocol, write its module in outputs/, join its table to this type, and give it an action in cues/.
+OutputTable = Annotated[
+    OscTable | ArtnetTable | SacnTable | MidiTable, Field(discriminator="protocol"), BeforeValidator(_with_a_protocol)
+]
 
 
 class PartTable(Table):
@@ -67,6 +90,8 @@ class PartTable(Table):
 class ControlTable(Table):
     port: Port = 9001
     bind: str = Field("127.0.0.1", min_length=1)
+    allow: list[IPvAnyNetwork] = Field(default=[], max_length=256)
+    """The other computers that are obeyed."""
 
 
 class RecordTable(Table):
@@ -82,7 +107,10 @@ class Show(Table):
     control: ControlTable | None = None
     record: RecordTable = Field({"start": False}, validate_default=True)  # pyright: ignore[reportAssignmentType]
     console: dict[str, Any] | None = None
-    cues: list[dict[str, Any]] = Field([])
+    pedal: PedalTable | None = None
+    scenes: ScenesTable = ScenesTable()
+    safety: SafetyTable = SafetyTable()
+    cues: list[CueTable] = Field([], max_length=5000)
 
     @field_validator("format", mode="before")
     @classmethod
@@ -94,6 +122,11 @@ class Show(Table):
     @model_validator(mode="after")
     def _shares_nothing(self) -> Self:
         self.owners()
+        universes: dict[tuple[str, str, int], str] = {}
+        for name, table in self.outputs.items():
+            universe = (table.protocol, table.where, table.universe) if isinstance(table, DmxTable) else None
+            if universe and (other := universes.setdefault(universe, name)) != name:
+                raise ValueError(f"outputs.{other} and outputs.{name} would fight over one universe; keep one")
         return self
 
     def owners(self) -> dict[str, str]:
@@ -121,10 +154,21 @@ class Show(Table):
 
     def warnings(self) -> list[str]:
         """What the file asks for, or leaves out, that its author may not expect."""
+        fast = [f"/{part}/{what}" for part in self.parts for what in ("down", "up", "energy", "speed")]
+        unlimited = [
+            name
+            for name, x in self.outputs.items()
+            if isinstance(x, OscTable) and x.lights and any(map(x.passes, fast))
+        ]
+        closed = self.control and not self.control.allow and not re.match(r"127\.|::1$|localhost$", self.control.bind)
         notes = {
-            "[[cues]] are not acted on: this version of Downbow fires no cues.": self.cues,
             "[console] is not acted on: this version of Downbow has no web console.": self.console is not None,
             "The show file has no [outputs.NAME] table, so nothing is sent.": not self.outputs,
+            "Nothing can arm the cues. Add a [control] or a [pedal] table.": self.cues
+            and not (self.control or self.pedal),
+            "[control] obeys only this computer. List the others that it should obey in `allow`.": closed,
+            f"The flash limit does not cover what `only` lets through to {', '.join(unlimited)}.": unlimited,
+            "safety.flashes_per_s allows a strobe. Warn the audience.": self.safety.flashes_per_s > 3,
         }
         return [note for note, applies in notes.items() if applies]
 
@@ -142,9 +186,13 @@ def load_show(path: Path) -> Show:
     except ValueError as error:
         raise DownbowError(f"{path} is not valid TOML: {error}. {_syntax_remedy(text, str(error))}") from error
     try:
-        return Show.model_validate(tables, context={"folder": path.absolute().parent})
+        show = Show.model_validate(tables, context={"folder": path.absolute().parent})
     except ValidationError as error:
         raise DownbowError(explain_faults(path, Show, error)) from error
+    protocols = {name: table.protocol for name, table in show.outputs.items()}
+    if faults := list(islice(cue_faults(show.cues, protocols, show.scenes.order), MOST_FAULTS)):
+        raise DownbowError("\n".join(f"{path}: {fault}" for fault in faults))
+    return show
 
 
 def _syntax_remedy(text: str, message: str) -> str:

@@ -1,6 +1,5 @@
 """Pydantic's faults in a show file, reworded with the key and a suggestion."""
 
-import difflib
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-_MOST_FAULTS = 10
+from .orders import suggest
+
+MOST_FAULTS = 10
 _DRIVER_EXAMPLES = {"depth": '"kinect"', "camera": '"opencv"', "audio": '"sounddevice"'}
 _WANTED = {
     "int": "a whole number, without quotes",
@@ -28,7 +29,7 @@ def explain_faults(path: Path, root: type[BaseModel], error: ValidationError) ->
     faults = error.errors()
     # A newer format explains every other fault, and a misspelt key explains the missing one beside it.
     faults = [fault for fault in faults if fault["loc"] == ("format",)] or faults
-    faults = sorted(faults, key=lambda fault: fault["type"] == "missing")[:_MOST_FAULTS]
+    faults = sorted(faults, key=lambda fault: fault["type"] == "missing")[:MOST_FAULTS]
     lines: list[str] = []
     for fault in faults:
         key, known = _follow(root, fault["loc"])
@@ -40,16 +41,20 @@ def explain_faults(path: Path, root: type[BaseModel], error: ValidationError) ->
 def _reword(fault: ErrorDetails, known: list[str]) -> str:
     kind, given, context = fault["type"], fault["input"], fault.get("ctx", {})
     if kind == "extra_forbidden":
-        return f"unknown key. {_suggest(str(fault['loc'][-1]), known)}"
+        return f"unknown key. {suggest(str(fault['loc'][-1]), known)}"
     if kind == "missing" or (kind == "too_short" and isinstance(given, dict)):
         return "missing. Add it; `downbow init` writes an example."
     if kind == "union_tag_not_found":
         example = _DRIVER_EXAMPLES.get(str(fault["loc"][-1]), '"osc", port = 8000, preset = "ngimu"')
         return f"needs a driver, as in {{ driver = {example} }}."
     if kind == "union_tag_invalid":
-        return f"unknown driver {context['tag']!r}. {_suggest(context['tag'], _quoted(context['expected_tags']))}"
+        what = context["discriminator"].strip("'")
+        return f"unknown {what} {context['tag']!r}. {suggest(context['tag'], _quoted(context['expected_tags']))}"
     if kind == "literal_error" and _quoted(context["expected"]):
-        return f"{given!r} is not known. {_suggest(str(given), _quoted(context['expected']))}"
+        return f"{given!r} is not known. {suggest(str(given), _quoted(context['expected']))}"
+    if kind in ("too_long", "too_short"):
+        most = context.get("max_length")
+        return f"takes at most {most} entries." if most else "needs at least one entry."
     if kind == "value_error":
         return f"{str(context['error']).rstrip('.')}."
     wanted = _WANTED.get(kind.split("_")[0]) if kind.endswith(("_type", "_parsing", "_from_float")) else None
@@ -59,11 +64,6 @@ def _reword(fault: ErrorDetails, known: list[str]) -> str:
 
 def _quoted(text: str) -> list[str]:
     return re.findall(r"'([^']*)'", text)
-
-
-def _suggest(given: str, known: list[str]) -> str:
-    close = difflib.get_close_matches(given.lower()[:100], known, 1)
-    return f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(known)}."
 
 
 def _follow(root: type[BaseModel], location: Iterable[int | str]) -> tuple[str, list[str]]:
@@ -76,7 +76,7 @@ def _follow(root: type[BaseModel], location: Iterable[int | str]) -> tuple[str, 
         tagged = [table for table in tables if step in _drivers_of(table)]
         if get_origin(annotation) is dict:
             annotation = get_args(annotation)[1]
-        elif tagged:  # Pydantic puts the driver's name into the path.
+        elif tagged:  # Pydantic puts the driver's or the protocol's name into the path.
             annotation = tagged[0]
             continue
         elif tables:
@@ -95,5 +95,5 @@ def _tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
 
 
 def _drivers_of(table: type[BaseModel]) -> tuple[str, ...]:
-    field = table.model_fields.get("driver")
+    field = table.model_fields.get("driver") or table.model_fields.get("protocol")
     return get_args(field.annotation) if field else ()

@@ -5,7 +5,7 @@ import statistics
 import tempfile
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from ..drivers.inbox import Inbox
 from ..drivers.osc_packets import listen
@@ -20,8 +20,12 @@ from ..streams.samples import SENSORS_OF, AudioBlock, Event, ImuSample, Landmark
 from ..streams.units import doubtful_unit
 from .clock import TICK_S, start_clock
 from .finding import MIN_IN_VIEW, Finding
+from .lineup import load_lineup, sheet_for
 from .live import ready
-from .outputs.osc import OscTable, datagram, open_sender, why_unsendable
+from .midi_port import Direction, MidiDeviceTable, MidiPort
+from .outputs.dmx import DmxTable
+from .outputs.midi import MidiTable
+from .outputs.osc import OscTable, datagram
 from .piano_check import pianist_in_view, sound_level
 from .recording import MIN_FREE_BYTES
 from .sensors import Sensors
@@ -50,7 +54,12 @@ def sound_check(show: Show, seconds: float) -> Iterator[Finding]:
         except DownbowError as error:
             yield Finding("FAIL", "control port", f"{error} Is the show already running?")
     for name, table in show.outputs.items():
-        yield _output(show, table, f"output {name}")
+        subject = f"output {name}"
+        yield _midi(subject, table, "MidiOut") if isinstance(table, MidiTable) else _output(show, table, subject)
+    if show.pedal:
+        yield _midi("pedal", show.pedal, "MidiIn")
+    if show.cues or show.pedal:
+        yield _cues(show)
     yield from _sensors(show, calibrations, seconds)
 
 
@@ -97,20 +106,41 @@ def _disk(show: Show) -> Finding:
     return Finding(bad if hours < 1 else "note", "disk", f"{detail}. Free some space, or choose another record.folder.")
 
 
-def _output(show: Show, table: OscTable, subject: str) -> Finding:
-    where = f"{table.host} port {table.port}"
+def _cues(show: Show) -> Finding:
+    try:
+        sheet = sheet_for(show, load_lineup(show))
+    except DownbowError as error:
+        return Finding("FAIL", "cues", str(error))
+    look = "a panic look" if any(cue.kind == "panic" for cue in sheet.cues) else "no panic look, so panic is a blackout"
+    return Finding("pass", "cues", f"{len(sheet.cues)} in {len(sheet.scenes)} scenes, with {look}")
+
+
+def _midi(subject: str, table: MidiDeviceTable, direction: Direction) -> Finding:
+    with closing(MidiPort(subject, table, direction)) as port:
+        try:
+            port.open()
+        except DownbowError as error:
+            return Finding("FAIL", subject, str(error))
+    return Finding("pass", subject, f"{table.where} opens")
+
+
+def _output(show: Show, table: OscTable | DmxTable, subject: str) -> Finding:
+    where = f"{table.destination} port {table.port}"
     try:
         family, address = table.look_up()
     except DownbowError as error:
         return Finding("FAIL", subject, str(error))
-    with open_sender(family, table.broadcast) as probe:
+    with ExitStack() as stack:
         try:
+            probe = stack.enter_context(table.open_socket(family))
             probe.connect(address)
             local = probe.getsockname()[0] == address[0]
             if local and (owner := show.owners().get(f"UDP port {table.port}")):
                 return Finding(
                     "FAIL", subject, f"{where} is where {owner} listens. Give it the receiving program's port."
                 )
+            if not isinstance(table, OscTable):
+                return Finding("pass", subject, f"{where} has a route; nothing was sent, as a frame would move lights")
             if not table.passes("/downbow/heartbeat"):
                 return Finding("pass", subject, f"{where} has a route; nothing was sent, as it skips the heartbeat")
             # Only a connected socket hears that nobody is listening.
@@ -125,7 +155,7 @@ def _output(show: Show, table: OscTable, subject: str) -> Finding:
             )
         except OSError as error:
             if getattr(error, "winerror", None) != 10040:  # Windows reports a reply longer than the buffer.
-                return Finding("FAIL", subject, why_unsendable(table, error))
+                return Finding("FAIL", subject, table.why_unsendable(error))
         else:
             return Finding("pass", subject, f"{where} answers")
     return Finding("pass", subject, f"{where} did not refuse a heartbeat; see that it arrived")

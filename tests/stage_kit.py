@@ -82,8 +82,11 @@ class Receiver(Background):
                     continue
                 self.times_s.append(time.perf_counter())
                 self.packets.append(data)
-                message = OscMessage(data)
-                self.messages.append((message.address, message.params))
+                self.take(data)
+
+    def take(self, data):
+        message = OscMessage(data)
+        self.messages.append((message.address, message.params))
 
     def values(self, address, since=0):
         return [args[0] for at, args in self.messages[since:] if at == address]
@@ -129,7 +132,10 @@ class Daemon:
 
     def __init__(self, folder, output_port, part="", more="", **environment):
         self.show, self.imu_port, self.control_port = write_show(folder, output_port, part, more)
-        self._log, self._environment = folder / "daemon.log", os.environ | environment
+        self._log, self._environment = (
+            folder / "daemon.log",
+            os.environ | {"STATE_DIRECTORY": str(folder / "state")} | environment,
+        )
 
     def __enter__(self):
         with self._log.open("w") as log:

@@ -23,7 +23,8 @@ def replay(
     speed: Annotated[str | None, typer.Option(metavar="X|max", help="Default: 1 when sending, else max.")] = None,
     events: Annotated[Path | None, typer.Option(metavar="DIR", help="Write DIR/<stem>.jsonl.")] = None,
     show: Annotated[Path | None, typer.Option(help="Use this show file's models.")] = None,
-    rig: Annotated[bool, typer.Option("--rig", help="Send to the outputs of --show.")] = False,
+    rig: Annotated[bool, typer.Option("--rig", help="Send to the outputs of --show, and fire its cues.")] = False,
+    scene: Annotated[str | None, typer.Option(help="With --rig: stay in this scene. Default: as recorded.")] = None,
     as_sent: Annotated[bool, typer.Option("--as-sent", help="Play a recording's own events instead.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Print only each session's totals.")] = False,
 ) -> None:
@@ -31,35 +32,50 @@ def replay(
     from ...streams.atomic import atomic
     from ...streams.session import find_sessions, open_session, require_distinct_stems
     from .. import replay as replaying
+    from ..cues.rehearsal import ReplayedCues
+    from ..cues.sheet import make_sheet
     from ..outputs.osc import parse_destination
+    from ..outputs.output import Output
     from ..outputs.text import EventsFile, Timeline
+    from ..show import OutputTable, load_show
 
-    tables = {"--osc": parse_destination(osc)} if osc else {}
-    if show and rig:
-        from ..show import load_show
-
-        tables |= load_show(show).outputs
-    elif rig:
-        raise DownbowError("--rig sends to a show's outputs. Name the show file with --show.")
+    tables: dict[str, OutputTable] = {"--osc": parse_destination(osc)} if osc else {}
+    staged = load_show(show) if show and rig else None
+    if staged:
+        tables |= staged.outputs
+    elif rig or scene:
+        raise DownbowError("--rig sends to a show's outputs. Give both --show and --rig, which --scene needs too.")
     pace = _parse_speed(speed or ("1" if tables else "max"))
     models = replaying.ModelChoice(model or [], show)
     paths = find_sessions(sessions)
     if events:
         require_distinct_stems(paths)
+    cues = None
+    if staged and (staged.cues or scene):
+        cards = {name: models.for_part(name, part.instrument)[0].card for name, part in staged.parts.items()}
+        sheet = make_sheet(staged, cards)
+        cues = ReplayedCues(sheet, scene and sheet.scene_for(scene, ""), (lambda _: None) if quiet else print)
     # Every session is checked before the first one plays.
     plays = [
         (
             s,
-            replaying.as_sent(s) if as_sent else replaying.recognise(s, replaying.lineup_for(s, models), bool(tables)),
+            replaying.as_sent(s, cues)
+            if as_sent
+            else replaying.recognise(s, replaying.lineup_for(s, models), bool(tables), cues),
         )
         for s in map(open_session, paths)
     ]
     with ExitStack() as rig_stack:
-        senders = [rig_stack.enter_context(closing(table.open(name))) for name, table in tables.items()]
+        senders = {name: rig_stack.enter_context(closing(table.open(name))) for name, table in tables.items()}
+        if cues:
+            rig_stack.enter_context(closing(cues)).connect(senders)
         for session, moments in plays:
             print(f"{session.path} ({session.duration_s:.1f} s)")
             with ExitStack() as stack:
-                outputs = [*senders, stack.enter_context(closing(Timeline(quiet)))]
+                outputs: list[Output] = [*senders.values(), stack.enter_context(closing(Timeline(quiet)))]
+                if cues:
+                    cues.begin(session)
+                    outputs.append(cues)
                 if events:
                     draft = stack.enter_context(atomic(events / f"{session.path.stem}.jsonl"))
                     outputs.append(stack.enter_context(closing(EventsFile(draft.open("w", encoding="utf-8")))))

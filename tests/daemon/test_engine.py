@@ -12,10 +12,10 @@ from sensor_bench import eventually
 from stage_kit import detache
 
 from downbow.daemon import recording
-from downbow.daemon.control import Switch
 from downbow.daemon.engine import Engine
 from downbow.daemon.lineup import make_seat
 from downbow.daemon.logs import background_log
+from downbow.daemon.orders import Switch
 from downbow.daemon.recording import RecordingPlan
 from downbow.drivers.inbox import Inbox
 from downbow.recognition.calibration import Calibration

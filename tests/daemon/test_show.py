@@ -50,7 +50,6 @@ def test_paths_are_relative_to_the_show_and_unbuilt_tables_are_owned_up_to(tmp_p
     assert (show.record.folder, show.record.start) == (tmp_path / "sessions", True)
     assert show.control.bind == "127.0.0.1"
     assert [note.split(":")[0] for note in show.warnings()] == [
-        "[[cues]] are not acted on",
         "[console] is not acted on",
     ]
 

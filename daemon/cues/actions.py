@@ -1,0 +1,181 @@
+"""What a cue does to its output. An `amount` runs from 0 to 1, and the cue's `range` turns it into a value."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..outputs.dmx import DmxOutput
+from ..outputs.midi import CONTROLLER, NOTE_OFF, NOTE_ON, MidiOutput
+from ..outputs.osc import Argument, OscOutput, message
+from ..outputs.output import Output
+from .flashes import FlashLimit
+from .lights import Mixer
+from .sheet import Cue
+from .table import VALUE, WHOLE_VALUE
+
+
+class Action(Protocol):
+    shows_state: bool
+    """It is a level that can be put back at any time, and not a message that marks a moment."""
+    undoes: bool
+    """`end` takes back what `start` did."""
+
+    def start(self, amount: float, now_s: float, quietly: bool) -> bool:
+        """False if the flash limit forbids it. A quiet start sends no message, but its end does."""
+        ...
+
+    def follow(self, amount: float, now_s: float) -> None: ...
+
+    def end(self, now_s: float) -> None: ...
+
+    def clear(self) -> None:
+        """End what a run that crashed may have left on."""
+
+
+@dataclass(frozen=True)
+class Rig:
+    """What the actions of a show share."""
+
+    flashes: FlashLimit
+    mixer: Mixer
+    holders: Counter[Hashable] = field(default_factory=Counter)
+    """How many cues hold each note, controller and address. The last to let go releases it."""
+
+
+def make_action(cue: Cue, output: Output, rig: Rig) -> Action:
+    table = cue.table
+    if isinstance(output, DmxOutput):
+        return _Light(cue, output, rig.mixer)
+    if isinstance(output, MidiOutput):
+        return _midi(cue, output, rig)
+    assert isinstance(output, OscOutput) and table.address
+    address, args = table.address, table.args
+    if args is None:
+        args = [VALUE if table.follow or table.range else 1.0]
+
+    def packet(values: Sequence[Argument], amount: float) -> bytes:
+        value = _within(table.range or (0.0, 1.0), amount)
+        return message(address, [value if x == VALUE else round(value) if x == WHOLE_VALUE else x for x in values])
+
+    release = table.release if table.release is not None else bool(table.follow or table.length_s)
+    if release is True:  # The same message with a 0 for its last number, or the bottom of the range for its value.
+        last = max((at for at, x in enumerate(args) if not isinstance(x, str)), default=None)
+        zeroed = [type(x)(0) if at == last else x for at, x in enumerate(args)]
+        release = args if VALUE in args or WHOLE_VALUE in args else zeroed
+    darkens = bool(args) and not any(args)
+    ending = None if release is False else packet(release, 0.0)
+    return _Message(cue, rig, (table.to, address), output.put, lambda amount: packet(args, amount), ending, darkens)
+
+
+def _midi(cue: Cue, output: MidiOutput, rig: Rig) -> Action:
+    table, channel = cue.table, max(cue.table.channel, default=1) - 1
+    span = table.range or ((0, 127) if table.follow else None)
+    if table.note is not None:
+        opening, fixed, least = bytes([NOTE_ON | channel, table.note]), table.velocity, 1
+        ending = bytes([NOTE_OFF | channel, table.note, 0])
+    else:
+        opening, fixed, least = bytes([CONTROLLER | channel, table.controller or 0]), table.value, 0
+        rest = table.release[0] if isinstance(table.release, list) else span[0] if span else 0
+        ending = None if table.release is False else opening + bytes([round(rest)])
+
+    def packet(amount: float) -> bytes:
+        return opening + bytes([max(least, round(_within(span, amount))) if span else fixed])
+
+    return _Message(cue, rig, (table.to, opening), output.put, packet, ending, darkens=not (span or fixed))
+
+
+def _within(span: Sequence[float], amount: float) -> float:
+    return span[0] + (span[1] - span[0]) * amount
+
+
+@dataclass
+class _Message:
+    """An OSC message, a note or a controller, and the message that takes it back."""
+
+    cue: Cue
+    rig: Rig
+    key: Hashable
+    put: Callable[[bytes], None]
+    packet: Callable[[float], bytes]
+    ending: bytes | None
+    darkens: bool
+    shows_state: bool = False
+    undoes: bool = False
+    _holding: bool = False
+    _sent: bytes = b""
+
+    def __post_init__(self) -> None:
+        self.undoes = self.ending is not None
+
+    def start(self, amount: float, now_s: float, quietly: bool) -> bool:
+        if not quietly:
+            if self.cue.lights and not self._flash(now_s):
+                return False
+            if self.cue.table.note is not None and self.ending and self.rig.holders[self.key]:
+                self.put(self.ending)  # Some instruments count note-ons, and need as many note-offs.
+            self.put(self.packet(amount))
+        self._hold()
+        return True
+
+    def follow(self, amount: float, now_s: float) -> None:
+        if self.cue.lights:
+            amount = self.rig.flashes.limit(self.key, amount, now_s)
+        if (packet := self.packet(amount)) != self._sent:
+            self._sent = packet
+            self.put(packet)
+        self._hold()
+
+    def end(self, now_s: float) -> None:
+        self._sent = b""
+        if self._holding:
+            self._holding = False
+            self.rig.holders[self.key] -= 1
+            self.clear()
+            if self.cue.lights and not self.rig.holders[self.key]:
+                self.rig.flashes.limit(self.key, 0.0, now_s)
+
+    def clear(self) -> None:
+        if self.ending and not self.rig.holders[self.key]:
+            self.put(self.ending)
+
+    def _hold(self) -> None:
+        if self.undoes and not self._holding:
+            self._holding = True
+            self.rig.holders[self.key] += 1
+
+    def _flash(self, now_s: float) -> bool:
+        """What a desk makes of a message is unknown, so each one counts as a whole flash, unless it is a 0."""
+        flashes = self.rig.flashes
+        flashes.limit(self.key, 0.0, now_s)
+        allowed = self.darkens or flashes.limit(self.key, 1.0, now_s, force=self.cue.kind == "panic") == 1.0
+        if not self.undoes:
+            flashes.limit(self.key, 0.0, now_s)
+        return allowed
+
+
+class _Light:
+    shows_state = undoes = True
+
+    def __init__(self, cue: Cue, output: DmxOutput, mixer: Mixer) -> None:
+        self._table = table = cue.table
+        self._mixer, self._momentary = mixer, cue.kind != "panic" and cue.length_s is not None
+        levels = table.level * len(table.channel) if len(table.level) == 1 else table.level
+        self._glow = mixer.glow(table.to, output, dict(zip(table.channel, levels, strict=True)))
+
+    def start(self, amount: float, now_s: float, quietly: bool) -> bool:
+        """A light that lasts comes up as soon as the limit lets it. A flash that would be late does not come."""
+        if self._momentary and not self._mixer.allows(self._glow, now_s):
+            return False
+        self._mixer.fade(self._glow, _within(self._table.range or (255, 255), amount) / 255, self._table.fade_s, now_s)
+        return True
+
+    def follow(self, amount: float, now_s: float) -> None:
+        self._mixer.fade(self._glow, _within(self._table.range or (0, 255), amount) / 255, 0.0, now_s)
+
+    def end(self, now_s: float) -> None:
+        table = self._table
+        self._mixer.fade(self._glow, 0.0, table.fade_s if table.fade_out_s is None else table.fade_out_s, now_s)
+
+    def clear(self) -> None:
+        """Every frame has all the levels, so the first one does this."""

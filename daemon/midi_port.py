@@ -1,0 +1,95 @@
+"""A MIDI port through python-rtmidi: found by name, and found again after it was unplugged."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ..drivers.throttle import ThrottledLog
+from ..streams.errors import DownbowError, import_extra
+from .tables import Table
+
+log = logging.getLogger(__name__)
+Direction = Literal["MidiIn", "MidiOut"]
+_LOOK_AGAIN_S = 1.0
+# ALSA prints a line of its own at each attempt on a computer that has no sequencer.
+_NO_SYSTEM_AGAIN_S = 10.0
+
+
+class MidiDeviceTable(Table):
+    device: str = Field(min_length=1, max_length=200)
+    """The port's name, or a part of it."""
+    virtual: bool = False
+    """Make a port of this name for other programs to connect to."""
+    jack: bool = False
+
+    @property
+    def where(self) -> str:
+        return f"MIDI {self.device}"
+
+
+class MidiPort:
+    """For one thread. `client` is the open rtmidi port, or None."""
+
+    def __init__(self, subject: str, table: MidiDeviceTable, direction: Direction) -> None:
+        self.client: Any = None
+        self._subject, self._table, self._direction = subject, table, direction
+        self._name, self._due_s = "", 0.0
+        self._log = ThrottledLog(log, every_s=60.0)
+
+    def keep_open(self, on_opening: Callable[[], None]) -> None:
+        """Call this often; it looks once a second. A port says nothing when its device goes, so the list is watched."""
+        if time.monotonic() < self._due_s:
+            return
+        self._due_s = time.monotonic() + _LOOK_AGAIN_S
+        try:
+            if self.client and not self._table.virtual and self._name not in self.client.get_ports():
+                log.warning("%s: %s has gone", self._subject, self._name)
+                self.close()
+            if not self.client:
+                self.open()
+                on_opening()
+                log.info("%s: connected to %s", self._subject, self._name)
+        except Exception as error:  # rtmidi's errors share no base class with Python's that is narrower.
+            self.fail(error)
+
+    def open(self) -> None:
+        rtmidi, table = import_extra("rtmidi", "midi"), self._table
+        try:
+            api = rtmidi.API_UNIX_JACK if table.jack else rtmidi.API_UNSPECIFIED
+            self.client = getattr(rtmidi, self._direction)(api, "Downbow")
+            if table.virtual:
+                self._name = table.device
+                self.client.open_virtual_port(table.device)
+            else:
+                names = self.client.get_ports()
+                self._name = _choose(table.device, names)
+                self.client.open_port(names.index(self._name), self._subject)
+        except (rtmidi.RtMidiError, NotImplementedError) as error:
+            self._due_s = time.monotonic() + (_LOOK_AGAIN_S if self.client else _NO_SYSTEM_AGAIN_S)
+            raise DownbowError(
+                f"Cannot open {table.device!r} ({error}). Check that MIDI works and that no other program has the port."
+            ) from error
+
+    def fail(self, error: Exception) -> None:
+        self._log.warning("failed", "%s: %s", self._subject, error)
+        self.close()
+
+    def close(self) -> None:
+        client, self.client = self.client, None
+        if client:
+            with suppress(Exception):
+                client.close_port()
+                client.delete()
+
+
+def _choose(wanted: str, names: list[str]) -> str:
+    found = [name for name in names if name == wanted] or [x for x in names if wanted.casefold() in x.casefold()]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise DownbowError(f"{wanted!r} fits several MIDI ports: {', '.join(found)}. Give more of the name.")
+    raise DownbowError(f"No MIDI port is called {wanted!r}. Plug it in, or name one of: {', '.join(names) or 'none'}.")
