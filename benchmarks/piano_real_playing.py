@@ -50,11 +50,11 @@ def main():
     training, unseen = piano_midi.takes("training"), piano_midi.takes(options.split)
     for name, takes in (("training", training), (options.split, unseen)):
         print(f"{name}: {len(takes)} pieces,", dict(Counter(x.name for take in takes for x in take.labels)))
+    model = train(training, PianoSettings("paper", effort=options.epochs / EPOCHS))
+    paper = report(f"paper recipe, {options.epochs} epochs", model, windows(unseen, "paper"))
     corpus = windows(unseen, "live")
     report("starter (trained on simulation)", load_model(None, "piano"), corpus)
     live = report("default recipe", train(training, PianoSettings()), corpus)
-    model = train(training, PianoSettings("paper", effort=options.epochs / EPOCHS))
-    paper = report(f"paper recipe, {options.epochs} epochs", model, windows(unseen, "paper"))
     print(f"Error by macro-F1: {live:.1f} against {paper:.1f}, a ratio of {live / paper:.2f}. The aim is 0.5 at most.")
 
 

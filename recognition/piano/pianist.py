@@ -19,7 +19,7 @@ from .fusion import alone, fuse, usable
 from .picture import points_of
 
 # A posture or a hand's shape lasts for seconds, so the probabilities of those are smoothed over about this long.
-SETTLING_S = 0.4
+SETTLING_S = {"posture": 0.4, "hand": 1.0}
 
 
 class Pianist:
@@ -121,7 +121,7 @@ class Pianist:
     def _settled(self, facet: str, shares: Floats) -> Floats:
         if shares[-1] == 1 or not self._deciders[facet].playing:
             return shares
-        return self._shares[facet] + (shares - self._shares[facet]) / (SETTLING_S * DECISION_RATE_HZ)
+        return self._shares[facet] + (shares - self._shares[facet]) / (SETTLING_S[facet] * DECISION_RATE_HZ)
 
     def _said(self, facet: str) -> str:
         return self._names[facet][self._deciders[facet].current]
