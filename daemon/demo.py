@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from itertools import chain
 
 from ..drivers.inbox import Inbox
@@ -13,9 +13,14 @@ from ..simulator import Performance, piano
 from ..streams.samples import Input, Sample, sensor_of
 from ..streams.session_codec import time_of
 from .clock import Clock, start_clock
+from .control import ControlPort
+from .cues.sheet import Sheet
 from .engine import Engine
 from .lineup import Lineup, Seat
+from .orders import Switch
 from .outputs.output import Output
+from .pedal import Pedal
+from .show import Show
 from .stage import SWITCH_INTERVAL_S
 
 AnyPerformance = Performance | piano.Performance
@@ -29,6 +34,7 @@ def run_demo(
     on_sample: Callable[[AnyPerformance, Sample], None],
     until: Callable[[float], bool],
     display: AbstractContextManager[object],
+    stage: Callable[[Engine, Clock, Inbox], AbstractContextManager[object]] | None = None,
 ) -> None:
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     rounds = [_rounds(part, seat, performances[part]) for part, seat in lineup.items()]
@@ -42,7 +48,8 @@ def run_demo(
     for player in players:
         player.start()
     try:
-        with display:  # Only now, because LiteRT prints a line of its own when the core is made.
+        # The display comes only now, because LiteRT prints a line of its own when the core is made.
+        with stage(engine, clock, inbox) if stage else nullcontext(), display:
             while all(player.is_alive() for player in players) and not until(clock()):
                 engine.step()
     finally:
@@ -50,6 +57,21 @@ def run_demo(
         engine.close()
         for player in players:
             player.join()
+
+
+@contextmanager
+def on_the_rig(
+    show: Show, sheet: Sheet, outputs: Mapping[str, Output], engine: Engine, clock: Clock, inbox: Inbox
+) -> Iterator[None]:
+    """The show's cues, armed, with its control port and pedal, so that scenes and panic work as on the night."""
+    engine.conductor.load(sheet, outputs)
+    engine.switch(Switch("arm", True))
+    with ExitStack() as stack:
+        if show.control:
+            stack.enter_context(closing(ControlPort(show.control, clock, inbox)))
+        if show.pedal:
+            stack.enter_context(closing(Pedal(show.pedal, inbox)))
+        yield
 
 
 def _rounds(part: str, seat: Seat, performances: Iterator[AnyPerformance]) -> Iterator[Round]:

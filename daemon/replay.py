@@ -13,9 +13,11 @@ from ..streams.samples import Control, Event, Instrument, instrument_of
 from ..streams.session import Session
 from ..streams.session_codec import time_of
 from .cues.rehearsal import ReplayedCues
+from .cues.sheet import Sheet, make_sheet
 from .health import Health, sensor_addresses
 from .lineup import Lineup, make_core, make_seat
 from .outputs.output import Output
+from .show import Show, load_show
 
 log = logging.getLogger(__name__)
 # Further behind than this, the replay slips instead of catching up in a burst.
@@ -35,8 +37,6 @@ class ModelChoice:
             if (other := self.given.setdefault(model.card.instrument, (model, folder))[1]) != folder:
                 raise DownbowError(f"{other} and {folder} are both {model.card.instrument} models. Give one of them.")
         if show:
-            from .show import load_show
-
             self._parts = load_show(show).parts
 
     def for_part(self, part: str, instrument: Instrument) -> tuple[Model, Path | None]:
@@ -46,6 +46,11 @@ class ModelChoice:
             )
         folder = self._parts[part].model if self._parts else None
         return self.given.get(instrument) or (self._load(folder, instrument), folder)
+
+    def sheet_for(self, show: Show) -> Sheet:
+        return make_sheet(
+            show, {name: self.for_part(name, part.instrument)[0].card for name, part in show.parts.items()}
+        )
 
 
 def lineup_for(session: Session, models: ModelChoice) -> Lineup:

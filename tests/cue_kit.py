@@ -1,5 +1,6 @@
 """Receivers for what cues send, each built on another project's reading of the protocol, and a count of flashes."""
 
+import json
 import os
 import socket
 import subprocess
@@ -12,6 +13,10 @@ from sacn.messages.data_packet import DataPacket
 from sensor_bench import eventually, unused_udp_port
 from stage_kit import Receiver
 from stupidArtnet import StupidArtnetServer
+
+
+def cue(**keys):
+    return "[[cues]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
 
 
 class Universe:

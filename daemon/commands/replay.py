@@ -33,7 +33,6 @@ def replay(
     from ...streams.session import find_sessions, open_session, require_distinct_stems
     from .. import replay as replaying
     from ..cues.rehearsal import ReplayedCues
-    from ..cues.sheet import make_sheet
     from ..outputs.osc import parse_destination
     from ..outputs.output import Output
     from ..outputs.text import EventsFile, Timeline
@@ -52,8 +51,7 @@ def replay(
         require_distinct_stems(paths)
     cues = None
     if staged and (staged.cues or scene):
-        cards = {name: models.for_part(name, part.instrument)[0].card for name, part in staged.parts.items()}
-        sheet = make_sheet(staged, cards)
+        sheet = models.sheet_for(staged)
         cues = ReplayedCues(sheet, scene and sheet.scene_for(scene, ""), (lambda _: None) if quiet else print)
     # Every session is checked before the first one plays.
     plays = [

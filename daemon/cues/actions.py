@@ -147,9 +147,9 @@ class _Message:
     def _flash(self, now_s: float) -> bool:
         """What a desk makes of a message is unknown, so each one counts as a whole flash, unless it is a 0."""
         flashes = self.rig.flashes
-        flashes.limit(self.key, 0.0, now_s)
-        allowed = self.darkens or flashes.limit(self.key, 1.0, now_s, force=self.cue.kind == "panic") == 1.0
-        if not self.undoes:
+        # The operator's own cues come once, and to lose one would leave the desk in the wrong look.
+        allowed = self.darkens or flashes.flash(self.key, now_s, force=self.cue.kind in ("panic", "scene"))
+        if self.darkens or not self.undoes:
             flashes.limit(self.key, 0.0, now_s)
         return allowed
 

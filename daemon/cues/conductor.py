@@ -26,6 +26,7 @@ _SILENT_S = LOST_AFTER_S - 0.15
 # A fresh core needs up to a window and its hysteresis to find what was being played all along.
 _FINDING_S = 3.0
 _BY_HAND_S = 1.0
+_HAND = "by hand"
 
 
 class Conductor:
@@ -117,7 +118,7 @@ class Conductor:
         """By hand, from any scene, and whether or not anyone plays."""
         watch = self._watches[self.sheet.cue_for(name)]
         length_s = watch.cue.length_s or (None if watch.cue.kind in ("hand", "scene") else _BY_HAND_S)
-        self._try(watch, 1.0, "by hand", self._stopped(), length_s)
+        self._try(watch, 1.0, _HAND, self._stopped(), length_s)
         self._render()
         return self.log.last(1)[0]
 
@@ -226,7 +227,8 @@ class Conductor:
         """Its condition has come or gone."""
         first, watch.met = watch.met is None, met
         if not met:
-            if watch in self._waiting and not watch.quietly:
+            unripe = watch.sure_since_s is None or self.now_s - watch.sure_since_s <= watch.cue.table.hold_s + 1e-9
+            if watch in self._waiting and unripe and not watch.quietly:
                 brief = f"it did not last {watch.cue.table.hold_s:g} s"
                 self._note(watch, False, self._doubt(watch) if watch.sure_since_s is None else brief)
             self._waiting.pop(watch, None)
@@ -290,6 +292,10 @@ class Conductor:
             obstacle = f"within its cooldown of {cooldown_s:g} s"
         if not obstacle and not watch.action.start(amount, self.now_s, quietly):
             obstacle = f"over {self._flashes.per_s} flashes a second"
+            if (
+                why != _HAND and watch.action.undoes and not length_s
+            ):  # A desk's light that lasts can come a little late.
+                self._waiting[watch] = None
         if not obstacle:
             watch.on, watch.fired_s, watch.ends_s = True, self.now_s, self.now_s + (length_s or math.inf)
             if length_s:

@@ -45,6 +45,15 @@ class FlashLimit:
         light = self._light(key)
         return light.rising or self._may_rise(light, self._moment(now_s))
 
+    def flash(self, key: Hashable, now_s: float, force: bool = False) -> bool:
+        """Go to full as if by way of darkness, or else change nothing and answer False."""
+        light, now = self._light(key), self._moment(now_s)
+        if not (force or self._may_rise(_Light(falls=light.falls + deque([now] * light.rising)), now)):
+            return False
+        self.limit(key, 0.0, now_s)
+        self.limit(key, 1.0, now_s, force=True)
+        return True
+
     def limit(self, key: Hashable, level: float, now_s: float, force: bool = False) -> float:
         """The level, from 0 to 1, that the light may have instead."""
         light = self._light(key)

@@ -340,6 +340,20 @@ def test_the_limit_covers_a_desk_but_not_sound_nor_a_message_that_darkens(desk):
     assert [desk.osc.count(x) for x in (("/spark", 1), ("/bump", 1), ("/bump", 0))] == [10, 3, 10]
 
 
+def test_a_desk_gets_its_scene_at_once_and_a_lasting_look_as_soon_as_the_limit_allows(desk):
+    desk = desk(
+        'on = "violin.down", to = "desk", address = "/bump"',
+        f'{TREMOLO}, to = "desk", address = "/shimmer", release = true',
+        'on = "scene", scene = "storm", to = "desk", address = "/storm"',
+    )
+    desk.hear("down", seconds=0.2)
+    desk.play("tremolo")
+    desk.conductor.go_to("storm")
+    assert desk.osc[3:] == [("/storm", 1)]
+    desk.hear("down", seconds=1.2)
+    assert desk.osc.count(("/shimmer", 1)) == 1
+
+
 @given(st.integers(0, 10**6), st.sampled_from([0.01, 0.05, 0.2]))
 def test_no_levels_whatever_flash_more_than_three_times_a_second(seed, pace_s):
     chance, limit, now_s, shown = random.Random(seed), FlashLimit(), 0.0, []

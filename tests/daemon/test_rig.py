@@ -1,0 +1,268 @@
+"""Cues from the running daemon to real receivers, and the operator's ways of working it."""
+
+import os
+import re
+import signal
+import socket
+import struct
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from cue_kit import ArtnetReceiver, SacnReceiver, Synth, cue, jack_server, most_flashes_in_a_second
+from sensor_bench import eventually, unused_udp_port
+from stage_kit import DOWNBOW, Armband, Daemon, Receiver, detache, downbow, write_show
+
+from downbow.daemon.control import ControlPort
+from downbow.daemon.lineup import load_lineup, sheet_for
+from downbow.daemon.memory import Memory, State
+from downbow.daemon.midi_port import MidiPort
+from downbow.daemon.outputs.dmx import SacnTable
+from downbow.daemon.outputs.midi import MidiTable
+from downbow.daemon.show import ControlTable, load_show
+from downbow.drivers.inbox import Inbox
+from downbow.streams.errors import DownbowError
+from downbow.streams.session import open_session, write_take
+
+ROOT = Path(__file__).resolve().parents[2]
+SPARK = '[[cues]]\non = "violin.down"\nto = "rig"\naddress = "/spark"\n'
+SCENES = '[scenes]\norder = ["calm", "storm"]\n'
+
+
+def universes(artnet, sacn):
+    return (
+        f'[outputs.artnet]\nprotocol = "artnet"\nport = {artnet.port}\nuniverse = 259\n'
+        f'[outputs.sacn]\nprotocol = "sacn"\nport = {sacn.port}\nuniverse = 300\npriority = 120\n'
+    )
+
+
+def test_a_show_is_worked_from_the_command_line_and_leaves_the_lights_dark(tmp_path):
+    with Receiver() as rig, ArtnetReceiver(259) as artnet, SacnReceiver() as sacn:
+        more = f"{universes(artnet, sacn)}[outputs.dead]\nport = {unused_udp_port()}\n[record]\n{SCENES}{SPARK}"
+        more += cue(on="violin.down", to="dead", address="/x") + cue(name="go", on="hand", to="rig", address="/go")
+        for to in ("artnet", "sacn"):
+            more += cue(on="violin.down", to=to, channel=1) + cue(on="panic", to=to, channel=512, level=90)
+            more += cue(on="scene", scene="storm", to=to, channel=[2, 3], level=[200, 7], fade_s=0.3)
+        with Daemon(tmp_path, rig.port, more=more) as daemon, Armband(daemon.imu_port):
+
+            def order(*words):
+                return downbow(*words, "--show", daemon.show).strip()
+
+            rig.wait_for("/violin/down")
+            assert "withheld: not armed" in order("status")
+            with pytest.raises(DownbowError, match="withheld: not armed"):
+                order("fire", "go")
+            assert rig.values("/spark") == [] and not any(sacn.levels(1))
+            assert order("arm") == "armed, recording, scene 1: calm"
+            rig.wait_for("/spark", 1.0)
+            eventually(lambda: 255 in artnet.levels(1) and 255 in sacn.levels(1))
+            order("fire", "go")
+            rig.wait_for("/go")
+            with pytest.raises(DownbowError, match="Did you mean 'storm'"):
+                order("scene", "strom")
+            daemon.control("scene", 2.0)
+            rig.wait_for("/downbow/state/scene", 2)
+            for universe in (artnet, sacn):
+                universe.becomes(2, 200)
+                assert universe.levels(3)[-1] == 7
+            assert "PANIC" in order("panic")
+            for universe in (artnet, sacn):
+                universe.becomes(512, 90)
+                assert sum(universe.frames[-1][1]) == 90
+            order("panic", "toggle")
+            sacn.becomes(2, 200)
+
+            daemon.show.write_text(daemon.show.read_text().replace("[200, 7]", "[100, 7]"))
+            daemon.process.send_signal(signal.SIGHUP)
+            sacn.becomes(2, 100)
+            assert daemon.stop() == 0
+        for universe in (artnet, sacn):
+            universe.becomes(2, 0)
+        eventually(lambda: sacn.messages[-1].option_StreamTerminated)
+    assert {(x.universe, x.priority, x.sourceName) for x in sacn.messages} == {(300, 120, "Downbow sacn")}
+    assert [x.sequence for x in sacn.messages] == [count % 256 for count in range(len(sacn.messages))]
+    with pytest.raises(DownbowError, match="No show answers"):
+        order("status")
+
+    for how in ([], ["--as-sent"]):
+        told = downbow("replay", *daemon.recordings(), "--show", daemon.show, "--rig", "--speed", "max", *how)
+        assert all(words in told for words in ("fired: down bow", "fired: scene storm", "fired: panic"))
+
+
+def test_a_crash_keeps_scene_and_arming_and_a_clean_stop_does_not(tmp_path):
+    with Receiver() as rig:
+        daemon = Daemon(tmp_path, rig.port, more=SCENES + cue(on="scene", scene="storm", to="rig", address="/go"))
+        with daemon:
+            rig.wait_for("/downbow/heartbeat")
+            daemon.control("arm")
+            daemon.control("scene", "storm")
+            eventually(lambda: any("storm" in path.read_text() for path in tmp_path.glob("state/*.json")))
+        states = []
+        for _ in range(2):
+            with daemon:
+                eventually(lambda: "running" in daemon.log())
+                states.append(downbow("status", "--port", daemon.control_port, "--lines", 0).strip())
+                assert daemon.stop() == 0
+    assert states == ["armed, scene 2: storm", "disarmed, scene 1: calm"]
+    assert rig.values("/go") == [1.0]
+
+
+@pytest.mark.parametrize("fault", [None, "long ago", "damaged", "still running"])
+def test_only_a_recent_crash_is_resumed(tmp_path, monkeypatch, fault):
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
+    first, state = Memory(tmp_path / "show.toml"), State("storm", ("arm", "panic"))
+    first.keep(state)
+    (path,) = eventually(lambda: list(tmp_path.glob("*.json")))
+    if fault != "still running":
+        stored = path.read_bytes()
+        first.forget()
+        path.write_bytes(stored[:-9] if fault == "damaged" else stored)
+    if fault == "long ago":
+        os.utime(path, (time.time() - 31,) * 2)
+    second = Memory(tmp_path / "show.toml")
+    assert second.recall(30.0) == (None if fault else state)
+    second.forget()
+    assert path.exists() == (fault == "still running")
+    first.forget()
+
+
+def test_another_computer_is_obeyed_only_if_it_is_allowed():
+    control = ControlPort(ControlTable(port=unused_udp_port(), allow=["192.0.2.0/28"]), time.monotonic, Inbox())
+    control.close()
+    senders = ("127.0.0.1", "::1", "192.0.2.7", "::ffff:192.0.2.7", "192.0.2.99", "fe80::1%eth0")
+    assert list(map(control._allows, senders)) == [True, True, True, True, False, False]
+
+
+def test_replay_fires_the_same_cues_each_time_and_only_with_rig(tmp_path):
+    write_take(tmp_path / "take.mcap", detache().take(["imu"]))
+    with Receiver() as rig:
+        show, *_ = write_show(tmp_path, rig.port, more=f'{SCENES}{SPARK}scene = "storm"\ncooldown_s = 1\n')
+        replay = "replay", tmp_path / "take.mcap", "--show", show, "--speed", "max"
+        assert "cue" not in downbow(*replay).split("\n", 1)[1] and rig.messages == []
+        assert "fired" not in downbow(*replay, "--rig")
+        first, second = (downbow(*replay, "--rig", "--scene", "storm") for _ in range(2))
+    assert first == second and "withheld: within its cooldown" in first
+    assert len(rig.values("/spark")) == 2 * first.count("fired") >= 6
+
+
+def test_a_real_tremolo_on_a_dimmer_is_no_strobe_at_any_replay_speed(tmp_path, shared_data):
+    (tmp_path / "takes.csv").write_text(f"performer,imu\np1,{next(shared_data.glob('bowing/**/p1-tremolo*'))}\n")
+    downbow("import", tmp_path / "takes.csv", "-o", tmp_path)
+    (take,) = tmp_path.glob("*.mcap")
+    with SacnReceiver() as sacn:
+        more = f'[outputs.sacn]\nprotocol = "sacn"\nport = {sacn.port}\n'
+        show, *_ = write_show(tmp_path, unused_udp_port(), more=more + cue(follow="violin.speed", to="sacn", channel=1))
+        downbow("replay", take, "--show", show, "--rig", "--speed", open_session(take).duration_s / 4)
+    levels = [level / 255 for level in sacn.levels(1)]
+    # Half a flash allows for this receiver's own delays on a busy machine. The benchmark has no such slack.
+    assert 1 <= most_flashes_in_a_second([time_s for time_s, _ in sacn.frames], levels) <= 3.5
+    assert levels[-1] == 0
+
+
+@pytest.mark.skipif(not hasattr(socket, "SO_BINDTODEVICE"), reason="needs multicast on Linux's loopback")
+def test_sacn_multicasts_only_from_the_address_that_is_named():
+    assert SacnTable(protocol="sacn").destination == "127.0.0.1"
+    with socket.socket(type=socket.SOCK_DGRAM) as node:
+        node.bind(("239.255.1.44", 0))
+        group = struct.pack("4s4s", socket.inet_aton("239.255.1.44"), socket.inet_aton("127.0.0.1"))
+        node.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group)
+        node.settimeout(10)
+        table = SacnTable(protocol="sacn", universe=300, port=node.getsockname()[1], multicast_from="127.0.0.1")
+        table.open("stage").close()
+        packet, (sender, _) = node.recvfrom(999)
+    assert (len(packet), sender) == (638, "127.0.0.1")
+
+
+def test_a_pedal_works_the_show_and_no_note_outlasts_it(tmp_path, program):
+    rtmidi = pytest.importorskip("rtmidi")
+    more = f"""{SCENES}
+        [outputs.synth]
+        protocol = "midi"
+        device = "synth"
+        jack = true
+        [pedal]
+        device = "Foot"
+        jack = true
+        buttons = [
+            {{ controller = 64, does = "arm toggle" }},
+            {{ note = 1, does = "hold", momentary = true }},
+            {{ note = 2, channel = 3, does = "panic" }},
+            {{ note = 3, does = "panic off" }},
+            {{ program = 5, does = "scene next" }},
+        ]
+    """
+    more += cue(on="scene", to="synth", note=60, channel=2) + cue(on="panic", to="synth", controller=7, value=9)
+    with (
+        jack_server(program("jackd")),
+        Receiver() as rig,
+        Synth() as synth,
+        Daemon(tmp_path, rig.port, more=more) as daemon,
+    ):
+        eventually(lambda: "pedal: No MIDI port is called 'Foot'" in daemon.log())
+        foot = rtmidi.MidiOut(rtmidi.API_UNIX_JACK, "Foot")
+        foot.open_virtual_port("out")
+        eventually(lambda: "pedal: connected" in daemon.log() and "synth: connected" in daemon.log())
+        for packets, state, value in (
+            ([(0xB0, 64, 70), (0xB0, 64, 127), (0xB0, 64, 0)], "arm", 1),
+            ([(0x90, 2, 9), (0x90, 1, 9)], "hold", 1),
+            ([(0x90, 1, 0)], "hold", 0),
+            ([(0xC0, 5)], "scene", 2),
+            ([(0x92, 2, 1)], "panic", 1),
+            ([(0x90, 3, 1)], "panic", 0),
+        ):
+            since = len(rig.messages)
+            for packet in packets:
+                foot.send_message(packet)
+            rig.wait_for(f"/downbow/state/{state}", value, since=since)
+        assert daemon.stop() == 0
+        foot.delete()
+        note = [(0x91, 60, 100), (0x81, 60, 0)]
+        eventually(lambda: len(synth.heard) >= 8)
+        assert synth.messages() == [*note, *note, (0xB0, 7, 9), (0xB0, 7, 0), *note]
+
+
+def test_a_midi_port_that_hangs_delays_nothing_and_then_gets_only_the_endings(monkeypatch):
+    woken, sent = threading.Event(), []
+
+    class Hanging:
+        def send_message(self, packet):
+            sent.append(tuple(packet))
+            woken.wait()
+
+    monkeypatch.setattr(MidiPort, "keep_open", lambda port, _: setattr(port, "client", Hanging()))
+    output = MidiTable(protocol="midi", device="x").open("synth")
+    output.put(bytes([0xB0, 1, 1]))
+    eventually(lambda: sent)
+    for _ in range(3000):
+        output.put(bytes([0x90, 60, 100]))
+        output.put(bytes([0x80, 60, 0]))
+    time.sleep(0.2)
+    woken.set()
+    eventually(lambda: (0x80, 60, 0) in sent)
+    output.close()
+    assert set(sent) == {(0xB0, 1, 1), (0x80, 60, 0)}
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.toml")), ids=lambda path: path.stem)
+def test_an_example_names_only_what_the_starter_recognises(path):
+    show = load_show(path)
+    assert len(sheet_for(show, load_lineup(show)).cues) == path.read_text().count("[[cues]]")
+
+
+def test_the_demo_fires_cues_into_the_pure_data_example(tmp_path, program):
+    port, printed = unused_udp_port(), tmp_path / "pd.log"
+    (tmp_path / "cues.pd").write_text((ROOT / "examples/cues.pd").read_text().replace("-b 9000", f"-b {port}"))
+    command = [program("pd"), "-nogui", "-noaudio", "-nomidi", "-noprefs", "-stderr", "-send", "pd dsp 0", "cues.pd"]
+    with printed.open("w") as log, subprocess.Popen(command, stderr=log, cwd=tmp_path) as pd, SacnReceiver() as sacn:
+        show = (ROOT / "examples/pure-data.toml").read_text()
+        ports = {"9000": port, "5568": sacn.port, "9001": unused_udp_port()}
+        (tmp_path / "show.toml").write_text(re.sub("|".join(ports), lambda found: str(ports[found[0]]), show))
+        try:
+            subprocess.run([*DOWNBOW, "demo", "--show", tmp_path / "show.toml", "--rig", "--seconds", "6"], check=True)
+            eventually(lambda: "spark: " in printed.read_text() and "swell: " in printed.read_text())
+        finally:
+            pd.kill()
+    assert "error" not in printed.read_text()
+    assert 255 in sacn.levels(1) and len(set(sacn.levels(2))) > 3 and not any(sacn.frames[-1][1])
