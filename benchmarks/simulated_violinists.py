@@ -15,8 +15,8 @@ from downbow.simulator import ARTICULATIONS, HALF_DEPTH_SHAPE, Passage, Player, 
 from downbow.streams.takes import REST
 
 FIRST_SEED = 100_000  # clear of the starter model's players
-# The folds run, and the share of the full training. The paper's 100 epochs would take half a day for each fold.
-PLAN = {"live": (2, 1.0), "paper": (1, 0.04)}
+FOLDS = {"live": 2, "paper": 1}  # of eight
+PAPER_DEPTH_EPOCHS = 3  # the paper's 100 would take hours for each fold; its LSTMs train in full
 
 
 def depth_alone(players=30):
@@ -47,12 +47,13 @@ def eight_players():
 
 
 def table(recipe):
-    takes, (folds, effort) = eight_players(), PLAN[recipe]
-    for fold, unseen in enumerate(takes[:folds]):
+    from downbow.models.bowing.paper_training import PLAN
+
+    PLAN["depth"] = (PAPER_DEPTH_EPOCHS, *PLAN["depth"][1:])
+    takes = eight_players()
+    for fold, unseen in enumerate(takes[: FOLDS[recipe]]):
         others = [take for take in takes if take is not unseen]
-        spans = spans_of(
-            unseen, load_model(trained(f"simulated-{recipe}-{fold}", others, recipe=recipe, effort=effort))
-        )
+        spans = spans_of(unseen, load_model(trained(f"simulated-{recipe}-{fold}", others, recipe=recipe)))
         columns = list(spans[0].predicted)
         row(f"Simulated, {recipe} recipe", *("+".join(part[0] for part in name.split("+")) for name in columns))
         row(unseen.performer, *(float(np.mean([x.predicted.get(c) == x.label.name for x in spans])) for c in columns))
