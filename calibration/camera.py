@@ -77,7 +77,8 @@ def _watch(frames: Sequence[DepthFrame], place: Region) -> Watched | None:
         return None
     table = np.array(rows)
     height, width = frames[0].depth_mm.shape
-    return Watched(_around(*np.median(table[:, 2:], axis=0).tolist(), height / width), table[:, 0], table[:, 1])
+    x_mm, top_mm, z_mm = np.median(table[:, 2:], axis=0).tolist()
+    return Watched(_around(x_mm, top_mm, z_mm, height / width), table[:, 0], table[:, 1])
 
 
 def _around(x_mm: float, top_mm: float, z_mm: float, aspect: float) -> Region:
