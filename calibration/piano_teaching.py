@@ -19,7 +19,7 @@ from ..models.tracks import Ints
 from ..recognition.card import BranchName
 from ..recognition.head import Head
 from ..recognition.model import Model
-from ..recognition.piano.classes import split_classes
+from ..recognition.piano.classes import UNKNOWN, split_classes
 from ..streams.errors import DownbowError
 from ..streams.samples import Floats
 from ..streams.takes import Take
@@ -63,6 +63,10 @@ def _teach_playing(takes: list[Take], base: Model) -> Lesson:
         playing.require(take.sensors, take.name)
     techniques = [technique for _, technique in split_classes(card.classes)]
     takes = [respelt(replace(x, sensors=x.sensors & playing.card.sensors), [*techniques, *card.classes]) for x in takes]
+    if replaced := _replaced(card.classes, {label.name for take in takes for label in take.labels}):
+        notes.append(f"The new postures take the place of {', '.join(replaced)}.")
+        base = _without(base, replaced)
+        card, techniques = base.card, [technique for _, technique in split_classes(base.card.classes)]
     # A label such as `scale` is no new class: it teaches the scales of every posture. Those labels come last here.
     loose = sorted({x.name for take in takes for x in take.labels} & {*techniques} - {*card.classes})
     classes = [name for name in classes_of(takes, card.classes) if name not in loose]
@@ -112,6 +116,29 @@ def _teach_playing(takes: list[Take], base: Model) -> Lesson:
     model = assemble(fitted, kept, held_out, classes=classes, material=material)
     best = list(fitted.values())[-1]
     return Lesson(model, *marks(best.logits, best.labels, classes), notes)
+
+
+def _replaced(known: list[str], labels: set[str]) -> list[str]:
+    """A scale cannot be both `pro` and `balanced`. So a technique taught only in new postures gives up its old ones."""
+    names = sorted({*known, *labels})
+    halves = dict(zip(names, split_classes(names), strict=True))
+    postures = {UNKNOWN, *(halves[name][0] for name in known)}
+    renamed = {halves[x][1] for x in labels} - {halves[x][1] for x in labels if halves[x][0] in postures}
+    return [name for name in known if halves[name][1] in renamed]
+
+
+def _without(model: Model, classes: list[str]) -> Model:
+    kept = np.array([name not in classes for name in model.card.classes])
+    networks = dict(model.networks)
+    for name in networks.keys() - {"hand"}:
+        head = networks[name].head
+        rows, renumbered = kept[head.example_labels], np.cumsum(kept) - 1
+        head = replace(head, weights=head.weights[:, kept], bias=head.bias[kept], examples=head.examples[rows])
+        head = replace(head, example_labels=renumbered[head.example_labels[rows]])
+        networks[name] = replace(networks[name], head=head)
+    return Model(
+        model.card.model_copy(update={"classes": [x for x in model.card.classes if x not in classes]}), networks
+    )
 
 
 def _embedded(

@@ -1,0 +1,61 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from piano_kit import hand_take, played
+
+from downbow.simulator import Passage, perform
+from downbow.streams.session import write_take
+
+
+def downbow(*arguments):
+    command = [sys.executable, "-m", "downbow.daemon", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("piano")
+    for take in (hand_take(shape, seed, 2.0) for shape in ("curved", "flat") for seed in range(3)):
+        write_take(folder / "hands" / f"{take.name}.mcap", take)
+    write_take(folder / "chord.mcap", played("chord", "chord", 0))
+    write_take(folder / "violin.mcap", perform([Passage("detache", 1.0)]).take(["imu"]))
+    return folder
+
+
+def test_hands_are_scored_by_leaving_each_player_out(folder):
+    figures = json.loads(downbow("evaluate", folder / "hands", "--leave-one-out", "--json").stdout)
+    assert [take["predicted"] for take in figures["takes"]] == ["curved", "flat"] * 3
+
+
+def test_a_taught_starter_is_scored_on_hands_and_on_playing_together(folder):
+    assert "curved, flat" in downbow("teach", folder / "hands", "-o", folder / "taught").stdout
+    sessions = folder / "hands" / "flat-0.mcap", folder / "chord.mcap"
+    figures = json.loads(downbow("evaluate", *sessions, "--model", folder / "taught", "--json").stdout)
+    assert {take["session"]: take["predicted"] for take in figures["takes"]} == {"flat-0": "flat", "chord": "chord"}
+
+
+def test_the_tensor_is_saved_as_a_picture(folder):
+    image = pytest.importorskip("matplotlib.image")
+    downbow(
+        "tensor", folder / "chord.mcap", "--at", 1, "--resolution", "40×60", "--ratio", "100:0", "-o", folder / "t.png"
+    )
+    picture = image.imread(folder / "t.png")
+    assert picture.shape[:2] == (720, 480) and picture[..., 0].std() > 0.1
+    assert (picture[..., 0] == picture[..., 2]).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["train", "chord.mcap", "violin.mcap", "-o", "model"], "one instrument"),
+        (["train", "chord.mcap", "--recipe", "paper", "--ratio", "0:0", "-o", "model"], "--ratio takes"),
+        (["evaluate", "hands"], "knows no hand shapes"),
+    ],
+)
+def test_mistakes_are_explained(folder, monkeypatch, arguments, cause):
+    monkeypatch.chdir(folder)
+    result = downbow(*arguments)
+    assert result.returncode and cause in " ".join(result.stderr.split()) and "Traceback" not in result.stderr
+    assert not (folder / "model").exists()

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from piano_kit import events_of, hand_take, played, said_at
+
+from downbow.models.evaluation import evaluate, verdicts_on
+from downbow.models.piano.corpus import read_corpus
+from downbow.models.piano.embedding import embed
+from downbow.models.piano.examples import FEATURES
+from downbow.models.piano.settings import PianoSettings
+from downbow.models.piano.training import train
+from downbow.recognition.model import load_model, save_model
+from downbow.streams.errors import DownbowError
+from downbow.streams.samples import Tick
+
+
+def predictions(takes, model):
+    return [span.predicted["fused"] for span in evaluate(takes, model).spans]
+
+
+def test_the_live_recipe_learns_the_papers_labels_and_hears_their_postures(tmp_path):
+    pytest.importorskip("tensorflow")
+    kinds = {"pro_scale": ("scale", None), "amateur_chord": ("chord", "dropped_wrist")}
+    takes = [played(x, label, seed, fault=fault) for label, (x, fault) in kinds.items() for seed in range(3)]
+    save_model(train(takes, PianoSettings(effort=0.15)), tmp_path / "model")
+    model = load_model(tmp_path / "model")
+    assert model.card.branches == ["sound", "picture", "tensor"]
+    assert predictions([played(x, label, 9, 2.5, fault=fault) for label, (x, fault) in kinds.items()], model) == [
+        *kinds
+    ]
+    events = events_of(played("chord", "any", 9, sensors=["audio"]).inputs(), model)
+    assert said_at(events, "posture", 2.9) == ["amateur"]
+
+
+def test_the_papers_recipe_runs_in_the_core_at_another_resolution_and_ratio(tmp_path):
+    pytest.importorskip("tensorflow")
+    kinds = {"balanced_scale": None, "strained_scale": "forward_head"}
+    takes = [played("scale", label, seed, 6.0, fault=fault) for label, fault in kinds.items() for seed in range(3)]
+    save_model(train(takes, PianoSettings("paper", effort=0.4, resolution=(20, 30), picture_share=1.0)), tmp_path / "m")
+    model = load_model(tmp_path / "m")
+    assert predictions([played("scale", label, 9, 2.5, fault=fault) for label, fault in kinds.items()], model) == [
+        *kinds
+    ]
+    assert said_at(events_of(played("lap", "rest", 9).inputs(), model), "technique", 2.9) == ["rest"]
+
+
+def test_training_sees_the_windows_that_the_core_does():
+    take, model = played("arpeggio", "rest", 0, 2.0, ["audio"]), load_model(None, "piano")
+    corpus = read_corpus([take], ["rest"], "live", 1.0)
+    embedding = embed(model, {"audio": FEATURES["audio"](corpus.windows("audio", np.array([-1])))})["sound"][0]
+    live = verdicts_on(take, model)[-1].opinions["sound"].logits
+    np.testing.assert_allclose(model.networks["sound"].head.logits(embedding), live, atol=0.1)
+
+
+def test_hand_shapes_are_learnt_from_takes_shorter_than_the_window_and_announced():
+    shapes = ["curved", "dropped", "flat"]
+    model = train([hand_take(shape, seed, 0.8) for shape in shapes for seed in range(6)], PianoSettings())
+    assert model.card.vocabularies == {"hand": [*shapes, "rest"]}
+    assert predictions([hand_take(shape, 9, 0.6) for shape in shapes], model) == shapes
+    events = events_of([*hand_take("flat", 8).inputs(), Tick(3.7)], model)
+    assert said_at(events, "hand", 0.0, 2.9, 3.7) == ["rest", "flat", "rest"]
+
+
+def test_a_class_that_was_never_in_view_is_named():
+    unseen = hand_take("flat", 0)
+    frames = [replace(frame, hand=frame.hand * np.nan) for frame in unseen.inputs()]
+    with pytest.raises(DownbowError, match="to learn flat from"):
+        train([hand_take("curved", 0), replace(unseen, inputs=lambda: iter(frames))], PianoSettings())
