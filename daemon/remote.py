@@ -1,6 +1,7 @@
 """The command line's end of the control port. It imports little, since a panic cannot wait for numpy."""
 
 import json
+import re
 import socket
 import tomllib
 from pathlib import Path
@@ -24,7 +25,9 @@ def control_address(show: Path | None, port: int | None) -> tuple[str, int]:
     if port or not (show or path.is_file()):
         return "127.0.0.1", port or DEFAULT_PORT
     try:
-        control = tomllib.loads(read_text(path, 1 << 20))["control"]
+        text = read_text(path, 1 << 20)
+        table = re.search(r"^[ \t]*\[control\].*(?:\n(?![ \t]*\[).*)*", text, re.MULTILINE)
+        control = tomllib.loads(f"{table[0]}\n" if table else text)["control"]
         bind = str(control.get("bind", "127.0.0.1"))
         return _ANY_ADDRESS.get(bind, bind), int(control.get("port", DEFAULT_PORT))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

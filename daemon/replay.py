@@ -12,7 +12,7 @@ from ..streams.errors import DownbowError
 from ..streams.samples import Control, Event, Instrument, instrument_of
 from ..streams.session import Session
 from ..streams.session_codec import time_of
-from .cues.rehearsal import ReplayedCues
+from .cues.rehearsal import Alive, ReplayedCues
 from .cues.sheet import Sheet, make_sheet
 from .health import Health, sensor_addresses
 from .lineup import Lineup, make_core, make_seat
@@ -90,7 +90,7 @@ def recognise(session: Session, lineup: Lineup, with_health: bool, cues: Replaye
 def as_sent(session: Session, cues: ReplayedCues | None = None) -> Moments:
     if not session.has_events:
         raise DownbowError(f"{session.path} holds no sent events; only a recording does. Leave out --as-sent.")
-    alive = {(part, sensor): True for part in session.header.parts for sensor in session.sensors(part)}
+    alive: Alive = {(part, sensor): True for part in session.header.parts for sensor in session.sensors(part)}
 
     def moments() -> Moments:
         for entry in session.entries(["events", "controls"]):

@@ -1,5 +1,6 @@
 """A running show: sensors, control port and outputs around the engine, and changing them without a restart."""
 
+import gc
 import logging
 import sys
 import threading
@@ -109,6 +110,8 @@ def run_show(path: Path, signals: Signals) -> None:
     notifier, memory = Notifier(), Memory(path)
     stage = Stage(load_show(path), memory)
     reloader = None
+    gc.freeze()  # What is loaded by now stays, and need not be searched while an event waits.
+    gc.enable()
     try:
         _announce(path, stage.show, notifier)
         while not signals.stop:
@@ -134,7 +137,7 @@ def _announce(path: Path, show: Show, notifier: Notifier) -> None:
     status = f"running {path}: {', '.join(show.parts)} to {outputs or 'no output'}"
     log.info("%s", status)
     if show.cues:
-        log.info("%d cues, which fire only while armed; see `downbow status` and `downbow arm`", len(show.cues))
+        log.info("cues fire only while armed; see `downbow status` and `downbow arm`")
     notifier.ready(status)
 
 

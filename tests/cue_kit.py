@@ -89,7 +89,10 @@ def jack_server(jackd):
             return time.sleep(0.2)
         return True
 
-    with patch.dict(os.environ, settings), subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+    with (
+        patch.dict(os.environ, settings),
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server,
+    ):
         try:
             eventually(answers)
             yield

@@ -1,5 +1,6 @@
 """`downbow run`"""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,9 @@ def run(show: Annotated[Path, typer.Argument(help="The show file; `downbow init`
     from ..signals import Signals
 
     signals = Signals()  # Before the slow imports, so that an early signal is not fatal.
+
+    # Starting makes no garbage worth looking for. `run_show` switches collection on again.
+    gc.disable()
 
     from ..logs import background_log
     from ..stage import run_show

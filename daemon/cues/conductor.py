@@ -8,7 +8,7 @@ import heapq
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.samples import Event, Sample, Sensor
@@ -56,7 +56,6 @@ class Conductor:
     def load(self, sheet: Sheet, outputs: Mapping[str, Output]) -> None:
         """Change to another sheet, or other outputs. What was released comes back, and no other message is repeated."""
         self._end(self._watches)
-        self._rig.mixer.cut(self.now_s)
         self.sheet, self._flashes.per_s = sheet, sheet.flashes_per_s
         self._watches = [Watch(cue, make_action(cue, outputs[cue.table.to], self._rig)) for cue in sheet.cues]
         self._universes = [output for output in outputs.values() if isinstance(output, DmxOutput)]
@@ -68,6 +67,7 @@ class Conductor:
         self._index(self.scene if self.scene in sheet.scenes else next(iter(sheet.scenes), ""))
         self._opened = self._opened or not self._stopped()
         self._take_up(self._in_scene)
+        self._rig.mixer.cut(self.now_s)
         self._render()
 
     def expect_fresh_core(self) -> None:
@@ -85,6 +85,7 @@ class Conductor:
         for watch in self._in_scene:
             if watch.cue.kind != "panic" and not watch.on:
                 watch.action.clear()
+        self._rig.mixer.cut(self.now_s)
         self._render()
 
     def switch(self, name: str, on: bool) -> None:
@@ -186,7 +187,7 @@ class Conductor:
         self._take_up([watch for watch in self._in_scene if watch.part in back])
         return lost
 
-    def _hear(self, address: str, value: float, lost: Iterable[str]) -> None:
+    def _hear(self, address: str, value: float, lost: Container[object]) -> None:
         watches = self._by_address.get(address, [])
         if not value and address in self._by_during:
             self._end([watch for watch in self._by_during[address] if watch.ends_s == math.inf])

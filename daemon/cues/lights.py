@@ -52,10 +52,9 @@ class Mixer:
         self._fading[glow] = None
 
     def cut(self, now_s: float) -> None:
-        """End every fade-out at once."""
+        """Finish every fade at once."""
         for glow in self._fading:
-            if not glow.target:
-                self.fade(glow, 0.0, 0.0, now_s)
+            self.fade(glow, glow.target, 0.0, now_s)
 
     def render(self, now_s: float, force: bool = False) -> None:
         if not (self._fading or self._stale):

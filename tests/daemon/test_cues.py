@@ -303,7 +303,7 @@ def test_panic_cuts_to_the_chosen_look_and_the_scene_returns_after_it(desk, arme
 
 
 def test_a_crash_is_resumed_with_its_lights_and_without_its_messages(desk):
-    opening = ('on = "scene", to = "max", address = "/go"', 'on = "scene", to = "dmx", channel = 2')
+    opening = ('on = "scene", to = "max", address = "/go"', 'on = "scene", to = "dmx", channel = 2, fade_s = 60')
     desk = desk(*opening, *(cue.replace("calm", "storm") for cue in HELD[:2]), armed=False)
     desk.conductor.resume("storm", ["arm"])
     desk.wait(1)

@@ -16,11 +16,15 @@ from sensor_bench import eventually, unused_udp_port
 from stage_kit import DOWNBOW, Armband, Daemon, Receiver, detache, downbow, write_show
 
 from downbow.daemon.control import ControlPort
+from downbow.daemon.cues.log import CueLog
+from downbow.daemon.engine import Engine
 from downbow.daemon.lineup import load_lineup, sheet_for
 from downbow.daemon.memory import Memory, State
 from downbow.daemon.midi_port import MidiPort
+from downbow.daemon.orders import Switch
 from downbow.daemon.outputs.dmx import SacnTable
 from downbow.daemon.outputs.midi import MidiTable
+from downbow.daemon.recording import RecordingPlan
 from downbow.daemon.show import ControlTable, load_show
 from downbow.drivers.inbox import Inbox
 from downbow.streams.errors import DownbowError
@@ -67,6 +71,8 @@ def test_a_show_is_worked_from_the_command_line_and_leaves_the_lights_dark(tmp_p
             for universe in (artnet, sacn):
                 universe.becomes(2, 200)
                 assert universe.levels(3)[-1] == 7
+            good = daemon.show.read_text()
+            daemon.show.write_text(f'{good}[[cues]]\non = "half-typed')
             assert "PANIC" in order("panic")
             for universe in (artnet, sacn):
                 universe.becomes(512, 90)
@@ -74,7 +80,7 @@ def test_a_show_is_worked_from_the_command_line_and_leaves_the_lights_dark(tmp_p
             order("panic", "toggle")
             sacn.becomes(2, 200)
 
-            daemon.show.write_text(daemon.show.read_text().replace("[200, 7]", "[100, 7]"))
+            daemon.show.write_text(good.replace("[200, 7]", "[100, 7]"))
             daemon.process.send_signal(signal.SIGHUP)
             sacn.becomes(2, 100)
             assert daemon.stop() == 0
@@ -145,6 +151,31 @@ def test_replay_fires_the_same_cues_each_time_and_only_with_rig(tmp_path):
         first, second = (downbow(*replay, "--rig", "--scene", "storm") for _ in range(2))
     assert first == second and "withheld: within its cooldown" in first
     assert len(rig.values("/spark")) == 2 * first.count("fired") >= 6
+
+
+def test_a_recording_replays_with_the_cues_that_fired_live_and_a_lost_armband_fires_none(tmp_path):
+    more = f"{SPARK}cooldown_s = 1\n" + cue(on="violin.energy", above=0.2, hold_s=0.1, to="rig", address="/loud")
+    more += "".join(cue(**{way: "violin.detache"}, to="rig", address=f"/{way}") for way in ("enter", "leave"))
+    with Receiver() as rig:
+        path, *_ = write_show(tmp_path, rig.port, more=more)
+        show, now_s, inbox, entries = load_show(path), 0.0, Inbox(), []
+        lineup, output = load_lineup(show), show.outputs["rig"].open("rig")
+        engine = Engine(lineup, [output], lambda: now_s, inbox, RecordingPlan(tmp_path))
+        engine.conductor.log = CueLog(entries.append)
+        engine.conductor.load(sheet_for(show, lineup), {"rig": output})
+        engine.switch(Switch("record", True))
+        engine.switch(Switch("arm", True))
+        for sample in detache().imu_samples():
+            now_s = sample.arrival_s
+            inbox.put(sample)
+            engine.step()
+        for _ in range(30):
+            now_s += 0.03
+            engine.step()
+        engine.close()
+        told = downbow("replay", engine.recording.path, "--show", path, "--rig", "--speed", "max")
+    assert [line for line in told.splitlines() if " cue " in line] == list(map(str, entries))
+    assert entries[-1].why == "violin has no sensor" and rig.values("/enter") and not rig.values("/leave")
 
 
 def test_a_real_tremolo_on_a_dimmer_is_no_strobe_at_any_replay_speed(tmp_path, shared_data):
