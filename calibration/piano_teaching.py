@@ -11,7 +11,7 @@ from ..models.material import material_of
 from ..models.moments import spread
 from ..models.piano.corpus import Corpus, batches, read_corpus
 from ..models.piano.embedding import embed
-from ..models.piano.examples import FEATURES, Examples
+from ..models.piano.examples import Examples, features_at
 from ..models.piano.fitted import NEEDS, Fitted, assemble, narrowed
 from ..models.piano.hand import fit_hand
 from ..models.piano.training import by_kind
@@ -154,7 +154,7 @@ def _embedded(
         drawn = (examples.draw(len(some)) for some in batches(np.arange(count)))
     else:
         chosen = batches(spread(usable, MOST_TESTED))
-        drawn = (({x: FEATURES[x](corpus.windows(x, some)) for x in corpus.sensors}, some) for some in chosen)
+        drawn = ((features_at(corpus, some), some) for some in chosen)
     pieces = [(embed(model, features), some) for features, some in drawn]
     moments, found = np.concatenate([some for _, some in pieces]), {}
     for name in pieces[0][0]:

@@ -21,7 +21,7 @@ from ..recognition.graphs import Graph, StreamedGraph
 from ..recognition.model import Model
 from ..streams.errors import DownbowError
 from ..streams.names import osc_name
-from ..streams.samples import Floats
+from ..streams.samples import Floats, Sensor
 from ..streams.takes import Take
 from .refit import refit
 
@@ -89,7 +89,9 @@ def teach(takes: Sequence[Take], base: Model) -> Lesson:
         ]
     branches: list[BranchName] = [name for name in card.branches if name in networks]
     fusion = {key(group): card.fusion[key(group)] for group in groups(branches)} | fitted_weights(taught, validation)
-    still = {sensor: card.still_below[sensor] for sensor in sorted({SENSOR_OF[name] for name in branches})}
+    still: dict[Sensor, float] = {
+        x: below for x, below in sorted(card.still_below.items()) if x in map(SENSOR_OF.get, branches)
+    }
     for sensor, track in tracks.items():
         still[sensor] = min(still[sensor], still_below(track, len(classes), card.window_s))
     changes = {
@@ -129,7 +131,7 @@ class _Pupil:
     def clear_of_held(self) -> NDArray[np.bool_]:
         """The rows that no held-out window reaches back to, for each class that has enough of them."""
         track, usable = self._track, ~self._track.held
-        clear = ~maximum_filter1d(track.held, self._length, origin=-(self._length // 2))
+        clear = np.logical_not(maximum_filter1d(track.held, self._length, origin=-(self._length // 2)))
         for label in np.unique(track.label):
             own = track.label == label
             if (clear & own).sum() >= self._length:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..recognition.announcer import Verdict
 from ..recognition.calibration import parse_calibration
-from ..recognition.card import groups, key
+from ..recognition.card import BranchName, groups, key
 from ..recognition.core import Core, Part
 from ..recognition.fusion import product
 from ..recognition.model import Model
@@ -107,8 +107,9 @@ def evaluate(takes: Sequence[Take], model: Model, report: Report = silent, hand:
             f"{hands[0].name}: this shows only a hand, and the model knows no hand shapes. "
             "Make one that does with `downbow train` or `downbow teach`, and name it with --model."
         )
-    kinds = ((playing, [x for x in branches if x != "hand"]), (hands, [x for x in branches if x == "hand"]))
-    return _joined([_evaluate(own, narrowed(model, kind), report) for own, kind in kinds if own])
+    others: list[BranchName] = [name for name in branches if name != "hand"]
+    scored = [_evaluate(playing, narrowed(model, others), report)] if playing else []
+    return _joined(scored + ([_evaluate(hands, narrowed(model, ["hand"]), report)] if hands else []))
 
 
 def _evaluate(takes: Sequence[Take], model: Model, report: Report) -> Evaluation:

@@ -8,7 +8,7 @@ from ..streams.liveness import LOST_AFTER_S, Liveness
 from ..streams.samples import DepthFrame, Event, Floats, ImuSample, Sample, Sensor, sensor_of
 from .announcer import Announcer, Verdict
 from .bow.follower import BowFollower
-from .branches import branches_for
+from .branches import Branches, branches_for
 from .calibration import Calibration
 from .card import SENSOR_OF, BranchName
 from .decision import DECISION_RATE_HZ, Decider
@@ -26,7 +26,7 @@ class Violinist:
     ) -> None:
         self._name, self._card, self._observer = name, model.card, observer
         self._imu, self._depth = ImuFeed(calibration), DepthFeed(calibration, model.card.recipe)
-        self._branches = {sensor: branches_for(model, sensor) for sensor in model.card.sensors}
+        self._branches: dict[Sensor, Branches] = {sensor: branches_for(model, sensor) for sensor in model.card.sensors}
         self._bow = BowFollower(calibration)
         self._decider = Decider(len(model.card.classes))
         self._liveness: dict[Sensor, Liveness] = defaultdict(Liveness)

@@ -14,6 +14,11 @@ FEATURES = {"audio": sound_features, "camera": picture_features}
 BALANCE = 0.3  # a class is drawn in proportion to this power of its size: rare ones more often, but not as if common
 
 
+def features_at(corpus: Corpus, moments: Ints) -> dict[Sensor, Floats]:
+    """Each sensor's network input, as it was recorded."""
+    return {sensor: FEATURES[sensor](corpus.windows(sensor, moments)) for sensor in corpus.sensors}
+
+
 class Examples:
     def __init__(self, corpus: Corpus, usable: NDArray[np.bool_], rng: np.random.Generator) -> None:
         self._corpus, self._rng, self._sensors = corpus, rng, corpus.sensors

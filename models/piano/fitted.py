@@ -10,7 +10,7 @@ from ...recognition.card import BranchName, Scores
 from ...recognition.model import Model, Network
 from ...recognition.piano.card import PianoCard
 from ...streams.samples import Floats, Sensor
-from ..fusion_weights import accuracies, fitted_weights
+from ..fusion_weights import Validation, accuracies, fitted_weights
 from ..tracks import Ints
 
 NEEDS: dict[BranchName, tuple[Sensor, ...]] = {
@@ -36,7 +36,7 @@ def assemble(fitted: Mapping[BranchName, Fitted], kept: Model | None, held_out: 
     fusion, accuracy = dict(kept.card.fusion if kept else {}), {}
     card = (kept.card.model_dump() if kept else {}) | card
     for name, each in fitted.items():
-        validation = {name: (np.arange(len(each.labels)), each.logits, each.labels)}
+        validation: Validation = {name: (np.arange(len(each.labels)), each.logits, each.labels)}
         as_published = card["recipe"] == "paper" and name == "tensor"
         fusion |= {name: [1.0]} if as_published else fitted_weights([name], validation)
         accuracy |= accuracies([name], validation, fusion)

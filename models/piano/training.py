@@ -81,7 +81,7 @@ def _corpus(takes: list[Take], classes: list[str], settings: PianoSettings, repo
     every_s, settled = (0.1, 0.6) if live else (settings.window_s / 2, 1.0)
     corpus = read_corpus(everything, classes, settings.recipe, settings.window_s, held, every_s, settled, report=report)
     own = corpus.take < len(takes)
-    used = [sensor for sensor in corpus.sensors if (corpus.has(sensor) & own).any()]
+    used: list[Sensor] = [sensor for sensor in corpus.sensors if (corpus.has(sensor) & own).any()]
     if not used:
         raise DownbowError("The sessions hold no sound, and no landmarks with an arm in view, within their labels.")
     for sensor, ends in corpus.ends.items():

@@ -1,6 +1,6 @@
 """Holds a pianist's recent sound and landmarks, and asks the networks for their opinions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -59,8 +59,8 @@ class Branches:
         if "camera" in self._rings:
             self._push("camera", *self._picture.rows(points, time_s))
 
-    def lose(self, sensors: Collection[Sensor]) -> None:
-        for sensor in self._rings.keys() & sensors:
+    def lose(self, sensor: Sensor) -> None:
+        if sensor in self._rings:
             self._rings[sensor].fill(self._blank[sensor])
             self._ask(sensor)
 

@@ -44,7 +44,7 @@ class Pianist:
         self._liveness[sensor].see(sample)
         self.alive[sensor] = self._liveness[sensor].alive(now_s)
         if now_s - sample.time_s > LOST_AFTER_S or not self.alive[sensor]:
-            self._branches.lose([sensor])
+            self._branches.lose(sensor)
             return []
         if isinstance(sample, AudioBlock):
             self._branches.hear(sample)
@@ -55,9 +55,10 @@ class Pianist:
 
     def advance(self, now_s: float, muted: bool) -> list[Event]:
         """Notice lost sensors, and decide if a decision is due."""
-        if lost := [x for x in self.alive if self.alive[x] and not self._liveness[x].alive(now_s)]:
-            self.alive |= dict.fromkeys(lost, False)
-            self._branches.lose(lost)
+        for sensor, liveness in self._liveness.items():
+            if self.alive[sensor] and not liveness.alive(now_s):
+                self.alive[sensor] = False
+                self._branches.lose(sensor)
         # Half a period after a violinist's, so that the two do not delay each other.
         due = math.floor(now_s * DECISION_RATE_HZ + 0.5 + 1e-6)
         if due <= self._decided and not (muted and any(each.playing for each in self._deciders.values())):

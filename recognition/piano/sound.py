@@ -87,7 +87,7 @@ def sound_features(windows: Floats) -> Floats:
 
     # Every other frame is shown, so each takes in half of its neighbours.
     blurred = 0.5 * padded[:, 1:-1] + 0.25 * (padded[:, :-2] + padded[:, 2:])
-    patches = sliding_window_view(blurred, (2 * REACH + 1, 2 * SPAN + 1), (1, 2))[..., ::2, :][which, frame, key]
+    patches = sliding_window_view(blurred, (1, 2 * REACH + 1, 2 * SPAN + 1))[..., 0, ::2, :][which, frame, key]
     bands = windows[..., BAND_LEVEL]
     loudness = bands.max(axis=-1)
     peak = loudness.max(axis=1, keepdims=True)

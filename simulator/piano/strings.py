@@ -18,7 +18,7 @@ def _powers(base: Array, count: int) -> Array:
     return np.cumprod(np.vstack([np.ones_like(base), np.broadcast_to(base, (count - 1, len(base)))]), axis=0)
 
 
-def ringing(amplitudes: Array, hz: Array, decay_per_s: Array, samples: int) -> Array:
+def ringing(amplitudes: np.ndarray, hz: Array, decay_per_s: Array, samples: int) -> Array:
     """Damped sinusoids, summed. Factoring time into blocks makes this a matrix product, with no sine a sample."""
     poles = (2j * np.pi * hz - decay_per_s) / AUDIO_RATE_HZ
     starts = (_powers(np.exp(poles * BLOCK), -(-samples // BLOCK)) * amplitudes).astype(np.complex64, order="C")
