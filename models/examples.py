@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 from scipy.spatial.transform import Rotation
 
+from ..recognition.features import BOW, PICTURE
 from ..streams.samples import Floats
 from .tracks import IDLE, Ints, Track
 
@@ -92,13 +93,21 @@ class Examples:
 
     def _other_camera(self, rows: Floats, labels: Ints) -> Floats:
         """Another size of player, place in the picture and distance, and sometimes something in the way."""
-        count, size = len(rows), rows.shape[-1]
+        # Resampling smooths the camera's noise, so half of the clips are only moved by whole pixels.
+        count, size = len(rows) // 2, rows.shape[-1]
         zoom = np.exp(self._spread(0.07, count, 1, 1, 1) + self._spread(0.05, count, 2, 1, 1))
         source = (np.arange(size)[:, None] - size / 2) * zoom + size / 2 + self._spread(1.5, count, 2, 1, 1)
         warp = np.maximum(1 - np.abs(source - np.arange(size)), 0).astype(np.float32)
         warp[:, 0] *= np.exp(self._spread(0.08, count, 1, 1))
-        rows = warp[:, :1] @ rows @ warp[:, 1:].transpose(0, 1, 3, 2)
-        for clip in rows[self._rng.integers(4) :: 4]:
+        pictures = rows[PICTURE]
+        pictures[::2][:count] = warp[:, :1] @ pictures[::2][:count] @ warp[:, 1:].transpose(0, 1, 3, 2)
+        for clip in pictures[1::2]:
+            clip[:] = np.roll(clip, np.rint(self._spread(1.5, 2)).astype(int), axis=(1, 2))
+        speed = rows[BOW][..., 0]
+        speed[:] = 0.5 + (speed - 0.5) * np.exp(self._spread(0.1, len(rows), 1))
+        # Without a bow in view the readings never change, and normalising a constant would magnify its rounding.
+        rows[BOW] += self._spread(0.005, len(rows), 1, 2) + self._spread(0.005, len(rows), self._length, 2)
+        for clip in pictures[self._rng.integers(3) :: 3]:
             (top, left), (height, width) = self._rng.integers(0, size, 2), self._rng.integers(3, size // 4, 2)
             clip[:, top : top + height, left : left + width] = self._rng.choice([0.0, self._rng.uniform(0.3, 1.0)])
         return self._with_dropouts(rows)

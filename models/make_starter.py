@@ -14,7 +14,7 @@ from .training import train
 # Variety comes from new players, so there are many, briefly. Benchmarks use seeds from 100,000 up.
 FILMED_PLAYERS, FILMED_S = 240, 24.0
 OTHER_PLAYERS, OTHER_S = 400, 36.0
-SETTINGS = Settings(effort=3.0, rest_share=0.3)
+SETTINGS = Settings(effort=2.0, rest_share=0.3)
 
 
 def simulated_take(seed: int, seconds: float, sensors: tuple[Sensor, ...]) -> Take:

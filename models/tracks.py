@@ -117,7 +117,7 @@ def read_tracks(
         elif isinstance(item, DepthFrame) and "depth" in take.sensors:
             view = cameras[0][1].finder.see(item)
             for turn, feed, pictures in cameras:
-                seen = (item, view) if turn is None else _turned(item, view, turn, recipe)
+                seen = (item, view, None) if turn is None else (*_turned(item, view, turn, recipe), cameras[0][1].bow)
                 pictures.add(feed.grid, *feed.rows(*seen))
     gathered = [motion, *(pictures for _, _, pictures in cameras)]
     return [each.track(number, take.labels, held, classes) for each in gathered if each.rows]

@@ -1,21 +1,23 @@
 """Holds each sensor's recent rows and asks its networks for an opinion."""
 
+import math
+
 import numpy as np
 
 from ..streams.errors import DownbowError
 from ..streams.ring import Ring
 from ..streams.samples import Floats, Sensor
 from .card import SENSOR_OF, BranchName, window_rows
-from .features import PAPER_PIXELS, coarse, movement, network_inputs
+from .features import DEPTH_ROW, PAPER_PIXELS, coarse, movement, network_inputs
 from .fusion import Opinion
 from .graphs import Graph, StreamedGraph
 from .model import Model
-from .player import PICTURE_PIXELS
 
-# The live 3D-CNN's strides in time: its change between frames, four convolutions, then the LSTM. Training skips the
-# frames between; streaming computes them all, so each layer's inputs lie the product of the earlier strides apart.
+# The live 3D-CNN's strides in time: the change between frames, then four convolutions. Training skips the frames
+# between; streaming computes them all, so each layer's inputs lie the product of the earlier strides apart.
 DEPTH_STRIDES = (1, 2, 2, 1, 1)
-DEPTH_SPACINGS = (1, *np.cumprod(DEPTH_STRIDES).tolist())
+# Those of the five stages, of the bow's readings and of the LSTM.
+DEPTH_SPACINGS = (1, *np.cumprod(DEPTH_STRIDES[:-1]).tolist(), 1, math.prod(DEPTH_STRIDES))
 # The paper's 3D-CNN takes longer than a frame lasts, so it is asked only this often, in frames.
 PAPER_DEPTH_EVERY = 7
 
@@ -96,7 +98,7 @@ class StreamedDepth(Branches):
     """The live 3D-CNN, at one step a frame."""
 
     def __init__(self, model: Model) -> None:
-        super().__init__(model, "depth", (PICTURE_PIXELS, PICTURE_PIXELS))
+        super().__init__(model, "depth", DEPTH_ROW)
         self._graph = StreamedGraph(self._networks["depth"].graph, DEPTH_SPACINGS)
         self._embedding: Floats = np.empty(0)
 

@@ -1,5 +1,6 @@
 """What each network is shown of a window. Every function takes any leading axes, so a batch and a live window agree."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -7,10 +8,15 @@ from numpy.typing import NDArray
 
 from ..streams.samples import Floats, Sensor
 from .card import BranchName, Recipe
+from .player import PICTURE_PIXELS
 
 # Typical bowing: 0.15 g and 50 degrees a second.
 TYPICAL = np.array([0.15] * 3 + [50.0] * 3, np.float32)
 GYRO_BIAS_DPS = 4.0  # the most that an uncalibrated gyro is expected to read at rest
+
+# A live depth row is the player's picture with one more line beneath, which opens with two readings of the bow.
+DEPTH_ROW = (PICTURE_PIXELS + 1, PICTURE_PIXELS)
+PICTURE, BOW = np.s_[..., :PICTURE_PIXELS, :], np.s_[..., PICTURE_PIXELS, :2]
 
 PAPER_PIXELS = 64
 PAPER_FRAMES = 90
@@ -59,6 +65,14 @@ def _statistics(motion: Floats) -> Floats:
     return np.concatenate([intervals.mean(axis=-3), np.sqrt(variance), variance], axis=-1)
 
 
+def depth_row(picture: Floats, bow_speed_mps: float, at_the_string: bool) -> Floats:
+    """Everything lies between 0 and 1. The speed is compressed, since a tremolo's is a twentieth of a martelé's."""
+    row = np.zeros(DEPTH_ROW, np.float32)
+    row[PICTURE] = picture
+    row[BOW] = (min(max(0.5 + math.asinh(bow_speed_mps / 0.1) / 8, 0.0), 1.0), at_the_string)
+    return row
+
+
 def paper_picture(depth_mm: NDArray[np.uint16]) -> Floats:
     """The whole frame as 64 by 64 grey levels, each the mean of four readings."""
     rows, columns = (((np.arange(2 * PAPER_PIXELS) + 0.5) * size / (2 * PAPER_PIXELS)) for size in depth_mm.shape)
@@ -75,7 +89,7 @@ def paper_clip(pictures: Floats) -> Floats:
 
 def coarse(rows: Floats, sensor: Sensor) -> Floats:
     """The little of each row that `movement` needs."""
-    return rows[..., 3:] if sensor == "imu" else _pooled(rows, 4)
+    return rows[..., 3:] if sensor == "imu" else _pooled(rows[..., : rows.shape[-1], :], 4)
 
 
 def movement(window: Floats, sensor: Sensor) -> Floats:

@@ -6,7 +6,7 @@ from downbow.models.bowing.paper import depth_cnn, statistics_lstm
 from downbow.models.camera import rotate_depth, rotation
 from downbow.models.export import export
 from downbow.recognition.branches import DEPTH_SPACINGS
-from downbow.recognition.features import imu_features
+from downbow.recognition.features import DEPTH_ROW, imu_features
 from downbow.recognition.graphs import StreamedGraph
 from downbow.recognition.model import load_model
 from downbow.streams.errors import DownbowError
@@ -16,7 +16,7 @@ def test_the_streamed_3d_cnn_agrees_with_the_whole_window_at_every_frame():
     model = load_model(None)
     net, graph = DepthNet(45, len(model.card.classes)), StreamedGraph(model.networks["depth"].graph, DEPTH_SPACINGS)
     net.load(model.networks["depth"].weights)
-    frames, length = np.random.default_rng(0).random((70, 48, 48), np.float32), net.input_shape[0]
+    frames, length = np.random.default_rng(0).random((70, *DEPTH_ROW), np.float32), net.input_shape[0]
     graph.begin(frames[0])
     streamed = [graph.step(frame) for frame in frames]
     padded = np.concatenate([frames[[0] * (length - 1)], frames])
