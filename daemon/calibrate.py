@@ -18,7 +18,7 @@ from .show import load_show
 
 def calibrate_show(path: Path, part: str | None, performer: str, output: Path | None, wait_s: float) -> None:
     show = load_show(path)
-    name = show.part_named(part)
+    name = _violin_among({name: table.instrument for name, table in show.parts.items()}, part, path)
     config = show.parts[name]
     performer = performer or config.performer
     # The part's file is its own performer's, so a stand-in gets another.
@@ -37,11 +37,9 @@ def calibrate_show(path: Path, part: str | None, performer: str, output: Path | 
 
 
 def calibrate_session(path: Path, part: str | None, performer: str, output: Path | None) -> None:
-    takes = read_takes(path)
-    chosen = [take for take in takes if part in (None, take.part)]
-    if len(chosen) != 1:
-        raise DownbowError(f"{path} holds {', '.join(take.part for take in takes)}. Choose one with --part.")
-    take = replace(chosen[0], performer=performer or chosen[0].performer)
+    takes = {take.part: take for take in read_takes(path)}
+    take = takes[_violin_among({name: take.instrument for name, take in takes.items()}, part, path)]
+    take = replace(take, performer=performer or take.performer)
     target = output or _usual_file(Path(), take.performer or take.part)
     earlier = _earlier(target, take.performer, chosen=output is not None)
     try:
@@ -49,6 +47,16 @@ def calibrate_session(path: Path, part: str | None, performer: str, output: Path
     except DownbowError as error:
         raise DownbowError(f"{path}: {error}") from error
     _say_how_to_use(target, None, "the part in your show file")
+
+
+def _violin_among(instruments: dict[str, str], part: str | None, path: Path) -> str:
+    violins = [name for name, instrument in instruments.items() if instrument == "violin"]
+    if not violins or instruments.get(part or "", "violin") != "violin":
+        raise DownbowError(f"{path}: only a violin is calibrated. To fit a pianist, use `downbow teach`.")
+    chosen = [name for name in violins if part in (None, name)]
+    if len(chosen) != 1:
+        raise DownbowError(f"{path} holds {', '.join(violins)}. Choose one with --part.")
+    return chosen[0]
 
 
 def _usual_file(folder: Path, performer: str) -> Path:

@@ -4,7 +4,7 @@ import pytest
 from stage_kit import downbow
 
 from downbow.recognition.calibration import Calibration, load_calibration, save_calibration
-from downbow.simulator import Band, Passage, Player, perform
+from downbow.simulator import Band, Passage, Player, perform, piano
 from downbow.streams.errors import DownbowError
 from downbow.streams.session import write_take
 
@@ -64,3 +64,11 @@ def test_a_failed_exercise_leaves_the_calibration_alone(tmp_path):
 def test_an_unknown_part_is_refused_with_the_known_ones(session):
     with pytest.raises(DownbowError, match=r"holds violin.*--part"):
         downbow("calibrate", session, "--part", "second")
+
+
+def test_a_pianist_is_not_calibrated(tmp_path):
+    performance = piano.perform([piano.Passage("scale", 1.0)], piano.Pianist.random(0), piano.Room.random(0), 0)
+    write_take(tmp_path / "scale.mcap", performance.take())
+    with pytest.raises(DownbowError, match="only a violin is calibrated"):
+        downbow("calibrate", tmp_path / "scale.mcap", "-o", tmp_path / "pianist.json")
+    assert not (tmp_path / "pianist.json").exists()
