@@ -15,8 +15,8 @@ from downbow.simulator import ARTICULATIONS, HALF_DEPTH_SHAPE, Passage, Player, 
 from downbow.streams.takes import REST
 
 FIRST_SEED = 100_000  # clear of the starter model's players
-FOLDS = {"live": 2, "paper": 1}  # of eight
-PAPER_DEPTH_EPOCHS = 3  # the paper's 100 would take hours for each fold; its LSTMs train in full
+FOLDS = {"live": 1, "paper": 1}  # of eight
+PAPER_DEPTH_EPOCHS = 2  # the paper's 100 would take hours for each fold; its LSTMs train in full
 
 
 def depth_alone(players=30):

@@ -63,8 +63,9 @@ class Examples:
         rows, labels = self._track.read(ends, np.arange(self._length - 1, -1, -1) * tempo + rng.random((count, 1)))
         labels[:, -1] = classes
         if self._track.sensor == "imu":
-            # Takes with and without gravity are spliced, so each is first brought to about zero.
-            rows[..., :3] += self._spread(0.02, count, 1, 3) - rows[..., :3].mean(axis=1, keepdims=True)
+            # Takes with and without gravity are spliced, so each is brought to zero and then leant its own way.
+            lean_g = self._spread(0.02 if self._fixed_mount else 0.15, count, 1, 3)
+            rows[..., :3] += lean_g - rows[..., :3].mean(axis=1, keepdims=True)
             rows *= np.exp(self._spread(0.2, count, 1, 1))
         return rows, labels
 
@@ -89,7 +90,11 @@ class Examples:
             mount = Rotation.from_euler("xy", angles, degrees=True) * mount  # any roll, and either way round
             rows *= rng.choice([-1, 1], (count, 1, 1))  # an up bow for a down bow
         turned = rows.reshape(count, -1, 3) @ mount.as_matrix().transpose(0, 2, 1).astype(np.float32)
-        return self._with_dropouts(turned.reshape(rows.shape))
+        rows = turned.reshape(rows.shape)
+        if not self._fixed_mount:
+            # Somebody else's band may also have a poor radio, which loses readings all the time.
+            self._with_dropouts(rows, most=self._length // 6)
+        return self._with_dropouts(rows)
 
     def _other_camera(self, rows: Floats, labels: Ints) -> Floats:
         """Another size of player, place in the picture and distance, and sometimes something in the way."""
@@ -112,11 +117,11 @@ class Examples:
             clip[:, top : top + height, left : left + width] = self._rng.choice([0.0, self._rng.uniform(0.3, 1.0)])
         return self._with_dropouts(rows)
 
-    def _with_dropouts(self, rows: Floats) -> Floats:
+    def _with_dropouts(self, rows: Floats, most: int = 3) -> Floats:
         """Bridge a few gaps with straight lines, as the grid does."""
         rng = self._rng
         for window in np.flatnonzero(rng.random(len(rows)) < 0.25 * self._variety):
-            for start in rng.integers(0, self._length - 2, rng.integers(1, 4)):
+            for start in rng.integers(0, self._length - 2, rng.integers(1, most + 1)):
                 end = min(start + 2 + int(rng.exponential(4)), self._length - 1)
                 rows[window, start : end + 1] = np.linspace(rows[window, start], rows[window, end], end - start + 1)
         return rows

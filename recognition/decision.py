@@ -6,11 +6,12 @@ from ..streams.samples import Floats
 
 DECISION_RATE_HZ = 25.0
 # A rival gathers evidence while it leads the announced class by more than this, and loses it otherwise.
-MARGIN = 0.1
-# Evidence needed, in seconds of complete certainty. Breaking a silence takes the most: a wrong cue there is the worst.
-TO_CHANGE_S = 0.1
-TO_STOP_S = 0.25
-TO_START_S = 0.35
+MARGIN = 0.15
+# Evidence needed, in seconds of complete certainty. Starting and stopping take the most: a wrong cue in a silence is
+# the worst error, and a jolt in mid-phrase can look like rest for a moment.
+TO_CHANGE_S = 0.06
+TO_STOP_S = 0.4
+TO_START_S = 0.33
 
 
 class Decider:

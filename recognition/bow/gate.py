@@ -10,9 +10,10 @@ BOWING_FLOOR_DPS = 7.0
 IDLE_FLOOR_DPS = 15.0
 
 # Of a sensor that has only just started, nothing earlier is known: a quick movement at once is taken for a first
-# stroke, and a single bow-like stroke soon after for playing.
+# stroke, and a single full stroke soon after for playing.
 UNSEEN_FLOOR_DPS = 50.0
 UNSEEN_FOR_S, NEW_FOR_S = 0.5, 2.0
+NEW_PEAK_DPS, NEW_SWEEP_DEG = 60.0, 14.0
 
 # Half of the least that recorded détaché and martelé reach, and more than a wandering arm does.
 LEAST_PEAK_DPS, LEAST_SWEEP_DEG, LEAST_PURITY = 35.0, 7.0, 0.7
@@ -32,6 +33,8 @@ class Stroke:
     began_s: float
     decisive: bool
     """Whether this one stroke, if bow-like, shows that somebody is playing."""
+    early: bool = False
+    """Begun while the sensor was new."""
     sweep_deg: float = 0.0
     peak_dps: float = 0.0
     on_axis: float = 0.0
@@ -96,8 +99,9 @@ class Gate:
         self._even_run = self._even_run + 1 if even else 0
         hinted = playing and ended.possible and arm.violent_s < ended.began_s and ended.purity > 0.2
         new = age_s < NEW_FOR_S and arm.level and arm.settled(time_s)
+        full = (new or ended.early) and ended.sweep_deg > NEW_SWEEP_DEG and ended.peak_dps > NEW_PEAK_DPS
 
-        if hinted or self._even_run >= EVEN_RUN or (bow_like and (ended.decisive or self.proven or new)):
+        if hinted or self._even_run >= EVEN_RUN or (bow_like and (ended.decisive or self.proven or full)):
             self.open = self.proven = True
             self._believed_s, self._credit = time_s, min(self._credit + bow_like, MOST_CREDIT)
         elif self.open:
@@ -108,7 +112,7 @@ class Gate:
             # The sensor started as the stroke did. One that was under way already would be late.
             self.open = abs(turn_dps.real) > abs(complex(turn_dps.imag, ROLL_WEIGHT * roll_dps))
             self._believed_s = time_s
-        self._before, self._stroke = ended, Stroke(time_s, decisive=new)
+        self._before, self._stroke = ended, Stroke(time_s, decisive=False, early=new)
         return self.open
 
     def _shut(self) -> None:

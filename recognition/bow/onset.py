@@ -32,6 +32,7 @@ FIRM_DOWNNESS = 0.3  # below this it may be the elbow getting ready
 LAGS_S = np.array([0.0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.16, 0.22])
 # How sure the network must be: in general, soon after bowing and about the same axis, and for a firm start.
 SURE_LOGIT, LIKELY_LOGIT, POSSIBLE_LOGIT = 2.0, 0.0, -4.5
+RESTLESS_LOGIT = 0.5  # more for each recent movement that came to nothing, after the first
 BETWEEN_PHRASES_S = 5.0
 
 
@@ -69,6 +70,7 @@ class Onset:
             return False
         on_axis = known is not None and abs(dot(known, across(sample))) > FIRM_COSINE * abs(across(sample))
         needed = LIKELY_LOGIT if between_phrases and on_axis else SURE_LOGIT
+        needed += RESTLESS_LOGIT * max(self._restless - 1.5, 0.0)
         if self._is_firm(sample, known):
             needed = POSSIBLE_LOGIT
         if run_layers(load_layers("onset"), self.features(sample, known))[0] > needed:
