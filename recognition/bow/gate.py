@@ -13,7 +13,7 @@ IDLE_FLOOR_DPS = 15.0
 # stroke, and a single full stroke soon after for playing.
 UNSEEN_FLOOR_DPS = 50.0
 UNSEEN_FOR_S, NEW_FOR_S = 0.5, 2.0
-NEW_PEAK_DPS, NEW_SWEEP_DEG = 60.0, 14.0
+NEW_PEAK_DPS, NEW_SWEEP_DEG = 50.0, 9.0
 
 # Half of the least that recorded détaché and martelé reach, and more than a wandering arm does.
 LEAST_PEAK_DPS, LEAST_SWEEP_DEG, LEAST_PURITY = 35.0, 7.0, 0.7
