@@ -21,7 +21,9 @@ def refit(head: Head, moved_to: Ints, classes: int, embeddings: Floats, labels: 
     new_counts, old_counts = np.bincount(labels, minlength=classes), np.bincount(old_labels, minlength=classes)
     old_share = np.where(new_counts > 0, OLD_SHARE, 1.0)
     old_share[rest] = REST_WORTH
-    worth = np.concatenate([1 / new_counts[labels], old_share[old_labels] / old_counts[old_labels]])
+    worth = np.concatenate(
+        [np.where(labels == rest, REST_WORTH, 1.0) / new_counts[labels], old_share[old_labels] / old_counts[old_labels]]
+    )
     worth = (worth / worth.sum()).astype(np.float32)[:, None]
     examples, labels = np.vstack([embeddings, head.examples]).astype(np.float32), np.append(labels, old_labels)
 

@@ -47,7 +47,7 @@ class Examples:
         rows, labels = self._plain(count)
         changing = int(count * CHANGES)
         before, labels_before = self._plain(changing)
-        earlier = np.arange(self._length) < self._rng.integers(0, self._length * 0.87, (changing, 1))
+        earlier = np.arange(self._length) < self._rng.integers(0, int(self._length * 0.87), (changing, 1))
         rows[:changing][earlier], labels[:changing][earlier] = before[earlier], labels_before[earlier]
         vary = self._other_arm if self._track.sensor == "imu" else self._other_camera
         return vary(rows, labels), labels

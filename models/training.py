@@ -80,7 +80,7 @@ def train(takes: Sequence[Take], settings: Settings, report: Report = silent) ->
     return Model(card, {name: networks[name] for name in branches})
 
 
-def _inherit(trainers: list[Trainer], model: Model, classes: list[str]) -> None:
+def _inherit(trainers: Sequence[Trainer], model: Model, classes: list[str]) -> None:
     if model.card.recipe != trainers[0].settings.recipe:
         raise DownbowError(f"The model to start from is of the {model.card.recipe} recipe. Use the same --recipe.")
     model.require([trainer.track.sensor for trainer in trainers], "The sessions")

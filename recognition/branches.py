@@ -8,10 +8,10 @@ from ..streams.errors import DownbowError
 from ..streams.ring import Ring
 from ..streams.samples import Floats, Sensor
 from .card import SENSOR_OF, BranchName, window_rows
-from .features import DEPTH_ROW, PAPER_PIXELS, coarse, movement, network_inputs
+from .features import DEPTH_ROW, PAPER_PIXELS, coarse, is_noise, movement, network_inputs
 from .fusion import Opinion
 from .graphs import Graph, StreamedGraph
-from .model import Model
+from .model import Model, Network
 
 # The live 3D-CNN's strides in time: the change between frames, then four convolutions. Training skips the frames
 # between; streaming computes them all, so each layer's inputs lie the product of the earlier strides apart.
@@ -26,8 +26,11 @@ class Branches:
     """The networks that one sensor feeds. Before its first row, the player is taken to have been still."""
 
     def __init__(self, model: Model, sensor: Sensor, row_shape: tuple[int, ...]) -> None:
-        self._card, self._sensor = model.card, sensor
-        self._networks = {name: each for name, each in model.networks.items() if SENSOR_OF[name] == sensor}
+        self._card = model.card
+        self._sensor: Sensor = sensor
+        self._networks: dict[BranchName, Network] = {
+            name: each for name, each in model.networks.items() if SENSOR_OF[name] == sensor
+        }
         self._length = window_rows(model.card.window_s, sensor)
         self._coarse = Ring(self._length, coarse(np.zeros(row_shape), sensor).shape)
         self._opinions: dict[BranchName, Opinion] = {}
@@ -49,10 +52,12 @@ class Branches:
         if self._unseen_rows >= self._ask_every:
             self._unseen_rows = 0
             still = bool(movement(self._coarse.window(), self._sensor) < self._card.still_below[self._sensor])
+            noise = self._sensor == "imu" and is_noise(self._coarse.window())
             self._opinions = {}
             for name, embedding in self.embeddings().items():
                 head = self._networks[name].head
-                self._opinions[name] = Opinion(head.logits(embedding), still, bool(head.strangeness(embedding) <= 1))
+                familiar = not noise and bool(head.strangeness(embedding) <= 1)
+                self._opinions[name] = Opinion(head.logits(embedding), still, familiar)
         return self._opinions
 
     def embeddings(self) -> dict[BranchName, Floats]:
@@ -71,7 +76,7 @@ class WindowBranches(Branches):
     def __init__(self, model: Model, sensor: Sensor, row_shape: tuple[int, ...]) -> None:
         super().__init__(model, sensor, row_shape)
         self._ring = Ring(self._length, row_shape)
-        self._graphs = {name: Graph(network.graph) for name, network in self._networks.items()}
+        self._graphs: dict[BranchName, Graph] = {name: Graph(network.graph) for name, network in self._networks.items()}
         self._ask_every = PAPER_DEPTH_EVERY if sensor == "depth" else 1
         inputs = self._inputs()
         if any(graph.input_shape != inputs[name].shape for name, graph in self._graphs.items()):

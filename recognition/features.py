@@ -13,6 +13,7 @@ from .player import PICTURE_PIXELS
 # Typical bowing: 0.15 g and 50 degrees a second.
 TYPICAL = np.array([0.15] * 3 + [50.0] * 3, np.float32)
 GYRO_BIAS_DPS = 4.0  # the most that an uncalibrated gyro is expected to read at rest
+NOISE_CORRELATION = 0.15  # white noise has none, and the quickest recorded tremolo twice this
 
 # A live depth row is the player's picture with one more line beneath, which opens with two readings of the bow.
 DEPTH_ROW = (PICTURE_PIXELS + 1, PICTURE_PIXELS)
@@ -99,6 +100,12 @@ def movement(window: Floats, sensor: Sensor) -> Floats:
     mean = window.mean(axis=-2, keepdims=True)
     wobble = np.sqrt(((window - mean) ** 2).sum(axis=(-2, -1)) / window.shape[-2])
     return wobble + np.maximum(np.sqrt((mean * mean).sum(axis=(-2, -1))) - GYRO_BIAS_DPS, 0.0)
+
+
+def is_noise(gyro_dps: Floats) -> bool:
+    """Whether each reading of a (samples, 3) window is unrelated to the last, as from a faulty sensor and no arm."""
+    swing = gyro_dps - gyro_dps.mean(axis=0)
+    return bool(np.vdot(swing[1:], swing[:-1]) < NOISE_CORRELATION * np.vdot(swing, swing))
 
 
 def _pooled(pictures: Floats, size: int) -> Floats:

@@ -28,7 +28,7 @@ class LiveTrainer(Trainer):
         else:
             nets = {"depth": DepthNet(self.length, classes)}
             self.length, self.described = nets["depth"].input_shape[0], 1500
-        self.nets, self._classes = dict(nets.items()), classes
+        self.nets, self._classes = nets, classes
         self._batch, rows_per_step, fewest, most, self._peak_rate, row_s = PLAN[track.sensor]
         recorded = int(((track.take != IDLE) & (track.label >= 0) & ~track.turned).sum())
         self._steps = max(10, round(min(max(recorded / rows_per_step, fewest), most) * settings.effort))

@@ -29,7 +29,8 @@ class PaperTrainer(Trainer):
         if track.sensor == "imu":
             self.nets = {"accel": statistics_lstm(outputs), "gyro": statistics_lstm(outputs)}
         else:
-            self.nets, self.described = {"depth": depth_cnn(outputs)}, 250
+            self.nets = {"depth": depth_cnn(outputs)}
+            self.described = 250
         self._ends, self._spans = _segments(track, self.length)
         epochs, self._batch, segment_s = PLAN[track.sensor]
         self._epochs = math.ceil(epochs * settings.effort)
@@ -51,7 +52,9 @@ class PaperTrainer(Trainer):
             ready = {name: np.concatenate([copy[name] for copy in copies]) for name in self.nets}
             training = np.tile(training, len(copies))
         step = descent(self.nets, keras.optimizers.Adam(1e-3), smoothing=0.0)
-        best = {name: (math.inf, 0, net.save()) for name, net in self.nets.items()}
+        best: dict[BranchName, tuple[float, int, bytes]] = {
+            name: (math.inf, 0, net.save()) for name, net in self.nets.items()
+        }
         for epoch in range(self._epochs):
             order = self.rng.permutation(len(training))
             for start in range(0, len(order), self._batch):

@@ -1,7 +1,7 @@
 """What training asks of a recipe, for one sensor's networks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from .networks import Net
 
 
 class Trainer(ABC):
-    nets: dict[BranchName, Net]
+    nets: Mapping[BranchName, Net]
     cost_s: float
     """Roughly how long `fit` and `finish` take on two cores, to share out the progress bar."""
     described = 3000
@@ -46,7 +46,7 @@ class Trainer(ABC):
         return in_batches(ends, lambda some: self.embedded(self.track.windows(some, self.length)))
 
 
-def descent(nets: dict[BranchName, Net], optimizer: Any, smoothing: float) -> Callable[..., None]:
+def descent(nets: Mapping[BranchName, Net], optimizer: Any, smoothing: float) -> Callable[..., None]:
     """A compiled training step, taking each branch's inputs, and (batch, steps) labels and weights."""
     variables = [variable for net in nets.values() for variable in net.trainable]
     optimizer.build(variables)

@@ -33,7 +33,7 @@ def test_a_players_own_gesture_and_what_to_ignore_are_learnt_and_the_rest_is_not
     assert lesson.model.card.classes == [*load_model(None).card.classes[:-1], "tap", "rest"]
     assert heard(takes[0], load_model(None)) == "rest"
     assert heard(takes[0], lesson.model) == "tap"
-    assert heard(played("tremolo", seed=1, tempo=13), lesson.model) == "rest"
+    assert [heard(takes[1], model) for model in (load_model(None), lesson.model)] == ["tremolo", "rest"]
     assert heard(played("martele", seed=1, tempo=1.3), lesson.model) == "martele"
     assert heard(played("walk", seed=1), lesson.model) == "rest"
     assert lesson.model.card.branches == ["accel", "gyro"]
@@ -98,7 +98,7 @@ def test_again_prompts_the_class_afresh_and_drops_the_spoilt_try(again_at_s):
 
 
 def test_a_player_who_missed_the_prompt_is_asked_again_hands_free():
-    labels, shown = lesson_of([Passage("still", 9), Passage("detache", 30)])
+    labels, shown = lesson_of([Passage("bow_set", 9), Passage("detache", 30)])
     assert labels[0] == ("legato", 12)
     assert "kept still" in shown
     with pytest.raises(DownbowError, match="did not move for legato"):

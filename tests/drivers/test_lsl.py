@@ -52,7 +52,10 @@ def receiver(network, sensor, **table):
 
 def test_an_imu_crosses_with_its_clock_corrected_and_comes_back_after_a_pulled_cable(network):
     publisher, ask = network.publish("imu"), receiver(network, "imu")
-    rows = np.array(ask("[(s.time_s, s.arrival_s, *s.accel_g, s.gyro_dps[0]) for s in sensor.take(25)]"))
+    for _ in range(30):  # until the first measurement of the clocks is in, which can take seconds
+        rows = np.array(ask("[(s.time_s, s.arrival_s, *s.accel_g, s.gyro_dps[0]) for s in sensor.take(25)]"))
+        if (rows[:, 0] < rows[:, 1]).all():
+            break
     assert 0 < np.median(rows[:, 1] - rows[:, 0]) < 0.2, "the stage's clock is an hour ahead"
     assert np.median(np.diff(rows[:, 0])) == pytest.approx(0.02, abs=0.001)
     assert (rows[:, 2:5] == (0, 0.5, 1)).all()

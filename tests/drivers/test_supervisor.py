@@ -63,7 +63,7 @@ def test_a_silent_or_frozen_sensor_is_reported_within_600_ms_and_rejoins_at_once
     assert [name for name, _ in stage.states] == ["alive", state, "alive"]
     assert 1.5 < stage.states[1][1] <= 1.6
     assert stage.states[2][1] == pytest.approx(2.02)
-    assert len(caplog.records) == 1
+    assert [record.levelname for record in caplog.records if record.levelname != "INFO"] == ["WARNING"]
 
 
 def test_a_radio_freeze_of_half_a_second_is_not_a_loss():

@@ -208,6 +208,6 @@ def test_either_file_of_a_myo_pair_gives_both_and_a_lone_one_names_its_partner(t
 
 def test_all_real_takes_pass_the_unit_checks_and_none_would_in_other_units(shared_data):
     for row in read_take_list(shared_data / "bowing/takes.csv") + read_take_list(shared_data / "actions/takes.csv"):
-        readings = read_imu(row.imu, Units()).readings
+        readings = read_imu(row.files["imu"], Units()).readings
         assert doubtful_unit(readings * np.repeat([9.81, 1], 3))[0] == "accel"
         assert doubtful_unit(readings * np.repeat([1, np.pi / 180], 3))[0] == "gyro"
