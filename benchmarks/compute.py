@@ -1,7 +1,7 @@
 """Compute per decision, beside the paper's networks and MiniRocket, all in one run.
 
-Ours is everything that the core does, bow changes and OSC events included, divided by its decisions. The others are
-timed on windows that are already prepared. The input is simulated, which does not affect the time taken.
+Ours is everything that the core does, bow changes and OSC events included, divided by its frames (30 a second) or
+its decisions (25). The others are timed on windows that are already prepared. The input is simulated.
 """
 
 import time
@@ -14,6 +14,7 @@ from downbow.models.bowing.paper import depth_cnn, statistics_lstm
 from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
 from downbow.simulator import Player, Room, perform, random_programme
+from downbow.streams.samples import DepthFrame
 
 SEED = 100_000
 
@@ -29,7 +30,7 @@ def timed(job, count, repeats):
     return np.median(times, axis=0) * 1000 / count
 
 
-def ours(sensors):
+def ours(sensors, per_frame=False):
     performance = perform(random_programme(SEED, 15, rest_share=0), Player.random(SEED), Room.random(SEED), SEED)
     inputs, model, decisions = list(performance.take(sensors=sensors).inputs()), load_model(None), []
 
@@ -40,7 +41,7 @@ def ours(sensors):
             core.push(item)
 
     play()
-    return timed(play, len(decisions), 7)
+    return timed(play, sum(isinstance(item, DepthFrame) for item in inputs) if per_frame else len(decisions), 7)
 
 
 def paper():
@@ -57,9 +58,11 @@ def minirocket():
 
 
 def main():
-    print(f"{'ms per decision':<44}{'clock':>10}{'CPU':>10}")
+    networks = paper()
+    print(f"{'ms':<44}{'clock':>10}{'CPU':>10}")
     for name, mine, rival, theirs in (
-        ("512×424 depth and IMU", ours(("imu", "depth")), "paper's networks under tf.function", paper()),
+        ("a 512×424 frame and its IMU", ours(("imu", "depth"), True), "paper's networks under tf.function", networks),
+        ("the same for each decision", ours(("imu", "depth")), "paper's networks under tf.function", networks),
         ("IMU alone", ours(("imu",)), "MiniRocket on one window", minirocket()),
     ):
         for title, figures in ((f"Downbow, {name}", mine), (rival, theirs), ("  ratio", theirs / mine)):

@@ -86,7 +86,8 @@ class PlayerFinder:
         stride, region = max(1, width // SEARCH_COLUMNS), self._region
         z = depth_mm[::stride, ::stride].astype(np.float32)
         focal = FOCAL_PER_WIDTH * width
-        u, v = np.arange(0, width, stride)[None] + 0.5, np.arange(0, height, stride)[:, None] + 0.5
+        u = np.arange(0.5, width, stride, np.float32)[None]
+        v = np.arange(0.5, height, stride, np.float32)[:, None]
         x, y, cell_mm = (u - width / 2) * z / focal, (v - height / 2) * z / focal, z * stride / focal
         inside = (z >= region.near_mm) & (z <= region.far_mm)
         inside &= (u >= region.left * width) & (u < region.right * width)
@@ -103,17 +104,21 @@ class PlayerFinder:
         upright[:, 1:] &= (np.abs(np.diff(z, axis=1)) < 2.5 * cell_mm[:, 1:]) | (z[:, :-1] == 0)
         shapes = np.zeros(z.shape, np.int32)
         ndimage.label(upright, output=shapes)
-        areas_m2 = np.bincount(shapes.ravel(), (cell_mm * cell_mm).ravel()) / 1e6
+        cell_m2 = cell_mm * cell_mm / 1e6
+        areas_m2 = np.bincount(shapes.ravel(), cell_m2.ravel())
 
         best, best_score = None, 0.0
         for shape in np.flatnonzero((areas_m2[1:] > 0.025) & (areas_m2[1:] < 1.4)) + 1:
-            own = shapes == shape
-            x_mm, z_mm = float(x[own].mean()), float(np.median(z[own]))
-            nearby = inside & (z > z_mm - REACH_MM) & (z < z_mm + BEHIND_MM) & (np.abs(x - x_mm) < PATCH_MM / 2)
-            trunk = nearby & (np.abs(x - x_mm) < 250) & (z > z_mm - 350)
+            own = np.flatnonzero(shapes == shape)
+            own_x, own_y, own_z = x.take(own), y.take(own), z.take(own)
+            x_mm, z_mm = float(own_x.sum()) / len(own), _median(own_z)
+            aside_mm, not_behind = np.abs(x - x_mm), z < z_mm + BEHIND_MM
+            nearby = inside & (z > z_mm - REACH_MM) & not_behind & (aside_mm < PATCH_MM / 2)
+            trunk = nearby & (aside_mm < 250) & (z > z_mm - 350)
             # A ceiling at the player's distance is parted from them by rows that show only what lies behind.
-            before = ((z > 0) & (z < z_mm + BEHIND_MM) & (np.abs(x / np.maximum(z, 1) * z_mm - x_mm) < 250)).sum(axis=1)
-            gaps = np.flatnonzero(np.convolve(before, (1, 1))[: int(own.sum(axis=1).argmax())] == 0)
+            in_line = np.abs((u[0] - width / 2) * z_mm / focal - x_mm) < 250
+            before = (not_behind & (z > 0))[:, in_line].sum(axis=1)
+            gaps = np.flatnonzero(np.convolve(before, (1, 1))[: np.bincount(own // z.shape[1]).argmax()] == 0)
             if len(gaps):
                 nearby[: gaps[-1]] = trunk[: gaps[-1]] = False
             # A head is wider than a bow or a raised arm.
@@ -121,14 +126,14 @@ class PlayerFinder:
             if len(solid) == 0:
                 continue
             top_mm = float(y[solid[0]][trunk[solid[0]]].mean())
-            body_m2 = float((cell_mm * cell_mm)[trunk].sum()) / 1e6
-            around_m2 = float((cell_mm * cell_mm)[nearby & (y < top_mm + 300)].sum()) / 1e6
+            body_m2 = float(cell_m2[trunk].sum())
+            around_m2 = float(cell_m2[nearby & (y < top_mm + 300)].sum())
             score = min(body_m2, 0.4) * math.exp(-((x_mm / z_mm / 0.5) ** 2)) / math.sqrt(z_mm)
             # Furniture and pieces of wall keep still, and are as broad at the top as anywhere.
             score *= (1 + 30 * float(self._activity[nearby].mean())) / (1 + (around_m2 / 0.12) ** 2)
             # Walls, cupboards and music stands are flat, and a body is round.
-            plane = np.column_stack([x[own], y[own], np.ones(own.sum())])
-            roundness_mm = float(np.median(np.abs(plane @ np.linalg.lstsq(plane, z[own])[0] - z[own])))
+            plane = np.array([own_x, own_y, np.ones(len(own))]).T
+            roundness_mm = _median(np.abs(plane @ np.linalg.lstsq(plane, own_z)[0] - own_z))
             score *= min(roundness_mm / 10, 1.0) ** 2
             found = np.array([x_mm, top_mm, z_mm])
             if self._anchor is not None and np.abs(found - self._anchor).max() < JUMP_MM:
@@ -136,3 +141,9 @@ class PlayerFinder:
             if score > best_score:
                 best, best_score = found, score
         return best
+
+
+def _median(values: Floats) -> float:
+    """A fifth of the time that numpy's takes on a few hundred values."""
+    ordered = np.sort(values)
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2

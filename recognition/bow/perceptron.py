@@ -22,14 +22,21 @@ def load_layers(name: str | Path) -> Layers:
     return tuple(zip(arrays[::2], arrays[1::2], strict=True))
 
 
+@cache
+def _cells(picture: tuple[int, ...], kernel: tuple[int, ...]) -> np.ndarray:
+    """Which of the picture's cells each placing of the kernel covers."""
+    return sliding_window_view(np.arange(picture[0] * picture[1]).reshape(picture), kernel)[::2, ::2].copy()
+
+
 def run_layers(layers: Layers, values: Floats) -> Floats:
     """A kernel of four dimensions is a convolution at a stride of 2 without padding; any other is a dense layer."""
     for index, (kernel, bias) in enumerate(layers):
         if index:
             values = np.maximum(values, 0.0)
         if kernel.ndim == 4:
-            windows = sliding_window_view(values, kernel.shape[:3])[::2, ::2, 0]
-            values = windows.reshape(*windows.shape[:2], -1) @ kernel.reshape(-1, len(bias)) + bias
+            cells = _cells(values.shape[:2], kernel.shape[:2])
+            windows = values.reshape(-1, values.shape[2]).take(cells, axis=0).reshape(-1, kernel[..., 0].size)
+            values = (windows @ kernel.reshape(-1, len(bias)) + bias).reshape(*cells.shape[:2], -1)
         else:
             values = values.ravel() @ kernel + bias
     return values
