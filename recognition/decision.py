@@ -13,11 +13,41 @@ TO_CHANGE_S = 0.06
 TO_STOP_S = 0.4
 TO_START_S = 0.33
 
+# A fidget's twitch looks like the opening of a quick stroke, and only lasting tells them apart. So out of a silence an
+# arm needs more evidence, and more again for each recent start that came to nothing.
+AFTER_SILENCE_S = 0.25
+PER_FALSE_START_S, MOST_DOUBT_S, DOUBT_MEMORY_S = 0.3, 0.7, 80.0
+STIR_S = 0.12  # evidence that counts as a start
+PHRASE_S = 2.0  # playing that lasts this long was no false start
+BREATH_S = 4.0  # a shorter pause after a phrase is no silence
+
+
+class Wariness:
+    """The further evidence that it takes to leave rest."""
+
+    def __init__(self) -> None:
+        self._doubt_s = self._played_s = self._breath_s = 0.0
+        self._stirred = False
+
+    def update(self, playing: bool, evidence_s: float) -> float:
+        step_s = 1 / DECISION_RATE_HZ
+        self._played_s = self._played_s + step_s if playing else 0.0
+        self._breath_s -= step_s
+        self._doubt_s *= 1 - step_s / DOUBT_MEMORY_S
+        if self._played_s > PHRASE_S or (playing and self._breath_s > 0 and self._played_s > PHRASE_S / 2):
+            self._doubt_s, self._breath_s, self._stirred = 0.0, BREATH_S, False
+        elif playing or evidence_s > STIR_S:
+            self._stirred = True
+        elif self._stirred and evidence_s == 0:
+            self._doubt_s, self._stirred = min(self._doubt_s + PER_FALSE_START_S, MOST_DOUBT_S), False
+        return self._doubt_s + (0.0 if self._breath_s > 0 else AFTER_SILENCE_S)
+
 
 class Decider:
     """A cumulative-sum test for each class: a clear change is announced at once, a doubtful one only if it lasts."""
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, wariness: Wariness | None = None) -> None:
+        self._wariness = wariness
         self._rest = self.current = classes - 1
         self._evidence_s = np.zeros(classes)
         self._playing_s = 0.0
@@ -30,13 +60,14 @@ class Decider:
     def update(self, probabilities: Floats) -> None:
         lead = probabilities - probabilities[self.current] - MARGIN
         self._evidence_s = np.maximum(self._evidence_s + lead / DECISION_RATE_HZ, 0.0)
+        further_s = self._wariness.update(self.playing, self._playing_s) if self._wariness else 0.0
         if self.playing:
             ready = self._evidence_s >= self._needed_s
         else:
             # That somebody plays may be certain while what they play is not, so it has a sum of its own.
             lead_on_rest = 1.0 - 2.0 * float(probabilities[self._rest]) - MARGIN
             self._playing_s = max(self._playing_s + lead_on_rest / DECISION_RATE_HZ, 0.0)
-            ready = (self._evidence_s > 0) & (self._playing_s >= TO_START_S)
+            ready = (self._evidence_s > 0) & (self._playing_s >= TO_START_S + further_s)
         if ready.any():
             self._become(int(np.argmax(np.where(ready, probabilities, -1.0))))
 

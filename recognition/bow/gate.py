@@ -24,7 +24,7 @@ ECHO_RATIO = 1.7  # what goes down the bow must come back up
 EVEN_RUN = 8  # bow-like strokes of like size that open the gate unaided
 CLAP_S = 0.25  # shorter strokes could be clapping or waving, and are left to the networks
 MOST_CREDIT = 5  # each bow-like stroke earns the benefit of the doubt for one that is not
-DOUBT_S = 0.8  # small strokes are sent for this long, by when the networks should have recognised them
+DOUBT_S = 1.0  # small strokes are sent for this long, by when the networks should have recognised them
 PAUSE_S = 0.8  # of stillness ends a phrase
 
 

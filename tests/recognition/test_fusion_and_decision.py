@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from downbow.recognition.decision import Decider
+from downbow.recognition.decision import Decider, Wariness
 from downbow.recognition.fusion import Opinion, fuse
 from downbow.recognition.head import fit_head
 from downbow.recognition.model import load_model
@@ -59,3 +59,14 @@ def test_a_clear_change_is_announced_within_a_fifth_of_a_second():
 
 def test_a_moments_doubt_does_not_break_a_silence():
     assert set(decided(([(0.0, 0.0, 1.0)] * 10 + [(1.0, 0.0, 0.0)] * 4) * 20)) == {2}
+
+
+def test_a_restless_arm_must_play_for_longer_but_a_phrase_resumes_at_once():
+    def steps_to_start(before):
+        decider = Decider(2, Wariness())
+        for playing in before:
+            decider.update(np.array([playing, 1.0 - playing]))
+        return next(step for step in range(99) if decider.update(np.array([1.0, 0.0])) or decider.playing)
+
+    after_phrase, after_silence = steps_to_start([1] * 100 + [0] * 40), steps_to_start([0] * 100)
+    assert after_phrase < after_silence < steps_to_start(([1] * 12 + [0] * 60) * 3) < 40
