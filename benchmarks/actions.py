@@ -25,7 +25,7 @@ def depth_grid(take):
 
 
 def minirocket(training, testing):
-    names, truth = ([take.labels[0].name for take in takes] for takes in (training, testing))
+    names, truth = (np.array([take.labels[0].name for take in takes]) for takes in (training, testing))
     chances = []
     for describe in (lambda take: stretched(imu_rows(take), 150), lambda take: stretched(depth_grid(take), 32)):
         peer = MiniRocketClassifier(random_state=0).fit(np.array([describe(take) for take in training]), names)
