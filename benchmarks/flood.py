@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 from live_show import Armband, Receiver, full_show, packet, start
 
-PER_S, SECONDS = 20_000, 80
+PER_S, SECONDS = 20_000, 200
 chance = random.Random(0)
 
 
