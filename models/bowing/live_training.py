@@ -11,7 +11,9 @@ from ..backend import keras
 from ..examples import Examples
 from ..settings import Report, Settings
 from ..tracks import IDLE, Ints, Track
-from .live import STEP_ROWS, DepthNet, LiveNet, MotionNet
+from .depth import DepthNet
+from .live import STEP_ROWS, LiveNet
+from .motion import MotionNet
 from .trainer import Trainer, descent
 
 FIRST_ROUND = 0.4  # of all steps

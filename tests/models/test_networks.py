@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from downbow.models.bowing.live import DepthNet
+from downbow.models.bowing.depth import DepthNet
 from downbow.models.bowing.paper import depth_cnn, statistics_lstm
 from downbow.models.camera import rotate_depth, rotation
 from downbow.models.export import export
