@@ -5,12 +5,13 @@ import math
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from ..streams.atomic import atomic
 from ..streams.errors import DownbowError
+from ..streams.names import clean_name
 from ..streams.samples import Vector
 
 FORMAT = 1
@@ -45,7 +46,7 @@ class Calibration(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format: Literal[1] = FORMAT
-    performer: str = ""
+    performer: Annotated[str, AfterValidator(clean_name)] = ""
     down_axis: Vector | None = None
     """The axis, in the band's own frame, about which a down bow turns it by the right-hand rule."""
     reversed: bool | None = None

@@ -30,7 +30,7 @@ def require_distinct(names: Iterable[str], what: str) -> None:
     """
     seen: dict[str, str] = {}
     for name in names:
-        other = seen.setdefault(osc_name(name.casefold()), name)
+        other = seen.setdefault(osc_name(name.casefold().rstrip(".,;:")), name)
         if other != name:
             raise DownbowError(
                 f"{what} {other!r} and {name!r} differ only in case, accents or punctuation. "

@@ -12,7 +12,7 @@ from ..clock import even_times
 from ..errors import DownbowError
 from ..samples import IMU_RATE_HZ, ImuSample
 from ..units import ACCEL_UNITS, GYRO_UNITS, doubtful_unit
-from .table import Table, open_table, read_numbers
+from .table import Table, open_table, read_numbers, with_row_of_units
 from .timing import check_times
 
 _PLAIN = ["t", "ax", "ay", "az", "gx", "gy", "gz"]
@@ -49,6 +49,7 @@ class ImuTrack:
 
 def read_imu(path: Path, units: Units) -> ImuTrack:
     table = open_table(path, lambda found: any(map(found.issuperset, (_PLAIN, _MYO_WIDE, _MYO_SPLIT))), _EXPECTED)
+    table = with_row_of_units(table)
     plain = set(table.columns).issuperset(_PLAIN)
     if plain:
         _check_headings(table, units)

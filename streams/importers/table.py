@@ -7,7 +7,7 @@ import math
 import re
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +26,7 @@ _SEPARATORS = ",;\t|"
 class Table:
     path: Path
     columns: list[str]
-    """Lower case, with no unit in brackets."""
+    """Lower case, with `_` for spaces and no unit in brackets."""
     units: list[str]
     rows: Iterator[tuple[int, list[str]]]
     """The line number and the cells of each row that is not empty; at least one cell for each column."""
@@ -38,7 +38,7 @@ def open_table(path: Path, is_header: Callable[[set[str]], bool], expected: str)
         for separator in _SEPARATORS:
             cells = next(csv.reader([line[:4096].replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
             parts = [re.split(r"[(\[]", cell.strip().lower().lstrip("#"), maxsplit=1) for cell in cells]
-            columns = [part[0].strip() for part in parts]
+            columns = ["_".join(part[0].split()) for part in parts]
             if is_header(set(columns)):
                 while not columns[-1]:
                     columns.pop()
@@ -47,6 +47,14 @@ def open_table(path: Path, is_header: Callable[[set[str]], bool], expected: str)
                 units = ["".join(part[1:]).strip(")] ") for part in parts]
                 return Table(path, columns, units, _rows(path, text, separator, number, cells[: len(columns)]))
     raise DownbowError(f"{path} has no header that Downbow knows. It needs {expected}.")
+
+
+def with_row_of_units(table: Table) -> Table:
+    """Loggers often give the units of a table of numbers in a row of their own, beneath the header."""
+    first = list(itertools.islice(table.rows, 1))
+    if first and not any(re.match(r"\W*\d", cell) for cell in first[0][1]):
+        return replace(table, units=[cell.lower().strip("([ )]") for cell in first[0][1]])
+    return replace(table, rows=itertools.chain(first, table.rows))
 
 
 def _rows(

@@ -41,3 +41,8 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "ada.json").write_text(text)
     with pytest.raises(DownbowError, match=f"ada.json.*{cause}"):
         load_calibration(tmp_path / "ada.json")
+
+
+def test_a_performers_name_reads_alike_however_its_accents_were_stored(tmp_path):
+    (tmp_path / "ada.json").write_text('{"format": 1, "performer": " Ade\\u0301"}')
+    assert load_calibration(tmp_path / "ada.json").performer == ADA.performer

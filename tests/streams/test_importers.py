@@ -71,8 +71,9 @@ def test_a_gap_gets_ticks_so_that_a_replay_notices_it(run_import):
         lambda text: text.replace(",", "\t"),
         lambda text: "Rehearsal, day 2\n\n" + text.upper().replace("\n", ",,\n,,,\n"),
         lambda text: text.replace("t,ax", "t (s), ax [g]"),
+        lambda text: text.replace("gz\n", "gz\ns,g,g,g,deg/s,deg/s,deg/s\n"),
     ],
-    ids=["windows", "decimal comma", "tabs", "title and empty rows", "units"],
+    ids=["windows", "decimal comma", "tabs", "title and empty rows", "units", "a row of units"],
 )
 def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, saved):
     (tmp_path / "a.csv").write_bytes(saved(imu_text()).encode())
@@ -93,6 +94,7 @@ def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, saved):
         (imu_text(ROWS * [1, 9.81, 9.81, 9.81, 1, 1, 1]), "--accel-unit m/s2"),
         (imu_text(ROWS * [1, 1, 1, 1, 0.0175, 0.0175, 0.0175]), "--gyro-unit rad/s"),
         (imu_text(ROWS * [1, 2048, 2048, 2048, 16, 16, 16]), "line 2: 2048 g is more than a sensor"),
+        (imu_text().replace("gz\n", "gz\ns,g,g,g,rad/s,rad/s,rad/s\n"), "gx is in rad/s"),
         ("time,x,y\n1,2,3\n", "no header"),
         ("t,ax,ay,az,gx,gy,gz\n", "no rows"),
     ],
@@ -137,6 +139,7 @@ def test_a_bad_depth_file_is_named(run_import, content, message):
         ("performer,hand\nada,a.csv\n", "a.csv is .* not an .npz file"),
         ("performer,label,imu\nada,Legato,a.csv\nada,legato,b.csv\n", "'Legato' and 'legato'"),
         ("performer,imu\nada,a.csv\nAda,b.csv\n", "performers 'ada' and 'Ada'"),
+        ("performer,label,imu\nada,legato.,a.csv\nada,legato,b.csv\n", "'legato.' and 'legato'"),
     ],
 )
 def test_a_bad_list_is_named_with_its_line(run_import, listing, message):
