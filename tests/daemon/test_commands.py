@@ -147,7 +147,7 @@ def findings(show, exit_code):
 
 
 def test_check_passes_a_sound_show(tmp_path, monkeypatch):
-    monkeypatch.setattr("downbow.daemon.sound_check.MAX_JITTER_MS", 500)  # The test machine may be busy.
+    monkeypatch.setattr("downbow.daemon.sound_check.sensors.MAX_JITTER_MS", 500)  # The test machine may be busy.
     write_take(tmp_path / "depth.mcap", detache(2.0).take(["depth"], (106, 128)))
     with Receiver() as rig:
         show, imu_port, _ = write_show(

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from stage_kit import Armband, Daemon, Receiver, detache, downbow
 
-from downbow.daemon.piano_check import pianist_in_view, sound_level
 from downbow.daemon.replay import play
 from downbow.daemon.show import load_show
 from downbow.daemon.sound_check import sound_check
+from downbow.daemon.sound_check.piano import pianist_in_view, sound_level
 from downbow.recognition.model import PIANO_STARTER, STARTER
 from downbow.simulator import piano
 from downbow.streams.errors import DownbowError

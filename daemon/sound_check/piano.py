@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..streams.samples import AudioBlock, Landmarks
-from ..streams.skeleton import ARMS, arm_is_seen
-from ..streams.sound import FULL_SCALE, level_db
+from ...streams.samples import AudioBlock, Landmarks
+from ...streams.skeleton import ARMS, arm_is_seen
+from ...streams.sound import FULL_SCALE, level_db
 from .finding import MIN_IN_VIEW, Finding
 
 MIN_HAND_IN_VIEW = 0.5

@@ -1,0 +1,82 @@
+"""The sound check's trial of every port that the show listens on or sends to."""
+
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+
+from ...drivers.osc_packets import listen
+from ...streams.errors import DownbowError
+from ...streams.samples import Event
+from ..midi_port import Direction, MidiDeviceTable, MidiPort
+from ..outputs.dmx import DmxTable
+from ..outputs.midi import MidiTable
+from ..outputs.osc import OscTable, datagram
+from ..show import Show
+from .finding import Finding
+
+
+def check_ports(show: Show) -> Iterator[Finding]:
+    if control := show.control:
+        yield _free(
+            "control port", f"{control.bind} UDP port {control.port}", partial(listen, control.bind, control.port)
+        )
+    for name, table in show.outputs.items():
+        subject = f"output {name}"
+        yield _midi(subject, table, "MidiOut") if isinstance(table, MidiTable) else _output(show, table, subject)
+    if show.pedal:
+        yield _midi("pedal", show.pedal, "MidiIn")
+
+
+def _free(subject: str, where: str, open_port: Callable[[], socket.socket]) -> Finding:
+    try:
+        open_port().close()
+    except DownbowError as error:
+        return Finding("FAIL", subject, f"{error} Is the show already running?")
+    return Finding("pass", subject, f"{where} is free")
+
+
+def _midi(subject: str, table: MidiDeviceTable, direction: Direction) -> Finding:
+    with closing(MidiPort(subject, table, direction)) as port:
+        try:
+            port.open()
+        except DownbowError as error:
+            return Finding("FAIL", subject, str(error))
+    return Finding("pass", subject, f"{table.where} opens")
+
+
+def _output(show: Show, table: OscTable | DmxTable, subject: str) -> Finding:
+    where = f"{table.destination} port {table.port}"
+    try:
+        family, address = table.look_up()
+    except DownbowError as error:
+        return Finding("FAIL", subject, str(error))
+    with ExitStack() as stack:
+        try:
+            probe = stack.enter_context(table.open_socket(family))
+            probe.connect(address)
+            local = probe.getsockname()[0] == address[0]
+            if local and (owner := show.owners().get(f"UDP port {table.port}")):
+                return Finding(
+                    "FAIL", subject, f"{where} is where {owner} listens. Give it the receiving program's port."
+                )
+            if not isinstance(table, OscTable):
+                return Finding("pass", subject, f"{where} has a route; nothing was sent, as a frame would move lights")
+            if not table.passes("/downbow/heartbeat"):
+                return Finding("pass", subject, f"{where} has a route; nothing was sent, as it skips the heartbeat")
+            # Only a connected socket hears that nobody is listening.
+            probe.settimeout(0.3)
+            probe.send(datagram(Event(0.0, "/downbow/heartbeat", (0.0,))))
+            probe.recv(1)
+        except TimeoutError:
+            pass
+        except ConnectionError:
+            return Finding(
+                "FAIL", subject, f"nothing listens on {where}. Start the receiving program, or mend the port."
+            )
+        except OSError as error:
+            if getattr(error, "winerror", None) != 10040:  # Windows reports a reply longer than the buffer.
+                return Finding("FAIL", subject, table.why_unsendable(error))
+        else:
+            return Finding("pass", subject, f"{where} answers")
+    return Finding("pass", subject, f"{where} did not refuse a heartbeat; see that it arrived")

@@ -1,0 +1,102 @@
+"""The sound check's few seconds of listening to the sensors."""
+
+import statistics
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from contextlib import closing
+
+from ...drivers.inbox import Inbox
+from ...drivers.supervisor import LOW_BATTERY_PERCENT, SLOW_HZ, Status
+from ...recognition.calibration import Calibration
+from ...recognition.player import PlayerFinder
+from ...streams.liveness import LOST_AFTER_S
+from ...streams.samples import SENSORS_OF, AudioBlock, ImuSample, Landmarks, Sensor, sensor_of
+from ...streams.units import doubtful_unit
+from ..clock import TICK_S, start_clock
+from ..live import ready
+from ..sensors import Sensors
+from ..show import Show
+from .finding import MIN_IN_VIEW, Finding
+from .piano import pianist_in_view, sound_level
+
+# Bluetooth's usual 15 ms passes. Beyond 40 ms, the error in a bow change's time can be heard.
+MAX_JITTER_MS = 40.0
+
+
+def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: float) -> Iterator[Finding]:
+    clock, inbox = start_clock(), Inbox()
+    finders = {name: PlayerFinder(calibration.region) for name, calibration in calibrations.items()}
+    distances_mm: dict[str, list[float | None]] = defaultdict(list)
+    readings: dict[str, deque[tuple[float, ...]]] = defaultdict(lambda: deque(maxlen=1000))
+    sights: dict[str, list[Landmarks]] = defaultdict(list)
+    sounds: dict[str, list[AudioBlock]] = defaultdict(list)
+    last_s: dict[tuple[str, Sensor], float] = {}
+    gaps_s: dict[tuple[str, Sensor], float] = defaultdict(float)
+    with closing(Sensors(clock, inbox)) as sensors:
+        sensors.change(show.sensors())
+        while not ready(sensors, clock):
+            inbox.get(TICK_S)
+        end_s = clock() + (seconds if sensors.alive() else 0.0)
+        while clock() < end_s:
+            if (sample := inbox.get(TICK_S)) is None:
+                continue
+            key = sample.part, sensor_of(sample)
+            gaps_s[key] = max(gaps_s[key], sample.arrival_s - last_s.get(key, sample.arrival_s))
+            last_s[key] = sample.arrival_s
+            if isinstance(sample, ImuSample):
+                readings[sample.part].append(sample.accel_g + sample.gyro_dps)
+            elif isinstance(sample, Landmarks):
+                sights[sample.part].append(sample)
+            elif isinstance(sample, AudioBlock):
+                sounds[sample.part].append(sample)
+            else:
+                view = finders[sample.part].see(sample)
+                distances_mm[sample.part].append(view.distance_mm if view else None)
+        statuses = sensors.statuses()
+    for part, sensor, driver in show.sensors():
+        status, subject = statuses[part, sensor], f"{part} {sensor}"
+        yield _stream(subject, sensor, status, gaps_s[part, sensor], driver.slow_remedy)
+        if sensor == "imu" and readings[part] and (doubt := doubtful_unit(readings[part])):
+            yield Finding("FAIL", f"{part} units", f"{doubt[1]}. Set `{doubt[0]}_unit` in the sensor's table.")
+        if sensor == "depth" and distances_mm[part]:
+            yield _in_view(part, distances_mm[part])
+        if sensor == "camera" and sights[part]:
+            yield pianist_in_view(part, sights[part])
+        if sensor == "audio" and sounds[part]:
+            yield sound_level(part, sounds[part])
+
+
+def _stream(subject: str, sensor: Sensor, status: Status, gap_s: float, slow_remedy: str) -> Finding:
+    if status.state != "alive":
+        return Finding("FAIL", subject, status.detail)
+    detail = f"{status.rate_hz:.0f} a second, jitter {status.jitter_ms:.0f} ms"
+    if status.battery_percent is not None:
+        detail += f", battery {status.battery_percent}%"
+    if gap_s > LOST_AFTER_S:
+        return Finding("FAIL", subject, f"{detail}, but it dropped out for {gap_s:.1f} s. Check its power and link.")
+    if status.rate_hz < SLOW_HZ[sensor]:
+        return Finding("FAIL", subject, f"{detail}: under {SLOW_HZ[sensor]:.0f} a second is too slow. {slow_remedy}")
+    if status.jitter_ms > MAX_JITTER_MS and sensor in SENSORS_OF["violin"]:
+        remedy = "Bring the receiver nearer, use a quieter radio channel, or close other programs."
+        return Finding("FAIL", subject, f"{detail}: over {MAX_JITTER_MS:.0f} ms is too uneven. {remedy}")
+    if status.battery_percent is not None and status.battery_percent < 50:
+        return Finding(
+            "FAIL" if status.battery_percent <= LOW_BATTERY_PERCENT else "note", subject, f"{detail}. Charge it."
+        )
+    if status.rejected:
+        return Finding("note", subject, f"{detail}; {status.rejected} packets were left out. `downbow run` logs why.")
+    return Finding("pass", subject, detail)
+
+
+def _in_view(part: str, distances_mm: list[float | None]) -> Finding:
+    seen_mm = [distance_mm for distance_mm in distances_mm if distance_mm]
+    if len(seen_mm) >= MIN_IN_VIEW * len(distances_mm):
+        return Finding(
+            "pass", f"{part} in view", f"someone is {statistics.median(seen_mm) / 1000:.1f} m from the camera"
+        )
+    return Finding(
+        "FAIL",
+        f"{part} in view",
+        f"the player is found in {len(seen_mm) / len(distances_mm):.0%} of frames. Have them stand 1.5 to 3.5 m in "
+        "front of the camera, or run `downbow calibrate` if either has moved.",
+    )
