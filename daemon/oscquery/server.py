@@ -1,6 +1,6 @@
 """The OSCQuery server. It only tells: clients send their orders to the control port, whose number it gives them.
 
-The engine's thread calls `send`, and everything else happens on a thread of the server's own.
+The engine's thread calls `stream`, and everything else happens on a thread of the server's own.
 """
 
 import asyncio
@@ -19,11 +19,11 @@ from ...drivers.throttle import ThrottledLog
 from ...streams.errors import DownbowError
 from ...streams.samples import Event
 from ..console.guard import foreign, is_local
-from ..outputs.osc import Argument, message
+from ..outputs.osc import message
 from ..show import ControlTable
 from .listener import Listener, parse_command
 from .mdns import advertised
-from .space import READ, Space, describe
+from .space import READ, Space, Values, describe
 from .table import OscQueryTable, listen
 
 log = logging.getLogger(__name__)
@@ -42,12 +42,11 @@ _HEADERS = {
 
 
 class OscQuery:
-    """An `Output`. A port that is busy is reported and tried again."""
+    """A port that is busy is reported and tried again."""
 
-    def __init__(self, table: OscQueryTable, space: Space, control: ControlTable | None) -> None:
+    def __init__(self, table: OscQueryTable, space: Space, control: ControlTable | None, values: Values) -> None:
         self.table = table
-        self._space, self._control = space, control
-        self._values: dict[str, Sequence[Argument]] = {}
+        self._space, self._control, self._values = space, control, values
         self._listeners: set[Listener] = set()
         self._wanted: dict[str, list[tuple[Listener, str]]] = {}
         """By an event's address, who is streamed it and under which address. It is replaced, never changed."""
@@ -56,11 +55,9 @@ class OscQuery:
         self._thread = threading.Thread(target=self._run, args=(self._open(),), name="oscquery", daemon=True)
         self._thread.start()
 
-    def send(self, events: Sequence[Event]) -> None:
-        for event in events:
-            self._values[event.address] = event.args
+    def stream(self, events: Sequence[Event]) -> None:
         if self._wanted and (wanted := [event for event in events if event.address in self._wanted]):
-            self._soon(self._stream, wanted)
+            self._soon(self._share, wanted)
 
     def change(self, space: Space, control: ControlTable | None) -> None:
         self._soon(self._change, space, control)
@@ -181,7 +178,7 @@ class OscQuery:
                 wanted.setdefault(self._space[address].shows or address, []).append((listener, address))
         self._wanted = wanted
 
-    def _stream(self, events: Sequence[Event]) -> None:
+    def _share(self, events: Sequence[Event]) -> None:
         now_s = self._loop.time()
         for event in events:
             for listener, address in self._wanted.get(event.address, ()):
