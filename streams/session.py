@@ -5,25 +5,29 @@ import logging
 import math
 import re
 import struct
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
-from typing import cast
+from typing import BinaryIO, cast
 
 import zstandard
 from mcap.exceptions import McapError
 
 from .errors import DownbowError
-from .samples import SENSORS, Event, Input, Sensor
+from .samples import SENSORS, Control, Event, Input, Sensor
 from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, split_topic
-from .session_container import MAGIC, Index, read_chunk, read_index
-from .session_writer import write_session
+from .session_container import MAGIC, Index, read_chunk, read_index, read_metadata
+from .session_corrections import read_corrections
+from .session_writer import OUTLINE, OUTLINE_PIECE, write_session
 from .takes import Label, Take
 
 INPUT_KINDS = (*SENSORS, "ticks", "controls")
 _PROBABILITY = re.compile(rb'"address": "/[^"]*?/probability/')
+_NOTES = ("downbow.session", "downbow.label", "downbow.marker")
 _MEND = "Copy or import it again, or keep what is left with `downbow sessions repair`."
 log = logging.getLogger(__name__)
 
@@ -65,14 +69,31 @@ class Session:
                 decoders[topic] = partial(DECODERS[kind], owner)
         # The index is rounded to nanoseconds.
         first_s, last_s = (start_s or 0.0) - 1e-9, math.inf if end_s is None else end_s + 1e-9
-        for chunk in self.index.chunks if decoders else ():
-            if chunk[1] >= first_s:
-                with self._reporting_damage(chunk):
-                    for topic, time_s, data in self.raw_messages(chunk):
-                        if time_s > last_s:
-                            return
-                        if time_s >= first_s and topic in decoders and not (skip and skip.search(data)):
-                            yield decoders[topic](data)
+        chunks = self.index.chunks if decoders else []
+        for chunk in islice(chunks, bisect_left(chunks, first_s, key=lambda chunk: chunk[1]), None):
+            with self._reporting_damage(chunk):
+                for topic, time_s, data in self.raw_messages(chunk):
+                    if time_s > last_s:
+                        return
+                    if time_s >= first_s and topic in decoders and not (skip and skip.search(data)):
+                        yield decoders[topic](data)
+
+    @cached_property
+    def outline(self) -> list[Control | Event]:
+        """The controls, and the events that announced a name, in order. No chunk is read for them."""
+        whole, pieces = ([at for name, at in self.index.metadata if name == x] for x in (OUTLINE, OUTLINE_PIECE))
+        with self.path.open("rb") as file, _reporting_damage(self.path):
+            lines = [line for at in whole or pieces for line in read_metadata(file, at)["lines"].encode().splitlines()]
+            return [DECODERS[kind.decode()]("", data) for kind, data in (line.split(b" ", 1) for line in lines)]
+
+    @cached_property
+    def controls(self) -> list[Control]:
+        return [entry for entry in self.outline if isinstance(entry, Control)]
+
+    def controls_on(self, time_s: float) -> list[Control]:
+        """The switches that were on just before this time, as if they had been thrown at it."""
+        last = {control.name: control for control in self.controls if control.time_s < time_s}
+        return [replace(control, time_s=time_s) for control in last.values() if control.on]
 
     def raw_messages(self, chunk: tuple[int, float]) -> Iterator[tuple[str, float, memoryview]]:
         """The topic, time and data of each message in one of `index.chunks`."""
@@ -104,16 +125,19 @@ def open_session(path: Path, salvage: bool = False) -> Session:
             what = "not a session file" if file.tell() else "empty"
             raise DownbowError(f"{path} is {what}. Sessions come from `downbow import` and `downbow record`.")
         index = read_index(file, trust_summary=not salvage)
-        session = _described(path, index)
+        session = _described(path, file, index)
     if not index.closed and not salvage:
         if session.header.origin != "recorded":
             raise DownbowError(f"{path} is truncated: it breaks off after {session.duration_s:.1f} s. {_MEND}")
         log.warning("%s was never closed, or is truncated. Reading the %.1f s that it holds.", path, session.duration_s)
+    if corrections := read_corrections(path, session.header, None if salvage else session.duration_s):
+        header = replace(session.header, origin="edited")
+        return replace(session, header=header, labels=corrections.labels, markers=corrections.markers)
     return session
 
 
-def _described(path: Path, index: Index) -> Session:
-    notes = [(note.name, json.loads(note.metadata["json"])) for note in index.metadata if "downbow." in note.name]
+def _described(path: Path, file: BinaryIO, index: Index) -> Session:
+    notes = [(name, json.loads(read_metadata(file, at)["json"])) for name, at in index.metadata if name in _NOTES]
     values = next((values for name, values in notes if name == "downbow.session"), None)
     if values is None:
         why = "an MCAP file from another program" if index.closed else "truncated, or from another program"

@@ -4,6 +4,7 @@ import json
 import math
 import struct
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -27,6 +28,7 @@ from .session_container import inflate
 
 FORMAT = 1
 MAX_DEPTH_SIDE = 4096
+_BAND_ROWS = 24
 _IMU = struct.Struct("<8d")
 _DEPTH = struct.Struct("<2d2H")
 _LANDMARKS = struct.Struct("<3d?")
@@ -134,14 +136,16 @@ def _encode_depth(frame: DepthFrame) -> bytes:
 def _decode_depth(part: str, data: memoryview) -> DepthFrame:
     time_s, arrival_s, height, width = _DEPTH.unpack_from(data)
     low, high = np.frombuffer(inflate(data[_DEPTH.size :]), np.uint8).reshape(2, height, width)
-    depth = high.astype(np.uint16)
-    depth <<= 8
-    depth |= low
+    # Summing down the rows of all bands at once takes a tenth of the calls of row by row, and cumsum is slower still.
+    bands = np.empty((-(-height // _BAND_ROWS), _BAND_ROWS, width), np.uint16)
+    depth = bands.reshape(-1, width)[:height]
+    np.multiply(high, 256, out=depth, dtype=np.uint16)
+    depth += low
     depth -= 128
-    above = depth[0]
-    for row in depth[1:]:  # Faster than cumsum, which walks down each column in turn.
+    for above, row in pairwise(bands.swapaxes(0, 1)):
         row += above
-        above = row
+    for above, band in pairwise(bands):
+        band += above[-1].copy()
     return DepthFrame(part, time_s, arrival_s, depth)
 
 

@@ -1,8 +1,8 @@
 """The MCAP container of a session: chunks of messages, metadata records and an index.
 
 Records come from the `mcap` package. Its Writer holds an object for every chunk, which adds up over a concert, and its
-readers cannot seek in a file that was never closed, so the layout is done here. Channels and metadata stand outside the
-chunks: a file without an index is indexed by stepping over its records.
+readers copy each chunk twice and cannot seek in a file that was never closed, so the layout is done here. Channels and
+metadata stand outside the chunks: a file without an index is indexed by stepping over its records.
 """
 
 import struct
@@ -17,15 +17,18 @@ import zstandard
 from mcap import records
 from mcap.data_stream import ReadDataStream, RecordBuilder
 from mcap.opcode import Opcode
-from mcap.reader import SeekingReader
 
 MAGIC = b"\x89MCAP0\r\n"
 CHUNK_BYTES = 4 << 20
 # Twice a full chunk with the largest frame that a session takes. Anything longer is damage.
 MAX_RECORD_BYTES = 80 << 20
 _RECORD = struct.Struct("<BQ")
-_MESSAGE = struct.Struct("<BQHIQQ")
+_MESSAGE = struct.Struct("<HIQQ")
 _CHUNK_TIMES = struct.Struct("<QQ")
+_CHUNK = struct.Struct("<QQQII")
+_CHUNK_INDEX = struct.Struct("<QQQ")
+# Depth frames are compressed already. A chunk that would shrink by less than this is quicker to read as it is.
+_WORTH_PACKING = 0.97
 
 
 def _encoded(*items: records.McapRecord) -> bytes:
@@ -64,8 +67,8 @@ class ContainerWriter:
         if not self._chunk:
             self._chunk_start_ns = time_ns
         self._counts[channel.id] += 1
-        length = _MESSAGE.size - _RECORD.size + len(data)
-        self._chunk += _MESSAGE.pack(Opcode.MESSAGE, length, channel.id, 0, time_ns, time_ns)
+        self._chunk += _RECORD.pack(Opcode.MESSAGE, _MESSAGE.size + len(data))
+        self._chunk += _MESSAGE.pack(channel.id, 0, time_ns, time_ns)
         self._chunk += data
         if len(self._chunk) >= CHUNK_BYTES:
             self.flush()
@@ -74,11 +77,13 @@ class ContainerWriter:
         """Hand everything so far to the operating system."""
         if self._chunk:
             plain, self._chunk = self._chunk, bytearray()
-            packed = self._compressor.compress(plain)
+            packed, method = self._compressor.compress(plain), "zstd"
+            if len(packed) > _WORTH_PACKING * len(plain):
+                packed, method = bytes(plain), ""
             start_ns, end_ns, offset = self._chunk_start_ns, self._end_ns, self._file.tell()
-            chunk = records.Chunk("zstd", packed, end_ns, start_ns, zlib.crc32(plain), len(plain))
+            chunk = records.Chunk(method, packed, end_ns, start_ns, zlib.crc32(plain), len(plain))
             length = self._file.write(_encoded(chunk))
-            index = records.ChunkIndex(length, offset, "zstd", len(packed), end_ns, 0, {}, start_ns, len(plain))
+            index = records.ChunkIndex(length, offset, method, len(packed), end_ns, 0, {}, start_ns, len(plain))
             self._chunk_index += _encoded(index)
             self._chunk_count += 1
         self._file.flush()
@@ -107,7 +112,8 @@ class ContainerWriter:
 class Index:
     closed: bool
     topics: dict[int, str] = field(default_factory=dict)
-    metadata: list[records.Metadata] = field(default_factory=list)
+    metadata: list[tuple[str, int]] = field(default_factory=list)
+    """Each record's name and offset in the file."""
     chunks: list[tuple[int, float]] = field(default_factory=list)
     """Each chunk's offset in the file, and the time in seconds of its last message."""
 
@@ -127,17 +133,21 @@ def read_index(file: BinaryIO, trust_summary: bool) -> Index:
         return _scan(file, size)
     length = size - len(MAGIC) - 4 - start
     file.seek(min(start, size))
-    if not 0 < length <= MAX_RECORD_BYTES or (crc and crc != zlib.crc32(file.read(length))):
+    summary = memoryview(file.read(length) if 0 < length <= MAX_RECORD_BYTES else b"")
+    if not summary or (crc and crc != zlib.crc32(summary)):
         raise ValueError("its index fails its checksum")
-    file.seek(0)
-    summary = SeekingReader(file, record_size_limit=MAX_RECORD_BYTES).get_summary()
-    assert summary is not None
-    return Index(
-        closed=True,
-        topics={number: channel.topic for number, channel in summary.channels.items()},
-        metadata=[records.Metadata.read(_record_at(file, entry.offset)) for entry in summary.metadata_indexes],
-        chunks=[(entry.chunk_start_offset, entry.message_end_time / 1e9) for entry in summary.chunk_indexes],
-    )
+    index = Index(closed=True)
+    for opcode, body in _records(summary):
+        if opcode == Opcode.CHUNK_INDEX:
+            _, end_ns, offset = _CHUNK_INDEX.unpack_from(body)
+            index.chunks.append((offset, end_ns / 1e9))
+        elif opcode == Opcode.METADATA_INDEX:
+            entry = records.MetadataIndex.read(_stream(body))
+            index.metadata.append((entry.name, entry.offset))
+        elif opcode == Opcode.CHANNEL:
+            channel = records.Channel.read(_stream(body))
+            index.topics[channel.id] = channel.topic
+    return index
 
 
 def _scan(file: BinaryIO, size: int) -> Index:
@@ -151,36 +161,51 @@ def _scan(file: BinaryIO, size: int) -> Index:
         if opcode == Opcode.CHUNK:
             index.chunks.append((offset, _CHUNK_TIMES.unpack(file.read(_CHUNK_TIMES.size))[1] / 1e9))
         elif opcode == Opcode.METADATA:
-            index.metadata.append(records.Metadata.read(_record_at(file, offset)))
+            index.metadata.append((records.Metadata.read(_stream(_record_at(file, offset))).name, offset))
         elif opcode == Opcode.CHANNEL:
-            channel = records.Channel.read(_record_at(file, offset))
+            channel = records.Channel.read(_stream(_record_at(file, offset)))
             index.topics[channel.id] = channel.topic
         offset = end
     return index
 
 
-def _record_at(file: BinaryIO, offset: int) -> ReadDataStream:
+def _record_at(file: BinaryIO, offset: int) -> memoryview:
     file.seek(offset)
     _, length = _RECORD.unpack(file.read(_RECORD.size))
     if length > MAX_RECORD_BYTES:
         raise ValueError(f"a record claims {length} bytes")
-    return ReadDataStream(BytesIO(file.read(length)))
+    return memoryview(file.read(length))
+
+
+def _stream(body: memoryview) -> ReadDataStream:
+    return ReadDataStream(BytesIO(body))
+
+
+def _records(data: memoryview) -> Iterator[tuple[int, memoryview]]:
+    position = 0
+    while position < len(data):
+        opcode, length = _RECORD.unpack_from(data, position)
+        start, position = position + _RECORD.size, position + _RECORD.size + length
+        yield opcode, data[start:position]
+
+
+def read_metadata(file: BinaryIO, offset: int) -> dict[str, str]:
+    return records.Metadata.read(_stream(_record_at(file, offset))).metadata
 
 
 def read_chunk(file: BinaryIO, offset: int) -> Iterator[tuple[int, int, memoryview]]:
     """The channel, the log time in nanoseconds and the data of each message in one chunk."""
-    chunk = records.Chunk.read(_record_at(file, offset))
-    plain = memoryview(inflate(chunk.data) if chunk.compression else chunk.data)
-    if chunk.uncompressed_crc and zlib.crc32(plain) != chunk.uncompressed_crc:
+    chunk = _record_at(file, offset)
+    *_, crc, method_length = _CHUNK.unpack_from(chunk)
+    plain = chunk[_CHUNK.size + method_length + 8 :]  # After the method's name and the data's length.
+    if method_length:
+        plain = memoryview(inflate(plain))
+    if crc and zlib.crc32(plain) != crc:
         raise ValueError("a chunk fails its checksum")
-    position = 0
-    while position < len(plain):
-        opcode, length = _RECORD.unpack_from(plain, position)
-        end = position + _RECORD.size + length
+    for opcode, body in _records(plain):
         if opcode == Opcode.MESSAGE:
-            _, _, channel, _, time_ns, _ = _MESSAGE.unpack_from(plain, position)
-            yield channel, time_ns, plain[position + _MESSAGE.size : end]
-        position = end
+            channel, _, time_ns, _ = _MESSAGE.unpack_from(body)
+            yield channel, time_ns, body[_MESSAGE.size :]
 
 
 def inflate(packed: bytes | memoryview) -> bytes:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from .errors import DownbowError
 from .importers.labels import cut_labels
-from .samples import Control
 from .session import Session
 from .session_codec import Marker, counted_from
+from .session_corrections import corrections_path
 from .session_writer import SessionWriter, write_session
 from .takes import Label
 
@@ -34,18 +34,10 @@ def trim(session: Session, target: Path, start_s: float, end_s: float) -> None:
         labels = {part: cut_labels(labels, start_s, end_s) for part, labels in session.labels.items()}
         markers = [Marker(m.time_s - start_s, m.text) for m in session.markers if start_s <= m.time_s <= end_s]
         _annotate(writer, labels, markers)
-        for control in _controls_on(session, start_s):
-            writer.add(control)
+        for control in session.controls_on(start_s):
+            writer.add(counted_from(start_s, control))
         for entry in session.entries(start_s=start_s, end_s=end_s):
             writer.add(counted_from(start_s, entry))
-
-
-def _controls_on(session: Session, time_s: float) -> list[Control]:
-    last = {}
-    for entry in session.entries(["controls"], end_s=time_s):
-        if isinstance(entry, Control) and entry.time_s < time_s:
-            last[entry.name] = replace(entry, time_s=0.0)
-    return [control for control in last.values() if control.on]
 
 
 def with_label(labels: Iterable[Label], start_s: float, end_s: float, name: str) -> list[Label]:
@@ -75,6 +67,8 @@ def rewrite(session: Session, target: Path, salvage: bool = False) -> None:
                 if not salvage:
                     raise
                 log.warning("%s: a damaged stretch near %.1f s is left out.", session.path, chunk[1])
+    if in_place:  # They are part of it now.
+        corrections_path(session.path).unlink(missing_ok=True)
 
 
 def _annotate(writer: SessionWriter, labels: Mapping[str, Iterable[Label]], markers: Iterable[Marker]) -> None:

@@ -9,7 +9,7 @@ import typer
 from ...streams.errors import DownbowError
 
 app = typer.Typer()
-group = typer.Typer(help="List, inspect, trim, label, export and repair sessions.", no_args_is_help=True)
+group = typer.Typer(help="List, inspect, trim, label, merge, export and repair sessions.", no_args_is_help=True)
 app.add_typer(group, name="sessions")
 
 One = Annotated[Path, typer.Argument(help="A session file.")]
@@ -98,6 +98,19 @@ def label(
     header = replace(opened.header, parts=parts | {part: info})
     rewrite(replace(opened, header=header, labels=opened.labels | {part: labels}, markers=markers), session.resolve())
     print(f"{session}: {len(labels)} label{'s' * (len(labels) != 1)}, played by {info.performer or 'nobody named'}")
+
+
+@group.command()
+def merge(sessions: Many) -> None:
+    """Move the labels and markers from a rehearsal into the session's own file."""
+    from ...streams.session import find_sessions, open_session
+    from ...streams.session_corrections import corrections_path
+    from ...streams.session_edit import rewrite
+
+    for session in map(open_session, find_sessions(sessions)):
+        if corrected := corrections_path(session.path).exists():
+            rewrite(session, session.path.resolve())
+        print(f"{session.path}: {'merged' if corrected else 'nothing to merge'}")
 
 
 @group.command()
