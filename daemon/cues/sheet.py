@@ -14,7 +14,7 @@ from ..show_errors import MOST_FAULTS
 from .table import CueTable, Kind
 
 # The usual reach of each value, which is what `input` defaults to. The fastest tremolo is about 14 strokes a second.
-VALUE_SPANS = {
+_VALUES = {
     "violin": {"energy": (0.0, 1.0), "speed": (-1.0, 1.0), "rate": (0.0, 14.0)},
     "piano": {f"angle.{joint}": (0.0, 180.0) for joint in ("neck", "elbow", "wrist")},
 }
@@ -155,7 +155,7 @@ def _sources(cards: Mapping[str, Card]) -> dict[_Sort, dict[str, Source]]:
                 source = Source(part, (f"{stem}/is/{osc_name(name)}",), probability=probability)
                 found["class"][_plain(f"{stem}/{name}")] = source
                 found["value"][_plain(f"{stem}/probability/{name}")] = Source(part, (probability,), probability=rest)
-        for name, span in VALUE_SPANS[card.instrument].items():
+        for name, span in _VALUES[card.instrument].items():
             found["value"][_plain(f"{part}.{name}")] = Source(part, (f"/{part}/{name.replace('.', '/')}",), span, rest)
         if card.instrument == "violin":
             for name, ways in {"down": ["down"], "up": ["up"], "stroke": ["down", "up"]}.items():
