@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from rich.console import Console
 
 from ..recognition.features import coarse, movement
 from ..recognition.piano.sound import steady
 from ..streams.errors import DownbowError
 from ..streams.samples import AudioBlock, ImuSample, Input
 from ..streams.takes import REST, Label
-from .prompts import Prompt, follow
+from .prompts import Prompt, Screen, follow
 
 READY_S = 4.0
 GETTING_GOING_S = 0.7  # after the bell; left out of the label
@@ -23,7 +22,7 @@ def prompt_classes(
     names: Sequence[str],
     seconds: float,
     inputs: Iterator[Input],
-    console: Console,
+    console: Screen,
     keep: Callable[[Input], None],
     again: Callable[[], bool],
     repeat: bool = False,
@@ -72,7 +71,7 @@ def _played(samples: Sequence[ImuSample | AudioBlock]) -> bool:
 
 
 def _show(
-    prompt: Prompt, inputs: Iterator[Input], console: Console, keep: Callable[[Input], None], again: Callable[[], bool]
+    prompt: Prompt, inputs: Iterator[Input], console: Screen, keep: Callable[[Input], None], again: Callable[[], bool]
 ) -> tuple[Label, list[ImuSample | AudioBlock], bool]:
     """The prompt's span, the IMU's samples or the sound during it, and whether it was cut short by "again"."""
     samples, span = [], Label(0.0, 0.0, "")

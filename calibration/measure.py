@@ -5,15 +5,13 @@ from dataclasses import replace
 from itertools import islice, takewhile
 from typing import Any
 
-from rich.console import Console
-
 from ..recognition.calibration import Calibration
 from ..streams.errors import DownbowError
 from ..streams.samples import DEPTH_RATE_HZ, DepthFrame, ImuSample, Input, Sensor
 from ..streams.takes import Label, Take
 from .band import measure_band
 from .camera import measure_lag, watch_player
-from .prompts import follow
+from .prompts import Screen, follow
 from .strokes import DOWN, PLAYING_S, down_sign, exercise, find_strokes
 
 SEARCHED_S = 60.0  # of a recording, for the start of the exercise
@@ -24,7 +22,7 @@ STROKE_FROM_MPS, LEAST_SWEEP_M = 0.05, 0.08
 
 
 def perform_exercise(
-    inputs: Iterator[Input], sensors: frozenset[Sensor], performer: str, wait_s: float, console: Console
+    inputs: Iterator[Input], sensors: frozenset[Sensor], performer: str, wait_s: float, console: Screen
 ) -> Take:
     """Prompt the player, and return what they did with the prompts for down bows as its labels."""
     kept: list[Input] = []

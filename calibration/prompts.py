@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
-
-from rich.align import Align
-from rich.console import Console, Group
-from rich.live import Live
-from rich.panel import Panel
-from rich.progress_bar import ProgressBar
-from rich.text import Text
+from typing import TYPE_CHECKING, Protocol, TypeAlias, runtime_checkable
 
 from ..streams.errors import DownbowError
 from ..streams.samples import DepthFrame, ImuSample, Input
 from ..streams.takes import Label
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 REDRAW_S = 0.1
 
@@ -26,38 +24,37 @@ class Prompt:
     """What the player is asked to play. Without one, the prompt is a pause."""
 
 
-def follow(prompts: Iterable[Prompt], inputs: Iterator[Input], console: Console) -> Iterator[tuple[Input, Label]]:
+@runtime_checkable
+class Prompter(Protocol):
+    """Takes the place of a terminal."""
+
+    def prompt(self, prompt: Prompt, start_s: float, left_s: float) -> None:
+        """Called ten times a second while a prompt shows, and with no time left once it is over."""
+
+    def print(self, text: str, /) -> None: ...
+
+
+Screen: TypeAlias = "Console | Prompter"
+
+
+def follow(prompts: Iterable[Prompt], inputs: Iterator[Input], console: Screen) -> Iterator[tuple[Input, Label]]:
     """Show each prompt in turn, and yield each input with the span and label of the prompt that was showing.
 
-    The inputs are the clock, so a live source must send ticks while its sensors are silent. A terminal gets a
-    coloured panel and a bell for each thing to play; anything else gets one line a prompt.
+    The inputs are the clock, so a live source must send ticks while its sensors are silent.
     """
-    with Live(console=console, auto_refresh=False, transient=True) as live:
+    from .terminal import Terminal  # The daemon names prompts too, and would be slower to start with rich.
+
+    with nullcontext(console) if isinstance(console, Prompter) else Terminal(console) as screen:
         for prompt in prompts:
             span, drawn_s = None, -math.inf
-            if not console.is_terminal:
-                console.print(Text(f"{prompt.text} ({prompt.seconds:g} s)"), soft_wrap=True)
-            elif prompt.label:
-                console.bell()
             for item in inputs:
                 now_s = item.arrival_s if isinstance(item, ImuSample | DepthFrame) else item.time_s
                 span = span or Label(now_s, now_s + prompt.seconds, prompt.label)
-                if console.is_terminal and now_s - drawn_s >= REDRAW_S:
+                if now_s - drawn_s >= REDRAW_S or now_s >= span.end_s:
                     drawn_s = now_s
-                    live.update(_panel(prompt, span.end_s - now_s), refresh=True)
+                    screen.prompt(prompt, span.start_s, max(0.0, span.end_s - now_s))
                 yield item, span
                 if now_s >= span.end_s:
                     break
             else:
                 raise DownbowError("The sensors stopped before the last prompt. Run `downbow check`, then try again.")
-
-
-def _panel(prompt: Prompt, left_s: float) -> Panel:
-    colour = "green" if prompt.label else "yellow"
-    lines = Group(
-        Align.center(Text(prompt.text, style=f"bold {colour}")),
-        Align.center(Text(f"\n{max(1, math.ceil(left_s))}\n", style="bold")),
-        ProgressBar(total=prompt.seconds, completed=prompt.seconds - left_s, complete_style=colour),
-    )
-    # A thick frame of colour can be read from across a stage, where the words cannot.
-    return Panel(Panel(lines, padding=(1, 2), style="on default"), padding=(2, 6), style=f"on {colour}")

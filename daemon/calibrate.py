@@ -13,7 +13,7 @@ from ..streams.names import osc_name
 from ..streams.session import read_takes
 from ..streams.takes import Take
 from .live import open_part
-from .show import load_show
+from .show import PartTable, load_show
 
 
 def calibrate_show(path: Path, part: str | None, performer: str, output: Path | None, wait_s: float) -> None:
@@ -21,17 +21,14 @@ def calibrate_show(path: Path, part: str | None, performer: str, output: Path | 
     name = _violin_among({name: table.instrument for name, table in show.parts.items()}, part, path)
     config = show.parts[name]
     performer = performer or config.performer
-    # The part's file is its own performer's, so a stand-in gets another.
-    own = config.calibration if not config.performer or performer == config.performer else None
-    target = output or own or _usual_file(path.parent, performer or name)
-    earlier = _earlier(target, performer, chosen=output is not None)
+    target, earlier = destination(config, name, path.parent, performer, output)
     with open_part(path, name) as live:
         for sensor in sorted(config.sensors.keys() - live.sensors):
             print(f"The {sensor} sensor is not delivering, so it is left out. `downbow check` says why.")
         take = perform_exercise(live.inputs, live.sensors, performer, wait_s, Console())
-    _finish(take, earlier, target)
+    finish(take, earlier, target)
     if config.calibration and config.calibration.resolve() == target.resolve():
-        print("A running show picks it up when it is restarted.")
+        print("A running show picks it up when it is reloaded or restarted.")
     else:
         _say_how_to_use(target, path.parent, f"[parts.{name}] in {path}")
 
@@ -43,7 +40,7 @@ def calibrate_session(path: Path, part: str | None, performer: str, output: Path
     target = output or _usual_file(Path(), take.performer or take.part)
     earlier = _earlier(target, take.performer, chosen=output is not None)
     try:
-        _finish(take, earlier, target)
+        finish(take, earlier, target)
     except DownbowError as error:
         raise DownbowError(f"{path}: {error}") from error
     _say_how_to_use(target, None, "the part in your show file")
@@ -57,6 +54,16 @@ def _violin_among(instruments: dict[str, str], part: str | None, path: Path) -> 
     if len(chosen) != 1:
         raise DownbowError(f"{path} holds {', '.join(violins)}. Choose one with --part.")
     return chosen[0]
+
+
+def destination(
+    config: PartTable, name: str, folder: Path, performer: str, output: Path | None
+) -> tuple[Path, Calibration]:
+    """Where a part's new calibration goes, and what is there now."""
+    # The part's file is its own performer's, so a stand-in gets another.
+    own = config.calibration if not config.performer or performer == config.performer else None
+    target = output or own or _usual_file(folder, performer or name)
+    return target, _earlier(target, performer, chosen=output is not None)
 
 
 def _usual_file(folder: Path, performer: str) -> Path:
@@ -80,7 +87,7 @@ def _earlier(target: Path, performer: str, chosen: bool) -> Calibration:
     return Calibration()
 
 
-def _finish(take: Take, earlier: Calibration, target: Path) -> None:
+def finish(take: Take, earlier: Calibration, target: Path) -> None:
     calibration = measure(replace(take, performer=take.performer or earlier.performer), earlier)
     previous = save_calibration(calibration, target)
     for heading, finding in describe(calibration, take.sensors):

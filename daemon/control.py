@@ -5,7 +5,6 @@ import socket
 import threading
 from contextlib import suppress
 from functools import lru_cache
-from ipaddress import IPv6Address, ip_address
 from typing import Any
 
 from ..drivers.inbox import Inbox
@@ -33,7 +32,7 @@ class ControlPort:
         self._log = ThrottledLog(log)
         self._marks = Allowance(per_s=5, burst=100)  # Faster than any hand.
         self._answers = Allowance(per_s=20, burst=100)
-        self._is_allowed = lru_cache(maxsize=256)(self._allows)
+        self._is_allowed = lru_cache(maxsize=256)(table.allows)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(self._open(),), name="control", daemon=True)
         self._thread.start()
@@ -77,11 +76,6 @@ class ControlPort:
             except OSError as error:
                 self._log.warning("broken", "control: the port failed (%s); opening it again", error)
                 return
-
-    def _allows(self, host: str) -> bool:
-        sender = ip_address(host.partition("%")[0])
-        sender = (isinstance(sender, IPv6Address) and sender.ipv4_mapped) or sender
-        return sender.is_loopback or host == self.table.bind or any(sender in network for network in self.table.allow)
 
     def _obey(self, address: str, raw: bytes, listener: socket.socket, sender: Any) -> None:
         if address == "/downbow/status":

@@ -1,103 +1,86 @@
-"""Simulated players, fed to the real engine in real time."""
+"""The demo: a show whose players are simulated, on the real stage and in real time."""
 
-import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
-from itertools import chain
+import tomllib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-from ..drivers.inbox import Inbox
-from ..drivers.supervisor import QUEUE_LIMIT
-from ..simulator import Performance, piano
-from ..streams.samples import Input, Sample, sensor_of
-from ..streams.session_codec import time_of
-from .clock import Clock, start_clock
-from .control import ControlPort
-from .cues.sheet import Sheet
-from .engine import Engine
-from .lineup import Lineup, Seat
-from .orders import Switch
+from ..calibration.prompts import Prompt
+from ..streams.errors import DownbowError
+from ..streams.samples import Instrument
+from .console.table import ConsoleTable
+from .cues.sheet import Sheet, make_sheet
+from .demo_players import OnSample, Player, Players
+from .lineup import Lineup
 from .outputs.output import Output
-from .pedal import Pedal
-from .show import Show
-from .stage import SWITCH_INTERVAL_S
+from .replay import ModelChoice
+from .show import OutputTable, PartTable, RecordTable, Show
+from .stage import Stage
 
-AnyPerformance = Performance | piano.Performance
-Round = tuple[AnyPerformance, Iterator[Input]]
-
-
-def run_demo(
-    lineup: Lineup,
-    performances: Mapping[str, Iterator[AnyPerformance]],
-    outputs: Sequence[Output],
-    on_sample: Callable[[AnyPerformance, Sample], None],
-    until: Callable[[float], bool],
-    display: AbstractContextManager[object],
-    stage: Callable[[Engine, Clock, Inbox], AbstractContextManager[object]] | None = None,
-) -> None:
-    sys.setswitchinterval(SWITCH_INTERVAL_S)
-    rounds = [_rounds(part, seat, performances[part]) for part, seat in lineup.items()]
-    firsts = [next(each) for each in rounds]  # These are worked out before the clock starts.
-    clock, inbox, stopping = start_clock(), Inbox(), threading.Event()
-    engine = Engine(lineup, outputs, clock, inbox)
-    players = [
-        threading.Thread(target=_play, args=(first, later, clock, inbox, stopping, on_sample), daemon=True)
-        for first, later in zip(firsts, rounds, strict=True)
-    ]
-    for player in players:
-        player.start()
-    try:
-        # The display comes only now, because LiteRT prints a line of its own when the core is made.
-        with stage(engine, clock, inbox) if stage else nullcontext(), display:
-            while all(player.is_alive() for player in players) and not until(clock()):
-                engine.step()
-    finally:
-        stopping.set()
-        engine.close()
-        for player in players:
-            player.join()
+OSC = "--osc"
 
 
-@contextmanager
-def on_the_rig(
-    show: Show, sheet: Sheet, outputs: Mapping[str, Output], engine: Engine, clock: Clock, inbox: Inbox
-) -> Iterator[None]:
-    """The show's cues, armed, with its control port and pedal, so that scenes and panic work as on the night."""
-    engine.conductor.load(sheet, outputs)
-    engine.switch(Switch("arm", True))
-    with ExitStack() as stack:
-        if show.control:
-            stack.enter_context(closing(ControlPort(show.control, clock, inbox)))
-        if show.pedal:
-            stack.enter_context(closing(Pedal(show.pedal, inbox)))
-        yield
+def demo_show(
+    played: Sequence[Instrument], models: ModelChoice, outputs: Mapping[str, OutputTable], rigged: Show | None
+) -> Show:
+    """`rigged` gives its cues, control port and pedal, so that scenes and panic work as on the night."""
+    parts = {name: _simulated_part(name, models) for name in played}
+    if rigged:
+        for name, part in rigged.parts.items():  # Its cues may name those who do not play.
+            folder = models.for_part(name, part.instrument)[1]
+            parts.setdefault(name, part.model_copy(update={"model": folder and folder.absolute(), "calibration": None}))
+        record = RecordTable(folder=rigged.record.folder, start=False)
+        console = rigged.console or ConsoleTable()
+        return rigged.model_copy(update={"parts": parts, "outputs": outputs, "record": record, "console": console})
+    tables = tomllib.loads(Path(__file__).with_name("demo_cues.toml").read_text(encoding="utf-8"))
+    tables["cues"] = [cue | {"to": OSC} for cue in tables["cues"]]
+    show = Show.model_validate({**tables, "parts": parts, "outputs": outputs, "console": {}})
+    cards, cues = {name: models.for_part(name, name)[0].card for name in played}, []
+    for cue in show.cues:
+        with suppress(DownbowError):
+            make_sheet(show.model_copy(update={"cues": [cue]}), cards)
+            cues.append(cue)
+    return show.model_copy(update={"cues": cues})
 
 
-def _rounds(part: str, seat: Seat, performances: Iterator[AnyPerformance]) -> Iterator[Round]:
-    for performance in performances:
-        inputs = performance.take(seat.sensors, part=part).inputs()
-        yield performance, chain([next(inputs)], inputs)  # Most of the work goes into the first sample.
+def _simulated_part(name: Instrument, models: ModelChoice) -> PartTable:
+    """Its drivers are never started. They say which sensors it has, and the camera's holds a region."""
+    model, folder = models.for_part(name, name)
+    table: dict[str, Any] = {sensor: {"driver": "session", "path": "simulated"} for sensor in model.card.sensors}
+    if "camera" in table:
+        table["camera"] = {"driver": "opencv", "name": "simulated"}
+    return PartTable.model_validate({**table, "performer": "simulated", "model": folder and folder.absolute()})
 
 
-def _play(
-    current: Round,
-    later: Iterator[Round],
-    clock: Clock,
-    inbox: Inbox,
-    stopping: threading.Event,
-    on_sample: Callable[[AnyPerformance, Sample], None],
-) -> None:
-    with ThreadPoolExecutor(1) as wings:
-        while True:
-            (performance, inputs), coming = current, None
-            for sample in inputs:
-                if stopping.wait(max(time_of(sample) - clock(), 0.0)):
-                    return
-                # Synthesising a round's sound takes long enough to look like a lost microphone.
-                if coming is None and sample.time_s >= performance.labels[-1].start_s:
-                    coming = wings.submit(next, later)
-                if isinstance(sample, Sample):
-                    inbox.put(sample, sensor_of(sample), QUEUE_LIMIT[sensor_of(sample)])
-                    on_sample(performance, sample)
-            current = coming.result() if coming else next(later)
+class DemoStage(Stage):
+    """What is taught or calibrated from its console goes to `scratch`, and no show file is changed."""
+
+    simulated = True
+
+    def __init__(
+        self, show: Show, played: Sequence[Instrument], seed: int, view: Output, on_sample: OnSample, scratch: Path
+    ) -> None:
+        # Their first rounds are worked out before the clock starts.
+        self._players = {name: Player(name, frozenset(show.parts[name].sensors), seed, on_sample) for name in played}
+        self._scratch = scratch
+        self.note = f"simulated players, sent to {', '.join(x.where for x in show.outputs.values()) or 'nothing'}"
+        super().__init__(show, also=[view])
+
+    @property
+    def folder(self) -> Path:
+        return self._scratch
+
+    @property
+    def playing(self) -> bool:
+        return all(player.is_alive() for player in self._players.values())
+
+    def prompted(self, part: str, prompt: Prompt, start_s: float) -> None:
+        self._players[part].answer(prompt, start_s)
+
+    def _load(self, show: Show) -> tuple[Lineup, Sheet]:
+        lineup, sheet = super()._load(show)
+        return {name: lineup[name] for name in self._players}, sheet
+
+    def _make_sensors(self) -> Players:
+        return Players(self._players, self.clock, self.inbox)

@@ -16,7 +16,7 @@ from rich.text import Text
 from ..simulator import Performance, piano
 from ..streams.samples import DepthFrame, Event, Landmarks, Sample
 from ..streams.takes import REST
-from .demo import AnyPerformance
+from .demo_players import AnyPerformance
 from .demo_skeleton import skeleton
 from .outputs.text import FACETS
 
@@ -39,6 +39,8 @@ class _Player:
     frame: DepthFrame | Landmarks | None = None
     played: str = ""
     label: str = ""
+    time_s: float = 0.0
+    """Within the performance."""
 
 
 class DemoView:
@@ -50,14 +52,15 @@ class DemoView:
         self._players = {part: _Player() for part in parts}
         self._sent: deque[Event] = deque(maxlen=_SENT_ROWS)
         self._count = self._strokes = 0
-        self._time_s = 0.0
+        self._time_s, self.console_url = 0.0, ""
 
-    def see(self, performance: AnyPerformance, sample: Sample) -> None:
+    def see(self, performance: AnyPerformance, time_s: float, sample: Sample) -> None:
         player = self._players[sample.part]
         self._time_s = max(self._time_s, sample.time_s)
+        player.time_s = max(player.time_s, time_s) if performance is player.performance else time_s
         if isinstance(sample, DepthFrame | Landmarks):
             player.frame = sample
-        passage = performance.script[sum(label.start_s <= self._time_s for label in performance.labels[1:])]
+        passage = performance.script[sum(label.start_s <= player.time_s for label in performance.labels[1:])]
         played = passage.activity if passage.label != REST else f"{REST} ({passage.activity})"
         if isinstance(passage, piano.Passage) and passage.label != REST:
             played += f", strained ({passage.fault})" if passage.fault else ", balanced"
@@ -102,11 +105,12 @@ class DemoView:
         rows = min(max(spare_rows, 1), _SENT_ROWS)
         lines = [f"{event.time_s:7.2f} s  {event.address} {_shown(event)}" for event in self._sent.copy()][-rows:]
         sent = Text("\n".join(lines), no_wrap=True)
-        yield Group(halves, Panel(sent, title=Text(self.totals()), subtitle="Ctrl-C stops", height=rows + 2))
+        hint = Text(f"The console is at {self.console_url}  " * bool(self.console_url) + "Ctrl-C stops")
+        yield Group(halves, Panel(sent, title=Text(self.totals()), subtitle=hint, height=rows + 2))
 
     def _violin(self, player: _Player) -> tuple[Group, Group]:
         performance, frame = player.performance, player.frame
-        speed_mps = float(performance.bow_speed_mps(self._time_s)) if isinstance(performance, Performance) else 0.0
+        speed_mps = float(performance.bow_speed_mps(player.time_s)) if isinstance(performance, Performance) else 0.0
         bow = _meters([("bow", _signed_bar(speed_mps / _TOP_SPEED_MPS), f"{speed_mps:+.1f} m/s")])
         played = Group(Text(player.played, style="bold"), bow, _picture(frame) if isinstance(frame, DepthFrame) else "")
         latest = player.latest.copy()

@@ -53,6 +53,9 @@ class Engine:
         self.recording: Recording | None = None
         self.conductor = Conductor(time.perf_counter)
         self.remember: Callable[[State], None] = lambda _: None
+        self.tap: Callable[[Input, Sequence[Event]], None] = lambda item, events: None
+        """Given each input, on the engine's clock, and its events once they have been sent. It must not wait."""
+        self.alive: Mapping[tuple[str, Sensor], bool] = {}
         self._refused: dict[str, str] = {}
         self._outputs, self._clock, self._inbox, self._plan = outputs, clock, inbox, plan
         self._switches: dict[SwitchName, bool] = {"arm": False, "hold": False, "panic": False}
@@ -61,6 +64,10 @@ class Engine:
         self._unfinished: list[Recording] = []
         self._new_files = Allowance(per_s=1, burst=10)
         self._seat(lineup, make_core(lineup), 0.0)
+
+    @property
+    def switches(self) -> dict[str, bool]:
+        return {**self._switches, "record": self._is_recording()}
 
     def step(self) -> None:
         """Deal with one input, or with its absence."""
@@ -83,7 +90,8 @@ class Engine:
                 self.change(item)
         if now_s - self._pushed_s >= TICK_S:
             self._tick(now_s)
-        self._report(self._core.alive(), now_s)
+        self.alive = self._core.alive()
+        self._report(self.alive, now_s)
 
     def switch(self, switch: Switch) -> None:
         name = switch.name
@@ -140,12 +148,12 @@ class Engine:
                 log.error("The disk does not answer, so %s is left unclosed. It can still be read.", recording.path)
 
     def _seat(self, lineup: Lineup, core: Core, origin_s: float) -> None:
-        self._lineup, self._core, self._origin_s = lineup, core, origin_s
+        self.lineup, self._core, self._origin_s = lineup, core, origin_s
         self._sensors = sensor_addresses(lineup)
         self._pushed_s, self._fresh = origin_s - TICK_S, True
 
     def _take(self, sample: Sample, now_s: float) -> None:
-        if sample.part in self._lineup and sample.time_s >= self._origin_s - _BEHIND_S:
+        if sample.part in self.lineup and sample.time_s >= self._origin_s - _BEHIND_S:
             if now_s - max(sample.arrival_s, self._pushed_s) > _BEHIND_S:
                 self._tick(now_s)
             self._push(sample)
@@ -155,13 +163,14 @@ class Engine:
         self._push(Tick(now_s))
         self._pushed_s = now_s
 
-    def _push(self, item: Input, cued: bool = True) -> None:
-        now_s, item = item.time_s, counted_from(self._origin_s, item)
+    def _push(self, taken: Input, cued: bool = True) -> None:
+        now_s, item = taken.time_s, counted_from(self._origin_s, taken)
         events = self._core.push(item)
         self._send(events)
         if cued:
             self.conductor.step(now_s, item, events, self._core.alive())
         self._fresh = False
+        self.tap(taken, events)
         if self.recording:
             self.recording.add(item, events)
 
@@ -207,7 +216,7 @@ class Engine:
         for entry in self.conductor.log.last(ask.lines):
             ask.reply("/downbow/log", str(entry))
         scene = {"scene": self.conductor.scene, "scene_number": self.conductor.scene_number}
-        state = {**self._switches, "record": self._is_recording(), **scene, "refused": self._refused}
+        state = {**self.switches, **scene, "refused": self._refused}
         ask.reply("/downbow/status", json.dumps(state))
 
     def _keep_state(self) -> None:
@@ -235,7 +244,7 @@ class Engine:
             return
         # One that begins with its core shares the core's clock, and so replays exactly.
         begins_s = 0.0 if self._fresh else now_s - self._origin_s
-        self.recording = Recording(self._plan, {name: seat.info for name, seat in self._lineup.items()}, begins_s)
+        self.recording = Recording(self._plan, {name: seat.info for name, seat in self.lineup.items()}, begins_s)
         self._unfinished.append(self.recording)
         self._mark_scene(begins_s)
         for control in [] if self._fresh else self._controls_on(begins_s):

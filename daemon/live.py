@@ -14,7 +14,9 @@ from .show import PartTable, load_show
 
 # Time to switch a sensor on after starting the command, and for a driver's first retries.
 _LEAST_WAIT_S = 3.0
-_LONGEST_SILENCE_S = 5.0
+LONGEST_SILENCE_S = 5.0
+# Samples pile up while a model is fitted, and would rush the prompts that follow.
+OLDEST_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ def _inputs(sensors: Sensors, inbox: Inbox, clock: Clock) -> Iterator[Input]:
     while True:
         if (sample := inbox.get(TICK_S)) is not None:
             heard_s = sample.arrival_s
-            yield sample
+            if clock() - heard_s < OLDEST_S:
+                yield sample
             continue
-        if clock() - heard_s > _LONGEST_SILENCE_S:
+        if clock() - heard_s > LONGEST_SILENCE_S:
             require_alive(sensors)
         yield Tick(clock())

@@ -23,8 +23,11 @@ from ..streams.errors import DownbowError
 from ..streams.names import check_part_name, clean_name
 from ..streams.samples import SENSORS, SENSORS_OF, Instrument, Sensor, instrument_of
 from ..streams.text import read_text
+from .console.guard import address_of
+from .console.table import MAKE_TOKEN, ConsoleTable
 from .cues.checks import cue_faults
 from .cues.table import CueTable, SafetyTable, ScenesTable
+from .oscquery.table import OscQueryTable
 from .outputs.dmx import ArtnetTable, DmxTable, SacnTable
 from .outputs.midi import MidiTable
 from .outputs.osc import OscTable
@@ -36,6 +39,7 @@ FORMAT = 1
 _MAX_BYTES = 1 << 20
 # The TOML parser takes quadratic time over a key with thousands of dots.
 _TOO_DEEP = re.compile(r"""^[ \t]*\[*(?:[ \t]*[\w"'-]+[ \t]*\.){32}""", re.MULTILINE)
+_LOOPBACK = re.compile(r"127\.|::1$|localhost$")
 _EXAMPLES = {
     "violin": 'imu = { driver = "osc", port = 8000, preset = "ngimu" }',
     "piano": 'camera = { driver = "opencv" }',
@@ -93,6 +97,10 @@ class ControlTable(Table):
     allow: list[IPvAnyNetwork] = Field(default=[], max_length=256)
     """The other computers that are obeyed."""
 
+    def allows(self, host: str) -> bool:
+        sender = address_of(host)
+        return sender is not None and (sender.is_loopback or host == self.bind or any(sender in x for x in self.allow))
+
 
 class RecordTable(Table):
     folder: ShowPath = Field(Path("sessions"), validate_default=True)
@@ -106,7 +114,8 @@ class Show(Table):
     outputs: dict[str, OutputTable] = Field({}, max_length=64)
     control: ControlTable | None = None
     record: RecordTable = Field({"start": False}, validate_default=True)  # pyright: ignore[reportAssignmentType]
-    console: dict[str, Any] | None = None
+    console: ConsoleTable | None = None
+    oscquery: OscQueryTable | None = None
     pedal: PedalTable | None = None
     scenes: ScenesTable = ScenesTable()
     safety: SafetyTable = SafetyTable()
@@ -160,12 +169,15 @@ class Show(Table):
             for name, x in self.outputs.items()
             if isinstance(x, OscTable) and x.lights and any(map(x.passes, fast))
         ]
-        closed = self.control and not self.control.allow and not re.match(r"127\.|::1$|localhost$", self.control.bind)
+        closed = self.control and not self.control.allow and not _LOOPBACK.match(self.control.bind)
+        locked = self.console and not self.console.token and not _LOOPBACK.match(self.console.bind)
+        private = self.oscquery and not self.oscquery.bind.is_loopback and not (self.control and self.control.allow)
         notes = {
-            "[console] is not acted on: this version of Downbow has no web console.": self.console is not None,
-            "The show file has no [outputs.NAME] table, so nothing is sent.": not self.outputs,
-            "Nothing can arm the cues. Add a [control] or a [pedal] table.": self.cues
-            and not (self.control or self.pedal),
+            "[oscquery] serves only this computer. List the others in `allow` under [control].": private,
+            f"[console] serves only this computer until it has a `token`. To make one, run: {MAKE_TOKEN}": locked,
+            "The show file has no [outputs.NAME] table, so nothing is sent.": not (self.outputs or self.oscquery),
+            "Nothing can arm the cues. Add a [console], [control] or [pedal] table.": self.cues
+            and not (self.console or self.control or self.pedal),
             "[control] obeys only this computer. List the others that it should obey in `allow`.": closed,
             f"The flash limit does not cover what `only` lets through to {', '.join(unlimited)}.": unlimited,
             "safety.flashes_per_s allows a strobe. Warn the audience.": self.safety.flashes_per_s > 3,

@@ -4,18 +4,23 @@ import gc
 import logging
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from ..calibration.prompts import Prompt
 from ..drivers.inbox import Inbox
 from ..streams.errors import DownbowError
 from .clock import start_clock
+from .console.desk import Desk
 from .control import ControlPort
+from .cues.sheet import Sheet
 from .engine import Change, Engine
-from .lineup import load_lineup, make_core, sheet_for
+from .lineup import Lineup, load_lineup, make_core, sheet_for
 from .memory import Memory
 from .notify import Notifier
 from .orders import Switch
+from .oscquery.host import OscQueryHost
 from .outputs.output import Output
 from .pedal import Pedal
 from .recording import Recording, RecordingPlan
@@ -29,16 +34,26 @@ SWITCH_INTERVAL_S = 0.0005
 
 
 class Stage:
-    def __init__(self, show: Show, memory: Memory | None = None) -> None:
+    """`path` is the show's file, which the console adds to. `also` are outputs besides the show's."""
+
+    simulated, note = False, ""
+
+    def __init__(
+        self, show: Show, memory: Memory | None = None, path: Path | None = None, also: Sequence[Output] = ()
+    ) -> None:
         sys.setswitchinterval(SWITCH_INTERVAL_S)
-        self.show, self.lineup = show, load_lineup(show)
-        self._sheet = sheet_for(show, self.lineup)
+        self.show, self.path, self._also = show, path, list(also)
+        self.lineup, self._sheet = self._load(show)
+        self._oscquery = OscQueryHost()
+        self._also.append(self._oscquery)
         self.clock, self.inbox = start_clock(), Inbox()
-        self.sensors = Sensors(self.clock, self.inbox)
+        self.sensors = self._make_sensors()
+        self.desk: Desk | None = None
+        self._changing = threading.RLock()
         self._control: ControlPort | None = None
         self._pedal: Pedal | None = None
         self._outputs: dict[str, Output] = {name: table.open(name) for name, table in show.outputs.items()}
-        self.engine = Engine(self.lineup, list(self._outputs.values()), self.clock, self.inbox, plan_for(show))
+        self.engine = Engine(self.lineup, self._every_output(), self.clock, self.inbox, self._plan(show))
         self.engine.conductor.load(self._sheet, self._outputs)
         state = memory.recall(show.safety.resume_within_s) if memory else None
         if memory:
@@ -52,10 +67,41 @@ class Stage:
         self.engine.switch(Switch("record", show.record.start))
         self._listen(show)
 
+    @property
+    def title(self) -> str:
+        return self.path.name if self.path else ""
+
+    @property
+    def folder(self) -> Path:
+        """Where the console keeps new models and calibrations."""
+        return self.path.absolute().parent if self.path else Path.cwd()
+
     def change(self, show: Show) -> None:
         """Move to another show, disturbing only what differs. It may take a while, so the engine's thread must not."""
+        self.amend(lambda _: show)
+
+    def amend(self, edit: Callable[[Show], Show]) -> None:
+        with self._changing:
+            self._change(edit(self.show))
+
+    def prompted(self, part: str, prompt: Prompt, start_s: float) -> None:
+        """The console has asked something of a player. Only a simulated one needs telling."""
+
+    def _load(self, show: Show) -> tuple[Lineup, Sheet]:
         lineup = load_lineup(show)
-        sheet = sheet_for(show, lineup)
+        return lineup, sheet_for(show, lineup)
+
+    def _make_sensors(self) -> Sensors:
+        return Sensors(self.clock, self.inbox)
+
+    def _plan(self, show: Show) -> RecordingPlan:
+        return replace(plan_for(show), simulated=self.simulated)
+
+    def _every_output(self) -> list[Output]:
+        return [*self._outputs.values(), *self._also]
+
+    def _change(self, show: Show) -> None:
+        lineup, sheet = self._load(show)
         core = None if lineup == self.lineup else make_core(lineup)
         # Nothing below fails.
         self._outputs = {
@@ -64,13 +110,13 @@ class Stage:
         }
         record = None if show.record.start == self.show.record.start else show.record.start
         cues = None if sheet == self._sheet and show.outputs == self.show.outputs else (sheet, self._outputs)
-        self.inbox.put(Change(lineup, core, list(self._outputs.values()), plan_for(show), record, cues), Change)
+        self.inbox.put(Change(lineup, core, self._every_output(), self._plan(show), record, cues), Change)
         self.show, self.lineup, self._sheet = show, lineup, sheet
         self._listen(show)
 
     def record_afresh(self, plan: RecordingPlan) -> Recording:
         """Begin a recording with a new core, so that it replays exactly. For the engine's own thread."""
-        self.engine.change(Change(self.lineup, make_core(self.lineup), list(self._outputs.values()), plan, record=True))
+        self.engine.change(Change(self.lineup, make_core(self.lineup), self._every_output(), plan, record=True))
         assert self.engine.recording
         return self.engine.recording
 
@@ -82,10 +128,9 @@ class Stage:
         try:
             self.engine.close()
         finally:
-            self.sensors.close()
-            for listener in (self._control, self._pedal):
-                if listener:
-                    listener.close()
+            for each in (self.desk, self.sensors, self._control, self._pedal):
+                if each:
+                    each.close()
 
     def _listen(self, show: Show) -> None:
         if self._control and self._control.table != show.control:
@@ -96,9 +141,16 @@ class Stage:
             self._pedal = None
         if show.pedal and not self._pedal:
             self._pedal = Pedal(show.pedal, self.inbox)
+        self._oscquery.change(show, self.lineup, self._sheet)
         self.sensors.change(show.sensors())
         if show.control and not self._control:
             self._control = ControlPort(show.control, self.clock, self.inbox)
+        if self.desk and self.desk.table != show.console:
+            self.desk.close()
+            self.desk = None
+        if show.console and not self.desk:
+            self.desk = Desk(show.console, self)
+            self.engine.tap = self.desk.see
 
 
 def plan_for(show: Show) -> RecordingPlan:
@@ -108,12 +160,12 @@ def plan_for(show: Show) -> RecordingPlan:
 def run_show(path: Path, signals: Signals) -> None:
     """The daemon."""
     notifier, memory = Notifier(), Memory(path)
-    stage = Stage(load_show(path), memory)
+    stage = Stage(load_show(path), memory, path)
     reloader = None
     gc.freeze()  # What is loaded by now stays, and need not be searched while an event waits.
     gc.enable()
     try:
-        _announce(path, stage.show, notifier)
+        _announce(path, stage, notifier)
         while not signals.stop:
             stage.engine.step()
             notifier.feed_watchdog(stage.clock())
@@ -130,12 +182,15 @@ def run_show(path: Path, signals: Signals) -> None:
     log.info("stopped")
 
 
-def _announce(path: Path, show: Show, notifier: Notifier) -> None:
+def _announce(path: Path, stage: Stage, notifier: Notifier) -> None:
+    show = stage.show
     for note in show.warnings():
         log.warning("%s", note)
     outputs = ", ".join(f"{name} ({table.where})" for name, table in show.outputs.items())
     status = f"running {path}: {', '.join(show.parts)} to {outputs or 'no output'}"
     log.info("%s", status)
+    if stage.desk and stage.desk.console.listening:
+        log.info("console: %s", stage.desk.console.url)
     if show.cues:
         log.info("cues fire only while armed; see `downbow status` and `downbow arm`")
     notifier.ready(status)
@@ -151,4 +206,4 @@ def _reload(path: Path, stage: Stage, notifier: Notifier) -> None:
         notifier.ready(f"running as before; the reload failed: {error}")
     else:
         log.info("reloaded")
-        _announce(path, stage.show, notifier)
+        _announce(path, stage, notifier)

@@ -3,7 +3,9 @@
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -11,6 +13,7 @@ from rich.console import Console
 
 from ..calibration import piano_teaching
 from ..calibration.lesson import prompt_classes
+from ..calibration.prompts import Screen
 from ..calibration.teaching import Lesson, check_teachable, teach
 from ..recognition.calibration import load_calibration
 from ..recognition.model import Model, check_destination, load_model, save_model
@@ -21,10 +24,23 @@ from ..streams.session_codec import Header, PartInfo
 from ..streams.session_writer import write_session
 from ..streams.takes import REST, Take
 from .live import LivePart, open_part
-from .show import load_show
+from .show import PartTable, load_show
 
 GOOD_ENOUGH = 0.8  # below this share of its held-out windows, a class is asked for once more
 WORTH_SAYING = 0.1
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A live lesson that is ready to begin."""
+
+    base: Model
+    names: list[str]
+    seconds: float
+    hand: bool
+    info: PartInfo
+    folder: Path
+    """For the sessions of what is played."""
 
 
 def teach_takes(takes: Sequence[Take], base: Model, hand: bool = False) -> Lesson:
@@ -49,9 +65,18 @@ def teach_show(
     seconds: float,
     hand: bool = False,
 ) -> Lesson:
-    """Everything played is kept as sessions beside the model, so that the player's time is never spent twice."""
     show = load_show(path)
-    config = show.parts[show.part_named(part)]
+    plan = plan_lesson(show.parts[show.part_named(part)], start, output, names, ignore, seconds, hand)
+    again = _listen_for_again()
+    with open_part(path, part) as live:
+        print('Press Enter for "again": the class being played, or the one just finished, is prompted afresh.')
+        return give_lesson(plan, live, Console(), again)
+
+
+def plan_lesson(
+    config: PartTable, start: Path | None, output: Path, names: list[str], ignore: bool, seconds: float, hand: bool
+) -> Plan:
+    """All that can be refused before the player's time is spent."""
     base = load_model(start or (config.model if config.model and config.model.exists() else None), config.instrument)
     _refuse_hand(hand and "camera" not in config.sensors)
     check_teachable(base)
@@ -65,36 +90,40 @@ def teach_show(
     calibration = None
     if config.calibration and config.calibration.exists():
         calibration = load_calibration(config.calibration).model_dump(mode="json")
-    folder, again = output.resolve().with_name(f"{output.resolve().name}.lessons"), _listen_for_again()
+    folder = output.resolve().with_name(f"{output.resolve().name}.lessons")
+    return Plan(base, names, seconds, hand, PartInfo(config.performer, calibration), folder)
 
-    with open_part(path, part) as live:
-        base.require(live.sensors, str(path))
-        header = Header({live.name: PartInfo(config.performer, calibration)})
-        print('Press Enter for "again": the class being played, or the one just finished, is prompted afresh.')
-        takes = _record(live, header, folder, names, seconds, again, repeat=False)
-        lesson = teach_takes(takes, base, hand)
-        if weak := [name for name in names if lesson.accuracy.get(name, 1.0) < GOOD_ENOUGH]:
-            print(f"Not yet clear: {', '.join(weak)}.")
-            takes += _record(live, header, folder, weak, seconds, again, repeat=True)
-            lesson = teach_takes(takes, base, hand)
-    print(f"What was played is kept in {folder}.")
+
+def give_lesson(
+    plan: Plan, live: LivePart, screen: Screen, again: Callable[[], bool], simulated: bool = False
+) -> Lesson:
+    """Everything played is kept as sessions beside the model, so that the player's time is never spent twice."""
+    plan.base.require(live.sensors, f"parts.{live.name}")
+    record = partial(_record, plan, live, Header({live.name: plan.info}, simulated=simulated), screen, again)
+    takes = record(plan.names, repeat=False)
+    lesson = teach_takes(takes, plan.base, plan.hand)
+    if weak := [name for name in plan.names if lesson.accuracy.get(name, 1.0) < GOOD_ENOUGH]:
+        print(f"Not yet clear: {', '.join(weak)}.")
+        lesson = teach_takes(takes + record(weak, repeat=True), plan.base, plan.hand)
+    print(f"What was played is kept in {plan.folder}.")
     return lesson
 
 
 def _record(
+    plan: Plan,
     live: LivePart,
     header: Header,
-    folder: Path,
-    names: Sequence[str],
-    seconds: float,
+    screen: Screen,
     again: Callable[[], bool],
+    names: Sequence[str],
     repeat: bool,
 ) -> list[Take]:
+    folder = plan.folder
     path = folder / f"lesson-{datetime.now():%Y%m%d-%H%M%S}.mcap"
     stopped, finished = None, 0
     with write_session(path, header) as writer:
         try:
-            for label in prompt_classes(names, seconds, live.inputs, Console(), writer.add, again, repeat):
+            for label in prompt_classes(names, plan.seconds, live.inputs, screen, writer.add, again, repeat):
                 writer.label(live.name, label)
                 finished += 1
         except (KeyboardInterrupt, DownbowError) as error:

@@ -1,7 +1,5 @@
 """`downbow demo`"""
 
-from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,7 +15,10 @@ def demo(
     osc: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Where to send the messages. Default: 127.0.0.1:9000.")
     ] = None,
-    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long. Default: one piece.")] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(min=0, help="Stop after this long. Default: one piece, unless the console is opened."),
+    ] = None,
     model: Annotated[
         list[Path] | None, typer.Option(help="A model folder, or one for each instrument. Default: the starters.")
     ] = None,
@@ -31,42 +32,49 @@ def demo(
 
     signals = Signals()
 
+    from contextlib import closing, nullcontext
+    from tempfile import TemporaryDirectory
+
     from rich.console import Console
     from rich.live import Live
 
-    from ...recognition.calibration import Calibration
-    from ...simulator import piano
-    from ...simulator.programmes import DEMO_SCRIPT, demo_performances
-    from ..demo import on_the_rig, run_demo
+    from ...simulator.programmes import DEMO_SCRIPT
+    from ...streams.samples import Instrument
+    from ..demo import OSC, DemoStage, demo_show
     from ..demo_view import DemoView
-    from ..lineup import make_seat
+    from ..orders import Switch
     from ..outputs.osc import parse_destination
     from ..replay import ModelChoice
     from ..show import OutputTable, load_show
 
-    models, console = ModelChoice(model or [], show), Console()
+    models, terminal = ModelChoice(model or [], show), Console()
     staged = load_show(show) if show else None
     if rig and not staged:
         raise DownbowError("--rig sends to a show's outputs. Name the show file with --show.")
     tables: dict[str, OutputTable] = dict(staged.outputs) if staged and rig else {}
     if osc or not rig:
-        tables["--osc"] = parse_destination(osc or "127.0.0.1:9000")
-    sheet = models.sheet_for(staged) if staged and rig else None
-    end_s = sum(passage.seconds for passage in DEMO_SCRIPT) if seconds is None else seconds
-    lineup = {}
-    for part in (solo,) if solo else ("violin", "piano"):
-        if staged and part not in staged.parts:
-            continue
-        loaded, folder = models.for_part(part, part)
-        lineup[part] = make_seat(loaded, Calibration(), loaded.card.sensors, "simulated", folder)
-    if not lineup:
+        tables[OSC] = parse_destination(osc or "127.0.0.1:9000")
+    wanted: tuple[Instrument, ...] = (solo,) if solo else ("violin", "piano")
+    played: list[Instrument] = [part for part in wanted if not staged or part in staged.parts]
+    if not played:
         raise DownbowError(f"The demo plays parts called violin and piano, and {show} has none of them. Rename one.")
-    performances = {"violin": demo_performances(seed), "piano": piano.demo_performances(seed)}
-    drawn = console.is_terminal and not console.is_dumb_terminal
-    view = DemoView(list(lineup), ", ".join(table.where for table in tables.values()), in_lines=not drawn)
-    display = Live(view, console=console, refresh_per_second=10, transient=True) if drawn else nullcontext()
-    senders = {name: table.open(name) for name, table in tables.items()}
-    stage = partial(on_the_rig, staged, sheet, senders) if staged and sheet else None
-    outputs = [*senders.values(), view]
-    run_demo(lineup, performances, outputs, view.see, lambda now_s: signals.stop or now_s >= end_s, display, stage)
+    end_s = sum(passage.seconds for passage in DEMO_SCRIPT) if seconds is None else seconds
+    drawn = terminal.is_terminal and not terminal.is_dumb_terminal
+    view = DemoView(played, ", ".join(table.where for table in tables.values()), in_lines=not drawn)
+    running = demo_show(played, models, tables, staged if rig else None)
+    with (
+        TemporaryDirectory(prefix="downbow-demo-") as scratch,
+        closing(DemoStage(running, played, seed, view, view.see, Path(scratch))) as stage,
+    ):
+        stage.engine.switch(Switch("arm", rig))
+        assert stage.desk
+        console, opened = stage.desk.console, False
+        if console.listening:
+            view.console_url = console.url
+            print(f"The console is at {console.url}\n", end="", flush=True)
+        # The display comes only now, because LiteRT prints a line of its own when the core is made.
+        with Live(view, console=terminal, refresh_per_second=10, transient=True) if drawn else nullcontext():
+            while stage.playing and not signals.stop and (stage.clock() < end_s or (opened and seconds is None)):
+                stage.engine.step()
+                opened = opened or console.watched
     print(f"Simulated: {view.totals()}.\nFor your own sensors, start with `downbow init`.")

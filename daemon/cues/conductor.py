@@ -26,6 +26,7 @@ _SILENT_S = LOST_AFTER_S - 0.15
 # A fresh core needs up to a window and its hysteresis to find what was being played all along.
 _FINDING_S = 3.0
 _BY_HAND_S = 1.0
+_JUST_NOW_S = 0.15
 _HAND = "by hand"
 
 
@@ -148,6 +149,11 @@ class Conductor:
         for watch in list(self._waiting):
             self._ripen(watch)
         self._render()
+
+    def lit(self) -> list[int]:
+        """The indices of the cues that are on, or were just now. Another thread may ask."""
+        since_s = self.now_s - _JUST_NOW_S
+        return [index for index, watch in enumerate(self._watches) if watch.on or watch.fired_s > since_s]
 
     def close(self) -> None:
         """Leave nothing on."""

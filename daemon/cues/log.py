@@ -3,7 +3,6 @@
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice
 
 LENGTH = 1000
 
@@ -27,7 +26,7 @@ class CueLog:
     def __init__(self, listener: Callable[[Entry], None] | None = None) -> None:
         self._entries: OrderedDict[int, Entry] = OrderedDict()
         self._newest: dict[str, int] = {}
-        self._count, self._listener = 0, listener
+        self.count, self._listener = 0, listener
 
     def add(self, entry: Entry) -> None:
         before = self._entries.get(number := self._newest.get(entry.cue, -1))
@@ -35,10 +34,12 @@ class CueLog:
             entry = replace(entry, times=self._entries.pop(number).times + 1)
         elif self._listener:
             self._listener(entry)
-        self._count = self._newest[entry.cue] = self._count + 1
-        self._entries[self._count] = entry
+        self._newest[entry.cue] = self.count + 1
+        self._entries[self.count + 1] = entry
+        self.count += 1
         if len(self._entries) > LENGTH:
             self._entries.popitem(last=False)
 
     def last(self, count: int = LENGTH) -> list[Entry]:
-        return list(islice(reversed(self._entries.values()), count))[::-1]
+        """The copy is one step of the interpreter, so another thread may ask."""
+        return list(self._entries.values())[-count:] if count else []

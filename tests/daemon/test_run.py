@@ -61,7 +61,7 @@ def test_it_comes_up_under_systemd_with_no_terminal_and_no_sensor_despite_bad_de
     with closing(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)) as systemd, Receiver() as rig:
         systemd.bind(str(tmp_path / "notify"))
         systemd.settimeout(30)
-        bad_devices = f"[outputs.off]\nport = {unused_udp_port()}\n[record]\nfolder = 'show.toml/no'\n[console]"
+        bad_devices = f"[outputs.off]\nport = {unused_udp_port()}\n[record]\nfolder = 'show.toml/no'"
         environment = {"NOTIFY_SOCKET": str(tmp_path / "notify"), "WATCHDOG_USEC": "400000"}
         with Daemon(tmp_path, rig.port, DEPTH, bad_devices, **environment) as daemon:
             assert [systemd.recv(999).split(b"\n")[0] for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
@@ -79,7 +79,7 @@ def test_it_comes_up_under_systemd_with_no_terminal_and_no_sensor_despite_bad_de
             daemon.process.terminate()
             assert b"STOPPING=1" in iter(lambda: systemd.recv(999), None)
             assert daemon.process.wait(30) == 0
-    for words in ("depth.mcap is not there", "has stopped: Not a directory", "[console] is not acted on"):
+    for words in ("depth.mcap is not there", "has stopped: Not a directory"):
         assert words in daemon.log()
 
 

@@ -44,14 +44,12 @@ def load(tmp_path, text):
     return load_show(tmp_path / "show.toml")
 
 
-def test_paths_are_relative_to_the_show_and_unbuilt_tables_are_owned_up_to(tmp_path):
+def test_paths_are_relative_to_the_show(tmp_path):
     show = load(tmp_path, "\ufeff" + SHOW.replace("\n", "\r\n"))
     assert show.parts["violin"].model == tmp_path / "models/ada"
     assert (show.record.folder, show.record.start) == (tmp_path / "sessions", True)
     assert show.control.bind == "127.0.0.1"
-    assert [note.split(":")[0] for note in show.warnings()] == [
-        "[console] is not acted on",
-    ]
+    assert (show.console.bind, show.console.port, show.warnings()) == ("127.0.0.1", 8765, [])
 
 
 def test_a_bare_show_listens_for_no_control_and_records_nothing(tmp_path):

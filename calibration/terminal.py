@@ -1,0 +1,40 @@
+"""Prompts in a terminal."""
+
+import math
+
+from rich.align import Align
+from rich.console import Console, Group
+from rich.live import Live
+from rich.panel import Panel
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from .prompts import Prompt
+
+
+class Terminal(Live):
+    """A terminal gets a coloured panel and a bell for each thing to play; anything else gets one line a prompt."""
+
+    def __init__(self, console: Console) -> None:
+        super().__init__(console=console, auto_refresh=False, transient=True)
+        self._showing: tuple[Prompt, float] | None = None
+
+    def prompt(self, prompt: Prompt, start_s: float, left_s: float) -> None:
+        new, self._showing = self._showing != (prompt, start_s), (prompt, start_s)
+        if self.console.is_terminal:
+            if new and prompt.label:
+                self.console.bell()
+            self.update(_panel(prompt, left_s), refresh=True)
+        elif new:
+            self.console.print(Text(f"{prompt.text} ({prompt.seconds:g} s)"), soft_wrap=True)
+
+
+def _panel(prompt: Prompt, left_s: float) -> Panel:
+    colour = "green" if prompt.label else "yellow"
+    lines = Group(
+        Align.center(Text(prompt.text, style=f"bold {colour}")),
+        Align.center(Text(f"\n{max(1, math.ceil(left_s))}\n", style="bold")),
+        ProgressBar(total=prompt.seconds, completed=prompt.seconds - left_s, complete_style=colour),
+    )
+    # A thick frame of colour can be read from across a stage, where the words cannot.
+    return Panel(Panel(lines, padding=(1, 2), style="on default"), padding=(2, 6), style=f"on {colour}")

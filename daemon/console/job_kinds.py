@@ -1,0 +1,43 @@
+"""The jobs that a console can ask for. Each is checked here, in the daemon, before a process is started for it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from ...streams.names import clean_name
+
+MOST_CLASSES = 32
+
+
+def _check_name(name: str) -> str:
+    if not 0 < len(name := clean_name(name)) <= 64:
+        raise ValueError("a name takes 1 to 64 characters")
+    return name
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    part: str
+
+
+class DrawRegion(_Request):
+    kind: Literal["region"] = "region"
+    region: dict[str, float] = Field(max_length=6)
+
+
+class Calibrate(_Request):
+    kind: Literal["calibrate"] = "calibrate"
+    wait_s: float = Field(default=5.0, ge=0, le=600)
+
+
+class Teach(_Request):
+    kind: Literal["teach"] = "teach"
+    classes: list[Annotated[str, AfterValidator(_check_name)]] = Field(default=[], max_length=MOST_CLASSES)
+    """None is all that the model knows."""
+    seconds: float = Field(default=8.0, ge=2, le=120)
+    hand: bool = False
+
+
+Request = DrawRegion | Calibrate | Teach
+REQUESTS: dict[str, Any] = {"region": DrawRegion, "calibrate": Calibrate, "teach": Teach}

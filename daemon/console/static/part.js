@@ -1,0 +1,165 @@
+// A card for each player: the sensors' health, what they see, and what is recognised.
+
+import { byId, el, setText } from "./dom.js";
+import { calibrateForm, teachForm } from "./forms.js";
+import { drawDepth, drawSkeleton, drawTensor, drawTraces } from "./pictures.js";
+import { Region } from "./region.js";
+
+const SENSOR_NAMES = { imu: "IMU", depth: "Depth", camera: "Camera", audio: "Sound" };
+const READINGS = {
+  violin: [["energy", "energy", (x) => x.toFixed(2)], ["rate", "rate", (x) => `${x.toFixed(1)}/s`]],
+  piano: ["neck", "elbow", "wrist"].map((joint) => [joint, `angle/${joint}`, (x) => `${x.toFixed(0)}°`]),
+};
+
+export function mountParts(link) {
+  let cards = new Map();
+  link.on("show", ({ parts }) => {
+    const before = cards;
+    const verbs = link.latest("panels")?.verbs ?? [];
+    // One that has not changed is kept, with any form that is open in it.
+    const keyed = parts.map((part) => [JSON.stringify([part, verbs]), part]);
+    cards = new Map(keyed.map(([key, part]) => [key, before.get(key) ?? card(link, part, verbs)]));
+    for (const [key, { stop }] of before) if (!cards.has(key)) stop();
+    byId("parts").replaceChildren(...[...cards.values()].map(({ node }) => node));
+  });
+}
+
+function card(link, part, verbs) {
+  const stops = [];
+  const on = (topic, listener) => stops.push(link.on(topic, listener));
+  const has = (sensor) => part.sensors.includes(sensor);
+  const drawer = el("div", { class: "drawer" });
+  const screens = [];
+  let region = null;
+
+  function screen(topic, caption, sensors, draw) {
+    const [canvas, notice] = [el("canvas", { role: "img", "aria-label": caption }), el("b", { class: "notice" })];
+    const frame = el("div", { class: "frame" }, canvas, notice);
+    const figure = el("figure", { class: topic }, el("div", { class: "mount" }, frame), el("figcaption", {}, caption));
+    let empty = "";
+    screens.push(figure);
+    on(`${topic}/${part.name}`, (data) => {
+      canvas.hidden = !data;
+      empty = (data && draw(canvas, data, figure)) || "";
+    });
+    on("state", ({ alive }) => {
+      const live = sensors.some((sensor) => alive.includes(`${part.name}/${sensor}`));
+      figure.classList.toggle("stale", !live);
+      setText(notice, live ? empty : "NO SIGNAL");
+    });
+    return frame;
+  }
+
+  const shaped = (figure, aspect) => figure.style.setProperty("--aspect", aspect);
+  let watched = null;
+  if (has("depth")) {
+    watched = screen("depth", "Depth", ["depth"], (canvas, data, figure) => {
+      shaped(figure, data.steps.shape[1] / data.steps.shape[0]);
+      drawDepth(canvas, data, region?.edges ?? part.region);
+    });
+  }
+  if (has("imu")) screen("imu", "IMU and bow changes, 5 s", ["imu"], drawTraces);
+  if (has("camera")) {
+    watched = screen("skeleton", "Skeleton", ["camera"], (canvas, data, figure) => {
+      shaped(figure, data.aspect);
+      drawSkeleton(canvas, data);
+      return data.body.data.length + data.hand.data.length ? "" : "Nobody in view";
+    });
+  }
+  if (part.instrument === "piano") screen("tensor", "Audio-visual tensor", part.sensors, drawTensor);
+  if (part.region) region = new Region(watched, part.region);
+
+  function close() {
+    region?.stop();
+    drawer.replaceChildren();
+    for (const button of tools) button.setAttribute("aria-pressed", false);
+  }
+  const tools = [
+    ["region", "Region", region, () => region.edit((edges) => link.ask("region", { part: part.name, region: edges }), close)],
+    ["calibrate", "Calibrate", part.instrument === "violin", () => calibrateForm(link, part, close)],
+    ["teach", "Teach", true, () => teachForm(link, part, close)],
+  ]
+    .filter(([verb, , applies]) => applies && verbs.includes(verb))
+    .map(([, label, , form]) => {
+      function onclick({ currentTarget }) {
+        const wasOpen = currentTarget.getAttribute("aria-pressed") === "true";
+        close();
+        if (wasOpen) return;
+        currentTarget.setAttribute("aria-pressed", true);
+        drawer.append(form());
+      }
+      return el("button", { onclick }, label);
+    });
+
+  const about = [part.performer, part.model ? `model ${part.model}` : "starter model"].filter(Boolean).join(" · ");
+  const troubles = el("p", { class: "troubles" });
+  const node = el(
+    "section",
+    { class: `card part ${part.instrument}`, "data-part": part.name },
+    el(
+      "div",
+      { class: "heading" },
+      el("h2", {}, part.name, el("small", {}, about)),
+      el("div", { class: "chips" }, part.sensors.map((sensor) => chip(link, on, `${part.name}/${sensor}`, SENSOR_NAMES[sensor]))),
+      el("div", { class: "tools" }, tools),
+    ),
+    troubles,
+    drawer,
+    el(
+      "div",
+      { class: "displays" },
+      el("div", { class: "screens" }, screens),
+      el("div", { class: "recognised" }, el("div", { class: "facets" }, part.facets.map((x) => facet(on, x))), readings(on, part)),
+    ),
+  );
+  on("sensors", (statuses) => {
+    const details = part.sensors.map((sensor) => [SENSOR_NAMES[sensor], statuses[`${part.name}/${sensor}`]?.detail]);
+    setText(troubles, details.filter(([, detail]) => detail).map((pair) => pair.join(": ")).join("\n"));
+  });
+  return { node, stop: () => stops.forEach((stop) => stop()) };
+}
+
+function chip(link, on, key, name) {
+  const node = el("span", { class: "chip" });
+  on("state", ({ alive }) => {
+    const [live, status] = [alive.includes(key), link.latest("sensors")?.[key]];
+    const words = [name];
+    if (!live) words.push(status && status.state !== "alive" ? status.state : "lost");
+    else if (status) words.push(`${status.rate_hz.toFixed(0)} Hz`);
+    if (status?.battery_percent != null) words.push(`· battery ${status.battery_percent}%`);
+    if (status?.dropped) words.push(`· ${status.dropped} dropped`);
+    node.className = `chip ${!live ? "bad" : status?.detail ? "warn" : "good"}`;
+    node.title = status ? `jitter ${status.jitter_ms.toFixed(0)} ms, ${status.rejected} rejected, ${status.restarts} restarts` : "";
+    setText(node, words.join(" "));
+  });
+  return node;
+}
+
+function facet(on, { name, address, classes }) {
+  const verdict = el("b");
+  const rows = classes.map(([label, source]) => {
+    const [bar, share] = [el("i"), el("span")];
+    return { label, source, bar, share, node: el("li", { title: label }, bar, el("span", {}, label), share) };
+  });
+  on("state", ({ values }) => {
+    const said = values[address]?.[0] ?? "rest";
+    setText(verdict, said);
+    verdict.classList.toggle("resting", said === "rest");
+    for (const { label, source, bar, share, node } of rows) {
+      const probability = values[source]?.[0] ?? 0;
+      bar.style.transform = `scaleX(${probability})`;
+      setText(share, `${Math.round(100 * probability)}%`);
+      node.classList.toggle("said", label === said && said !== "rest");
+    }
+  });
+  return el("div", { class: "facet" }, el("h3", {}, el("small", {}, name), verdict), el("ul", {}, rows.map((row) => row.node)));
+}
+
+function readings(on, { name, instrument }) {
+  const cells = READINGS[instrument].map(([label, path, format]) => {
+    const value = el("b");
+    on("state", ({ values }) => setText(value, values[`/${name}/${path}`] ? format(values[`/${name}/${path}`][0]) : "–"));
+    return el("span", {}, `${label} `, value);
+  });
+  return el("p", { class: "readings" }, cells);
+}

@@ -1,0 +1,211 @@
+"""One job from the console, in a process of its own: the commands' own code, with the page for its terminal."""
+
+import io
+import json
+import os
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...calibration.measure import perform_exercise
+from ...calibration.prompts import Prompt
+from ...drivers.inbox import Inbox
+from ...drivers.landmarks.tracker import lower_priority
+from ...drivers.supervisor import QUEUE_LIMIT
+from ...recognition import calibration
+from ...streams import framing
+from ...streams.errors import DownbowError
+from ...streams.importers.labels import label_name
+from ...streams.names import osc_name
+from ...streams.samples import Input, Sample, Tick, sensor_of
+from ..calibrate import destination, finish
+from ..cues.sheet import make_sheet
+from ..lineup import load_lineup
+from ..live import LONGEST_SILENCE_S, OLDEST_S, LivePart
+from ..show import Show
+from ..teach import give_lesson, keep_lesson, plan_lesson
+from .job_kinds import REQUESTS, Calibrate, DrawRegion, Request, Teach
+from .process import Parent
+from .show_edit import set_key
+
+Change = tuple[list[str], Path | dict[str, float]]
+"""A key of the part's table, and its new value."""
+
+
+class Page(io.TextIOBase):
+    """The player's prompter and what is printed, the two buttons, and the part's samples."""
+
+    def __init__(self, daemon: Parent, messages: Iterator[list[Any]]) -> None:
+        self.daemon, self._inbox, self._line = daemon, Inbox(), ""
+        self._again = self._stopped = False
+        self._newest_s = 0.0
+        threading.Thread(target=self._listen, args=(messages,), daemon=True).start()
+
+    def prompt(self, prompt: Prompt, start_s: float, left_s: float) -> None:
+        self.daemon.send("prompt", prompt.text, prompt.seconds, prompt.label, start_s, left_s)
+
+    def print(self, text: str) -> None:
+        self.daemon.send("say", text)
+
+    def write(self, text: str) -> int:
+        *lines, self._line = (self._line + text).split("\n")
+        for line in lines:
+            self.print(line)
+        return len(text)
+
+    def again(self) -> bool:
+        was, self._again = self._again, False
+        return was
+
+    def check(self) -> None:
+        if self._stopped:
+            raise DownbowError("Stopped.")
+
+    def inputs(self) -> Iterator[Input]:
+        self.daemon.send("listening")
+        heard_s = time.monotonic()
+        while True:
+            item = self._inbox.get(0.1)
+            self.check()
+            if isinstance(item, Sample):
+                heard_s = time.monotonic()
+            elif time.monotonic() - heard_s > LONGEST_SILENCE_S:
+                raise DownbowError("The part's sensors have stopped delivering.")
+            if item is not None and self._newest_s - item.time_s < OLDEST_S:
+                yield item
+
+    def _listen(self, messages: Iterator[list[Any]]) -> None:
+        for (item,) in messages:
+            if isinstance(item, str):
+                self._again, self._stopped = item == "again", self._stopped or item == "stop"
+                continue
+            self._newest_s = max(self._newest_s, item.time_s)
+            if isinstance(item, Tick):
+                self._inbox.put(item, Tick, 1)
+            else:
+                self._inbox.put(item, sensor_of(item), QUEUE_LIMIT[sensor_of(item)])
+        self._stopped = True
+
+
+class Job:
+    def __init__(self, brief: dict[str, Any], page: Page) -> None:
+        self._request: Request = REQUESTS[brief["request"]["kind"]].model_validate(brief["request"])
+        self._show, self._page, self._simulated = Show.model_validate(brief["show"]), page, brief["simulated"]
+        self._folder, self._path = Path(brief["folder"]), brief["path"] and Path(brief["path"])
+        self._name = self._request.part
+        self._config = self._show.parts[self._name]
+        self._live = LivePart(self._name, self._config, frozenset(brief["sensors"]), page.inputs())
+
+    def run(self) -> tuple[list[str], Any]:
+        request = self._request
+        if isinstance(request, Teach):
+            keys, value = self._teach(request)
+        else:
+            keys, value = self._calibrate(request) if isinstance(request, Calibrate) else self._draw(request)
+        if self._path and value != getattr(self._config, keys[0]):
+            self._remember(keys, value)
+        return keys, str(value) if isinstance(value, Path) else value
+
+    def _draw(self, request: DrawRegion) -> Change:
+        config, edges = self._config, {key: round(value, 3) for key, value in request.region.items()}
+        if isinstance(config.camera, framing.Framing):
+            return ["camera", "region"], framing.Region.model_validate(edges).model_dump()
+        if not config.depth:
+            raise DownbowError(f"{self._name} has no camera that takes a region.")
+        region = calibration.Region.model_validate(edges)
+        target, earlier = destination(config, self._name, self._folder, config.performer, None)
+        # A file that the show does not use may date from another wearing of the band.
+        running = earlier if config.calibration else calibration.Calibration(performer=config.performer)
+        calibration.save_calibration(running.model_copy(update={"region": region}), target)
+        print(f"Saved {target}.")
+        return ["calibration"], target
+
+    def _calibrate(self, request: Calibrate) -> Change:
+        config, live = self._config, self._live
+        if config.instrument != "violin":
+            raise DownbowError("Only a violin is calibrated. To fit a pianist, teach.")
+        target, earlier = destination(config, self._name, self._folder, config.performer, None)
+        _require_writable(target)
+        finish(
+            perform_exercise(live.inputs, live.sensors, config.performer, request.wait_s, self._page), earlier, target
+        )
+        return ["calibration"], target
+
+    def _teach(self, request: Teach) -> Change:
+        config, page = self._config, self._page
+        target = self._model_folder()
+        _require_writable(target)
+        names = [name for each in request.classes if (name := label_name(each))]
+        plan = plan_lesson(config, None, target, names, False, request.seconds, request.hand)
+        lesson = give_lesson(plan, self._live, page, page.again, self._simulated)
+        page.check()
+        cards = {name: seat.part.model.card for name, seat in load_lineup(self._show).items()}
+        try:
+            make_sheet(self._show, cards | {self._name: lesson.model.card})
+        except DownbowError as error:
+            raise DownbowError(
+                f"The new model was not saved, because the cues would not load with it. {error}"
+            ) from error
+        keep_lesson(lesson, target)
+        return ["model"], target
+
+    def _model_folder(self) -> Path:
+        """The part's own model is replaced. One that others play from, or that lies elsewhere, is left as it is."""
+        own = self._config.model and self._config.model.resolve()
+        others = {x.model.resolve() for name, x in self._show.parts.items() if x.model and name != self._name}
+        if self._config.model and own and own not in others and own.is_relative_to(self._folder.resolve()):
+            return self._config.model
+        target = first = self._folder / "models" / osc_name(self._config.performer or self._name)
+        number = 1
+        while target.exists():
+            target = first.with_name(f"{first.name}-{(number := number + 1)}")
+        return target
+
+    def _remember(self, keys: list[str], value: Path | dict[str, float]) -> None:
+        written = value.relative_to(self._folder).as_posix() if isinstance(value, Path) else value
+        key = ["parts", self._name, *keys]
+        try:
+            set_key(self._path, key, written)
+            print(f"{self._path.name} now has it as {'.'.join(key)}.")
+        except (DownbowError, OSError) as error:
+            self._page.daemon.send("fleeting")
+            print(f"It will last only until the show is restarted or reloaded. {error}")
+            print(f"To keep it, set {'.'.join(key)} = {json.dumps(written, separators=(', ', ' = '))}")
+
+
+def _require_writable(target: Path) -> None:
+    """Checked before the player's time is spent."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=target.parent).close()
+
+
+def main() -> None:
+    lower_priority()
+    daemon = Parent()
+    messages = daemon.messages()
+    (brief,) = next(messages, None) or sys.exit()
+    page = Page(daemon, messages)
+    try:
+        with redirect_stdout(page):  # pyright: ignore[reportArgumentType]
+            daemon.send("done", *Job(brief, page).run())
+    except DownbowError as error:
+        daemon.send("failed", str(error))
+    except ValidationError as error:
+        daemon.send("failed", f"That is no region: {error.errors()[0]['msg'].removeprefix('Value error, ')}.")
+    except OSError as error:
+        where = Path(error.filename or brief["folder"])
+        daemon.send(
+            "failed", f"Cannot write in {where.parent}: {error.strerror}. Check its permissions and free space."
+        )
+    os._exit(0)  # The listening thread holds a lock that an ordinary exit would wait for.
+
+
+if __name__ == "__main__":
+    main()
