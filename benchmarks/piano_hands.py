@@ -46,7 +46,7 @@ def right(model, takes, announced):
     """For each window, whether it was named correctly, and whether the last announcement was."""
     model = narrowed(model, ["hand"])
     shapes, head = model.card.classes, model.networks["hand"].head
-    corpus = read_corpus(takes, shapes, "live", 1.0, every_s=0.5, settled=1.0, hand=True)
+    corpus = read_corpus(takes, shapes, 1.0, every_s=0.5, settled=1.0, hand=True)
     moments = np.flatnonzero(corpus.has("camera"))
     features = np.vstack([hand_features(corpus.windows("camera", some)) for some in batches(moments)])
     found = [head.logits(features).argmax(axis=1) == corpus.label[moments], []]

@@ -18,15 +18,13 @@ from downbow.models.piano.training import train
 from downbow.recognition.graphs import Graph
 from downbow.recognition.model import load_model
 from downbow.recognition.piano.classes import TECHNIQUES, facets
+from downbow.recognition.piano.sound import finder_of
 
 
-def windows(takes, recipe):
-    return read_corpus(takes, TECHNIQUES, recipe, piano_midi.WINDOW_S, every_s=10.0, settled=1.0)
-
-
-def report(name, model, corpus):
+def report(name, model, takes):
     """A window is given the likeliest technique. How often rest was likelier is shown beside that."""
     card = model.card
+    corpus = read_corpus(takes, TECHNIQUES, piano_midi.WINDOW_S, finder_of(model), every_s=10.0, settled=1.0)
     if card.recipe == "live":
         shares = live_probabilities(model, corpus)
     else:
@@ -51,10 +49,9 @@ def main():
     for name, takes in (("training", training), (options.split, unseen)):
         print(f"{name}: {len(takes)} pieces,", dict(Counter(x.name for take in takes for x in take.labels)))
     model = train(training, PianoSettings("paper", effort=options.epochs / EPOCHS))
-    paper = report(f"paper recipe, {options.epochs} epochs", model, windows(unseen, "paper"))
-    corpus = windows(unseen, "live")
-    report("starter (trained on simulation)", load_model(None, "piano"), corpus)
-    live = report("default recipe", train(training, PianoSettings()), corpus)
+    paper = report(f"paper recipe, {options.epochs} epochs", model, unseen)
+    report("starter (trained on simulation)", load_model(None, "piano"), unseen)
+    live = report("default recipe", train(training, PianoSettings()), unseen)
     print(f"Error by macro-F1: {live:.1f} against {paper:.1f}, a ratio of {live / paper:.2f}. The aim is 0.5 at most.")
 
 

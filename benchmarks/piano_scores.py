@@ -35,4 +35,4 @@ def marks(true, said):
 
 
 def row(name, figures):
-    print(f"{name:<34}" + "".join(f"  {key} {value:6.2f}" for key, value in figures.items()), flush=True)
+    print(f"{name:<42}" + "".join(f"  {key} {value:6.2f}" for key, value in figures.items()), flush=True)

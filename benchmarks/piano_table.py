@@ -1,125 +1,174 @@
-"""The piano paper's three experiments, on SIMULATED pianists that no model has seen.
+"""The piano paper's three experiments, on SIMULATED pianists that no model has seen. It takes half an hour on one core.
 
-Each of the paper's networks trains for the paper's epochs or until its processor time is up, and its row says how far
-it came. `--seconds inf` runs them all in full, which takes many hours.
+A network trains for the paper's epochs, or until its scores on some further pianists stop improving. It is then put
+back to its best epoch on those pianists, and tested on others.
 """
 
 import argparse
 import time
+from dataclasses import replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
-from piano_rivals import RIVALS, rival
+from piano_rivals import RIVALS, rival, rival_inputs
 from piano_scores import live_probabilities, marks, row
 
 from downbow.models.backend import keras
 from downbow.models.labels import classes_of
 from downbow.models.piano.corpus import read_corpus
 from downbow.models.piano.make_starter import simulated_take
-from downbow.models.piano.paper import EPOCHS, av_tfn, epochs_of, paper_sgd
+from downbow.models.piano.paper import EPOCHS, av_tfn, epochs_of, paper_sgd, tensors
 from downbow.models.piano.settings import PianoSettings
 from downbow.models.piano.training import train
 from downbow.recognition.fusion import softmax
 from downbow.recognition.model import load_model
-from downbow.recognition.piano.tensor import (
-    BEST_RESOLUTION,
-    RESOLUTIONS,
-    as_rgb,
-    av_tensor,
-    skeleton_matrix,
-    sound_matrix,
-)
+from downbow.recognition.piano.sound import finder_of
+from downbow.recognition.piano.tensor import BEST_RESOLUTION, RESOLUTIONS
+from downbow.simulator import piano
+from downbow.simulator.piano.script import FAULTS
 
-# As much playing to train on as the paper had: about 1,500 s.
-TRAINING = [simulated_take(100_000 + seed, 24.0, rest_share=0.0) for seed in range(64)]
-UNSEEN = [simulated_take(110_000 + seed, 17.0, rest_share=0.0) for seed in range(40)]
-CLASSES = classes_of(TRAINING)[:-1]
-MAIN_SHARE, SIDE_SHARE = (
-    5.0,
-    0.3,
-)  # of --seconds: for the AV-TFN of the first experiment, and for each row of the others
-SEEN_AND_UNSEEN = (False, True)
+LATER_EPOCHS = 1500  # in the paper's second and third experiments
+# Epochs without a better validation score, after which training stops. The AV-TFN's SGD is far slower than the others.
+PATIENCE, SGD_PATIENCE = 10, 80
+
+
+def as_in_the_paper(number):
+    """One of its 13 pianists, of whom 5 are professional. So to know the player is to know the posture."""
+    seed, fault = 130_000 + number, FAULTS[number % len(FAULTS)] if number >= 5 else None
+    script = [replace(passage, fault=fault) for passage in piano.random_programme(seed, 116.0, 0.0)]
+    return piano.perform(script, piano.Pianist.random(seed), piano.Room.random(seed), seed).take()
+
+
+TAKES = {
+    "training": [simulated_take(100_000 + x, 24.0, rest_share=0.0) for x in range(64)],  # the paper's 1,500 s
+    "validation": [simulated_take(120_000 + x, 17.0, rest_share=0.0) for x in range(16)],
+    "test": [simulated_take(110_000 + x, 17.0, rest_share=0.0) for x in range(40)],
+    "thirteen": [as_in_the_paper(x) for x in range(13)],
+}
+SPLITS, CLASSES = ("training", "validation", "test"), classes_of(TAKES["training"])[:-1]
 
 
 @cache
-def corpus(unseen, recipe="paper"):
-    return read_corpus(UNSEEN if unseen else TRAINING, CLASSES, recipe, 1.0, every_s=0.5, settled=1.0)
+def corpus(split, finder=b""):
+    return read_corpus(TAKES[split], CLASSES, 1.0, finder, every_s=0.5, settled=1.0)
 
 
-@cache
-def matrices(unseen, resolution):
-    windows = corpus(unseen).windows
-    each = np.arange(len(corpus(unseen).label))[:, None]
-    return [
-        (skeleton_matrix(windows("camera", x)[0]), sound_matrix(windows("audio", x).ravel(), resolution)) for x in each
-    ]
+def pictures(split, resolution=BEST_RESOLUTION, share=0.5):
+    return tensors(corpus(split), np.arange(len(corpus(split).label)), resolution, share)
 
 
-def score(name, probabilities, true, **more):
+def standardised(inputs, axes):
+    """Each split, by the mean and spread of the first."""
+    mean, spread = inputs[0].mean(axes, np.float32), inputs[0].astype(np.float32).std(axes) + 1e-3
+    return [((each - mean) / spread).astype(np.float16) for each in inputs]
+
+
+def scored(probabilities, true):
     """The paper's "error rate" is its loss, the cross-entropy."""
-    figures = marks(true, probabilities[:, : len(CLASSES)].argmax(axis=1))
-    row(name, figures | {"loss": -np.log(probabilities[np.arange(len(true)), true] + 1e-7).mean()} | more)
+    loss = -np.log(probabilities[np.arange(len(true)), true] + 1e-7).mean()
+    return marks(true, probabilities[:, : len(CLASSES)].argmax(axis=1)) | {"loss": loss}
+
+
+def report(name, net, seen, unseen, **more):
+    """`seen` and `unseen` are each inputs and labels."""
+    fit = scored(softmax(net.scores(seen[0])), seen[1])["accuracy"]
+    began_s, figures = time.process_time(), scored(softmax(net.scores(unseen[0])), unseen[1])
+    row(name, figures | {"on training": fit} | more | {"s to test": time.process_time() - began_s})
     return figures
 
 
-def run(name, resolution, limit_s, share=0.5, epochs=None):
-    def arranged(skeleton, sound):
-        if name == "AV-TFN":
-            return as_rgb(av_tensor(skeleton, sound, resolution, share))
-        return np.hstack([sound, skeleton.repeat(len(sound) // len(skeleton), axis=0)])
-
-    seen, unseen = (
-        np.array([arranged(*x).astype(np.float16) for x in matrices(y, resolution)]) for y in SEEN_AND_UNSEEN
-    )
-    keras.utils.set_random_seed(0)
-    if name == "AV-TFN":
-        net, optimizer, own_epochs = av_tfn(resolution, len(CLASSES)), paper_sgd(), EPOCHS
-    else:
-        net, optimizer, own_epochs = rival(name, seen.shape[1:], len(CLASSES))
-    began_s, wanted, done = time.process_time(), epochs or own_epochs, 0
-    for done, _ in enumerate(epochs_of(net, optimizer, seen, corpus(False).label, 0), 1):
-        if done == wanted or time.process_time() - began_s > limit_s:
+def run(name, net, optimizer, inputs, epochs, patience):
+    """Returns the figures of the best epoch. If all the epochs ran, the last is shown too."""
+    training, validation, test = zip(inputs, (corpus(x).label for x in SPLITS), strict=True)
+    best, lowest, improved, began_s = (0.0, 0, b""), np.inf, 0, time.process_time()
+    for done, _ in enumerate(islice(epochs_of(net, optimizer, *training, 0), epochs), 1):
+        figures = scored(softmax(net.scores(validation[0])), validation[1])
+        if figures["accuracy"] > best[0]:
+            best, improved = (figures["accuracy"], done, net.save()), done
+        if figures["loss"] < lowest - 0.002:
+            lowest, improved = figures["loss"], done
+        if done - improved >= patience:
             break
-    trained_s = time.process_time()
-    probabilities = softmax(net.scores(unseen))
-    times = {"s an epoch": (trained_s - began_s) / done, "s to test": time.process_time() - trained_s}
-    title = f"{name} {resolution[0]}x{resolution[1]}" + f" {100 * share:.0f}:{100 - 100 * share:.0f}" * (
-        name == "AV-TFN"
-    )
-    return score(f"{title}, {done}/{wanted}", probabilities, corpus(True).label, **times)
+    pace = {"s an epoch": (time.process_time() - began_s) / done}
+    if done == epochs:
+        report(f"{name}, last of {epochs}", net, training, test, **pace)
+    net.load(best[2])
+    return report(f"{name}, {best[1]}/{done}/{epochs}", net, training, test, **pace)
 
 
-def first_experiment(seconds):
+@cache
+def run_rival(name, resolution):
+    inputs = standardised([rival_inputs(corpus(x), resolution) for x in SPLITS], (0, 1))
+    keras.utils.set_random_seed(0)
+    net, optimizer, epochs = rival(name, inputs[0].shape[1:], len(CLASSES))
+    epochs = epochs if resolution == BEST_RESOLUTION else LATER_EPOCHS
+    return run(f"{name} {resolution[0]}x{resolution[1]}", net, optimizer, inputs, epochs, PATIENCE)
+
+
+@cache
+def run_av_tfn(resolution, share, scaled=False):
+    """At the first experiment's settings it runs in full, as the paper's did."""
+    inputs, name = [pictures(x, resolution, share) for x in SPLITS], f"AV-TFN {resolution[0]}x{resolution[1]}"
+    name += " standardised" if scaled else f" {100 * share:.0f}:{100 - 100 * share:.0f}"
+    limits = (EPOCHS, 3 * PATIENCE if scaled else EPOCHS) if resolution == BEST_RESOLUTION else None
+    keras.utils.set_random_seed(0)
+    net, inputs = av_tfn(resolution, len(CLASSES)), standardised(inputs, 0) if scaled else inputs
+    return run(name, net, paper_sgd(), inputs, *(limits or (LATER_EPOCHS, SGD_PATIENCE)))
+
+
+def random_split():
+    print("\nThe paper's own test: 13 pianists who each keep one posture, with their windows split 80/20 at random")
+    inputs, labels = pictures("thirteen"), corpus("thirteen").label
+    held = np.random.default_rng(0).permutation(len(labels)) < len(labels) // 5
+    keras.utils.set_random_seed(0)
+    net, seen = av_tfn(BEST_RESOLUTION, len(CLASSES)), (inputs[~held], labels[~held])
+    list(islice(epochs_of(net, paper_sgd(), *seen, 0), EPOCHS))
+    report(f"AV-TFN, last of {EPOCHS}", net, seen, (inputs[held], labels[held]))
+    report("    the same, on unseen pianists", net, seen, (pictures("test"), corpus("test").label))
+
+
+def methods():
+    print("\nExperiment 1 (Table 3): method, best epoch/epochs run/the paper's")
+    papers = [run_av_tfn(BEST_RESOLUTION, 0.5), run_av_tfn(BEST_RESOLUTION, 0.5, scaled=True)]
     for name in RIVALS:
-        run(name, BEST_RESOLUTION, seconds)
-    paper = run("AV-TFN", BEST_RESOLUTION, MAIN_SHARE * seconds)
-    windows, model = corpus(True, "live"), train(TRAINING, PianoSettings(from_starter=False))
-    ours = score("default recipe, from scratch", live_probabilities(model, windows), windows.label)
+        run_rival(name, BEST_RESOLUTION)
+    model, starter = train(TAKES["training"], PianoSettings(from_starter=False)), load_model(None, "piano")
+    windows = corpus("test", finder_of(model))
+    row("default recipe, from scratch", ours := scored(live_probabilities(model, windows), windows.label))
     for sensor in ("camera", "audio"):
-        score(f"    {sensor} alone", live_probabilities(model, windows, [sensor]), windows.label)
-    score("starter (other simulated pianists)", live_probabilities(load_model(None, "piano"), windows), windows.label)
-    ratios = ", ".join(f"{(100 - ours[x]) / (100 - paper[x]):.2f} by {x}" for x in ("accuracy", "F1"))
-    print(f"The default's error over the paper's AV-TFN's: {ratios}. The aim is 0.5 at most.")
+        row(f"    {sensor} alone", scored(live_probabilities(model, windows, [sensor]), windows.label))
+    row(
+        "starter (other pianists)",
+        scored(live_probabilities(starter, corpus("test", finder_of(starter))), windows.label),
+    )
+    ratio = (100 - ours["accuracy"]) / (100 - max(each["accuracy"] for each in papers))
+    print(f"The default's error is {ratio:.2f} of the better AV-TFN's. The aim is 0.5 at most.")
+
+
+def resolutions():
+    print("\nExperiment 2 (Table 4): resolution. Rows that are shown above are not repeated")
+    for resolution in RESOLUTIONS:
+        run_av_tfn(resolution, 0.5)
+        for name in ("AN", "AVN-Concat with Adam"):
+            run_rival(name, resolution)
+
+
+def ratios():
+    print("\nExperiment 3 (Table 5): fusion ratio, picture to sound")
+    for share in (0.0, 0.5, 1.0):
+        run_av_tfn(RESOLUTIONS[0], share)
 
 
 def main():
+    parts = {part.__name__: part for part in (methods, random_split, resolutions, ratios)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=25.0, help="processor time for each rival")
-    parser.add_argument("--experiments", type=int, nargs="+", choices=[1, 2, 3], default=[1, 2, 3])
-    options = parser.parse_args()
-    print(f"SIMULATED. {len(corpus(False).label)} windows to train on, and {len(corpus(True).label)} to test.")
-    if 1 in options.experiments:
-        print("\nExperiment 1 (Table 3): method, epochs run/the paper's")
-        first_experiment(options.seconds)
-    if 2 in options.experiments:
-        print("\nExperiment 2 (Table 4): resolution")
-        for resolution in RESOLUTIONS:
-            for name in ("AN", "AVN-Concat", "AV-TFN"):
-                run(name, resolution, SIDE_SHARE * options.seconds, epochs=1500)
-    if 3 in options.experiments:
-        print("\nExperiment 3 (Table 5): fusion ratio, picture to sound")
-        for share in (0.0, 0.5, 1.0):
-            run("AV-TFN", RESOLUTIONS[0], SIDE_SHARE * options.seconds, share, epochs=1500)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    chosen = parser.parse_args().only
+    print("SIMULATED. Windows:", ", ".join(f"{len(corpus(x).label)} for {x}" for x in SPLITS))
+    for name in chosen:
+        parts[name]()
+    print(f"\nIn all, {time.process_time() / 60:.0f} minutes of processor time.")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from ..recognition.card import BranchName
 from ..recognition.head import Head
 from ..recognition.model import Model
 from ..recognition.piano.classes import UNKNOWN, split_classes
+from ..recognition.piano.sound import finder_of
 from ..streams.errors import DownbowError
 from ..streams.samples import Floats
 from ..streams.takes import Take
@@ -76,7 +77,7 @@ def _teach_playing(takes: list[Take], base: Model) -> Lesson:
         answers[row, moved_to] = np.array(techniques) == name
 
     held, held_out = hold_out(takes, card.seed)
-    corpus = read_corpus(takes, names, "live", card.window_s, held)
+    corpus = read_corpus(takes, names, card.window_s, finder_of(base), held)
     if not corpus.sensors:
         raise DownbowError("The sessions hold no sound, and no landmarks with an arm in view, within their labels.")
     new = {*classes} - {*card.classes}

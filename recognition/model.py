@@ -21,6 +21,7 @@ from .piano.card import PianoCard
 
 STARTER = Path(__file__).resolve().parents[1] / "models" / "starter"
 PIANO_STARTER = STARTER.parent / "piano" / "starter"
+FRONTS: dict[BranchName, str] = {"sound": "sound.front.npz"}
 SENSOR_WORDS = {"imu": "an IMU", "depth": "depth", "camera": "a camera", "audio": "sound"}
 
 
@@ -31,6 +32,8 @@ class Network:
     head: Head
     weights: bytes
     """An `.npz` of the Keras variables in order. Only training reads it."""
+    front: bytes = b""
+    """A small network, fitted beforehand, whose output the graph was trained on. The branches in `FRONTS` have one."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ class Model:
         """Identifies the model in the sessions that it recorded."""
         digest = hashlib.sha256(self.card.model_dump_json().encode())
         for network in self.networks.values():
-            digest.update(network.graph + b"".join(array.tobytes() for array in asdict(network.head).values()))
+            digest.update(network.front + network.graph)
+            digest.update(b"".join(array.tobytes() for array in asdict(network.head).values()))
         return digest.hexdigest()
 
     def require(self, sensors: Collection[str], source: str) -> None:
@@ -102,9 +106,8 @@ def save_model(model: Model, folder: Path) -> Path | None:
         for branch, network in model.networks.items():
             head = io.BytesIO()
             np.savez_compressed(head, **asdict(network.head))
-            for name, content in zip(
-                _file_names(branch), (network.graph, head.getvalue(), network.weights), strict=True
-            ):
+            contents = network.graph, head.getvalue(), network.weights, network.front
+            for name, content in zip(_file_names(branch), contents, strict=False):
                 (draft / name).write_bytes(content)
                 checksums[name] = hashlib.sha256(content).hexdigest()
         stored = model.card.model_dump(mode="json") | {"checksums": checksums}
@@ -119,10 +122,11 @@ def save_model(model: Model, folder: Path) -> Path | None:
     return kept
 
 
-def _file_names(branch: BranchName) -> tuple[str, str, str]:
-    return f"{branch}.tflite", f"{branch}.head.npz", f"{branch}.weights.npz"
+def _file_names(branch: BranchName) -> list[str]:
+    front = [FRONTS[branch]] if branch in FRONTS else []
+    return [f"{branch}.tflite", f"{branch}.head.npz", f"{branch}.weights.npz", *front]
 
 
-def _network(graph: bytes, head: bytes, weights: bytes) -> Network:
+def _network(graph: bytes, head: bytes, weights: bytes, front: bytes = b"") -> Network:
     with np.load(io.BytesIO(head), allow_pickle=False) as arrays:
-        return Network(graph, Head(**arrays), weights)
+        return Network(graph, Head(**arrays), weights, front)

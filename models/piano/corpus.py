@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ...recognition.card import Recipe
 from ...recognition.piano.branches import RATE_HZ
 from ...recognition.piano.picture import ARM, BLANK, FINGERS, PictureFeed, in_view, points_of
-from ...recognition.piano.sound import GAP_S, SoundFeed, heard
+from ...recognition.piano.sound import GAP_S, SoundFeed
 from ...streams.errors import DownbowError
 from ...streams.samples import AUDIO_RATE_HZ, SENSORS_OF, AudioBlock, Floats, Landmarks, Sensor
 from ...streams.takes import Label, Take
@@ -108,8 +107,8 @@ def _near_labels(take: Take, before_s: float) -> Iterator[Landmarks | AudioBlock
             yield item
 
 
-def _read(take: Take, streams: dict[Sensor, _Stream], recipe: Recipe, before_s: float) -> None:
-    sound, picture, blocks = SoundFeed(recipe), PictureFeed(), list[AudioBlock]()
+def _read(take: Take, streams: dict[Sensor, _Stream], finder: bytes, before_s: float) -> None:
+    sound, picture, blocks = SoundFeed(finder), PictureFeed(), list[AudioBlock]()
 
     def hear() -> None:
         if blocks:  # many at once give the same rows, sooner
@@ -132,22 +131,26 @@ def _read(take: Take, streams: dict[Sensor, _Stream], recipe: Recipe, before_s: 
 def read_corpus(
     takes: Sequence[Take],
     classes: Sequence[str],
-    recipe: Recipe,
     window_s: float,
+    finder: bytes = b"",
     held: Sequence[Sequence[Label]] = (),
     every_s: float = 0.1,
     settled: float = 0.6,
     hand: bool = False,
     report: Report = silent,
 ) -> Corpus:
-    """A moment counts once `settled` of its window lies within the label, or at the end of a shorter label."""
-    blanks: dict[Sensor, NDArray] = {"camera": BLANK, "audio": SoundFeed(recipe).blank.astype(np.float16)}
+    """A moment counts once `settled` of its window lies within the label, or at the end of a shorter label.
+
+    The rows of sound are notes if there is a note `finder`, and otherwise the samples.
+    """
+    sound = SoundFeed(finder)
+    blanks: dict[Sensor, NDArray] = {"camera": BLANK, "audio": sound.blank.astype(np.float16)}
     streams: dict[Sensor, _Stream] = {x: _Stream(blanks[x], round(STRETCH * window_s * RATE_HZ[x]) + 1) for x in blanks}
     ends: dict[Sensor, list[Ints]] = {sensor: [] for sensor in streams}
     columns = []
     for number, take in enumerate(takes):
         report("Reading sessions", number / len(takes))
-        _read(take, streams, recipe, STRETCH * window_s)
+        _read(take, streams, finder, STRETCH * window_s)
         last_s = max((times_s[-1] for each in streams.values() for times_s in each.times_s if len(times_s)), default=0)
         spans = [(x, min(x.end_s, last_s + 0.05)) for x in take.labels if x.start_s < last_s]
         times = [
@@ -174,7 +177,7 @@ def read_corpus(
     for sensor, each in corpus.ends.items():
         for some in batches(np.flatnonzero(each != ABSENT)):
             windows = corpus.windows(sensor, some)
-            present = heard(windows, recipe) if sensor == "audio" else in_view(windows, FINGERS if hand else ARM)
+            present = sound.heard(windows) if sensor == "audio" else in_view(windows, FINGERS if hand else ARM)
             each[some[~present]] = ABSENT
     return corpus
 

@@ -58,7 +58,7 @@ def fit_hand(
     old = base.networks["hand"].head if base and "hand" in base.networks else None
     known = base.card.classes_of("hand") if base and old else []
     shapes, (held, held_out) = classes_of(takes, known), hold_out(takes, seed)
-    corpus = read_corpus(takes, shapes, "live", window_s, held, every_s=0.2, hand=True, report=report)
+    corpus = read_corpus(takes, shapes, window_s, held=held, every_s=0.2, hand=True, report=report)
     corpus.require("camera", shapes, {label.name for take in takes for label in take.labels} - {REST})
     moments = np.flatnonzero(corpus.has("camera"))
     features = np.vstack([hand_features(corpus.windows("camera", some)) for some in batches(moments)]).astype(float)

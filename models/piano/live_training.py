@@ -75,6 +75,7 @@ def train_live(corpus: Corpus, classes: list[str], settings: PianoSettings, repo
         found = embeddings(name, moments)
         head = fit_head(*net.classifier(found.shape[1]), found, corpus.label[moments])
         checks = FEATURES[sensor](corpus.windows(sensor, moments[[0, len(moments) // 3]]))
-        network = Network(b"", head, b"") if name == "tensor" else Network(export(net, checks), head, net.save())
+        graph, weights = (b"", b"") if name == "tensor" else (export(net, checks), net.save())
+        network = Network(graph, head, weights, settings.finder if name == "sound" else b"")
         fitted[name] = Fitted(network, *validation[name])
     return fitted

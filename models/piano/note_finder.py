@@ -1,6 +1,6 @@
 """Fits the note finder, on the simulator alone: python -m downbow.models.piano.note_finder
 
-Every piano model of the live recipe reads its output, so each must be trained again afterwards.
+Only models trained from scratch take the new one, so make the starter again afterwards.
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ from ...recognition.piano import notes
 from ...simulator import piano
 from ...streams.samples import Floats
 from ..fast_path.fitting import fit_layers
+from .settings import NOTE_FINDER
 
 FIRST_SEED, PIANISTS, SECONDS = 500_000, 500, 8.0
 EXAMPLES_EACH = 2800
@@ -46,7 +47,7 @@ def main() -> None:
 
     features, wanted = map(np.concatenate, zip(*map(examples, range(FIRST_SEED, FIRST_SEED + PIANISTS)), strict=True))
     loss = keras.losses.BinaryCrossentropy(from_logits=True)
-    fit_layers(notes.WEIGHTS, features, wanted, loss, epochs=6, widths=(80, 40), batch=512)
+    fit_layers(NOTE_FINDER, features, wanted, loss, epochs=6, widths=(80, 40), batch=512)
 
 
 if __name__ == "__main__":

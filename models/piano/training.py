@@ -79,7 +79,7 @@ def _corpus(takes: list[Take], classes: list[str], settings: PianoSettings, repo
     (held, held_out), live = hold_out(takes, settings.seed), settings.recipe == "live"
     everything = [*takes, *(_idle(max((x.sensors for x in takes), key=len), settings.effort) if live else ())]
     every_s, settled = (0.1, 0.6) if live else (settings.window_s / 2, 1.0)
-    corpus = read_corpus(everything, classes, settings.recipe, settings.window_s, held, every_s, settled, report=report)
+    corpus = read_corpus(everything, classes, settings.window_s, settings.finder, held, every_s, settled, report=report)
     own = corpus.take < len(takes)
     used: list[Sensor] = [sensor for sensor in corpus.sensors if (corpus.has(sensor) & own).any()]
     if not used:

@@ -14,7 +14,7 @@ from .card import PianoCard
 from .hand import hand_features
 from .notes import SOUND_RATE_HZ
 from .picture import ARM, BLANK, FINGERS, PICTURE_RATE_HZ, PictureFeed, in_view, picture_features
-from .sound import SoundFeed, heard, sound_features, steady
+from .sound import SoundFeed, finder_of, sound_features, steady
 from .tensor import Resolution, as_rgb, av_tensor, skeleton_matrix, sound_matrix
 
 RATE_HZ: dict[Sensor, float] = {"audio": SOUND_RATE_HZ, "camera": PICTURE_RATE_HZ}
@@ -41,7 +41,7 @@ class Branches:
     def __init__(self, model: Model, card: PianoCard) -> None:
         self._card, self._heads = card, {name: network.head for name, network in model.networks.items()}
         self._graphs = {name: Graph(network.graph) for name, network in model.networks.items() if network.graph}
-        self._sound, self._picture = SoundFeed(card.recipe), PictureFeed()
+        self._sound, self._picture = SoundFeed(finder_of(model)), PictureFeed()
         self._blank: dict[Sensor, Floats] = {"audio": self._sound.blank, "camera": BLANK}
         self._rings = {x: Ring(round(card.window_s * RATE_HZ[x]), self._blank[x].shape) for x in card.sensors}
         self._unseen = dict.fromkeys(card.sensors, 0)
@@ -76,7 +76,7 @@ class Branches:
 
     def _ask(self, sensor: Sensor) -> None:
         window, live = self._rings[sensor].window()[None], self._card.recipe == "live"
-        present = bool(heard(window, self._card.recipe) if sensor == "audio" else in_view(window, ARM))
+        present = bool(self._sound.heard(window) if sensor == "audio" else in_view(window, ARM))
         (self.sensing.add if present else self.sensing.discard)(sensor)
         if sensor == "camera" and "hand" in self._heads:
             self._opine("hand", hand_features(window)[0] if in_view(window, FINGERS) else None)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...streams.samples import AUDIO_RATE_HZ, Floats
-from ..card import Recipe
+from ..model import Model
 from . import notes
 from .notes import BAND_LEVEL, BANDS, HOP, KEYS, LEVEL, SOUNDING, STRUCK
 
@@ -23,16 +23,21 @@ DEAD_BELOW = 5e-5  # of full scale: a muted microphone, as no room is so quiet
 STEADY_BELOW = 1.2  # the loudest 100 ms against the softest, in amplitude
 
 
-class SoundFeed:
-    """Rows come at 50 Hz, whatever the blocks' size. The live recipe's are notes; the paper's are the samples."""
+def finder_of(model: Model) -> bytes:
+    """Its note finder, or nothing if it has no sound network."""
+    return model.networks["sound"].front if "sound" in model.networks else b""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self._recipe, self._end_s = recipe, -math.inf
-        self.blank: Floats = notes.SILENT_ROW if recipe == "live" else np.zeros(HOP, np.float32)
-        self._kept = notes.LONG - HOP if recipe == "live" else 0
+
+class SoundFeed:
+    """Rows come at 50 Hz, whatever the blocks' size. With a note finder they are notes, and without one the samples."""
+
+    def __init__(self, finder: bytes) -> None:
+        self._layers, self._end_s = notes.layers_of(finder) if finder else [], -math.inf
+        self.blank: Floats = notes.SILENT_ROW if finder else np.zeros(HOP, np.float32)
+        self._kept = notes.LONG - HOP if finder else 0
         self._samples = self._frames = np.empty(0, np.float32)
-        if recipe == "live":
-            notes.rows_of(notes.spectra(np.zeros(notes.LONG + notes.CONTEXT * HOP)))  # so that no block waits for it
+        if finder:  # builds the filters now, so that no block waits for them
+            notes.rows_of(notes.spectra(np.zeros(notes.LONG + notes.CONTEXT * HOP)), self._layers)
 
     @property
     def time_s(self) -> float:
@@ -48,18 +53,17 @@ class SoundFeed:
         samples = np.concatenate([self._samples, pcm.astype(np.float32) / 32768])
         count = (len(samples) - self._kept) // HOP
         self._samples, self._end_s = samples[count * HOP :], end_s
-        if self._recipe == "paper" or not count:
+        if not self._layers or not count:
             return samples[: count * HOP].reshape(count, len(self.blank)), begins
         frames = np.concatenate([self._frames, notes.spectra(samples)])
         self._frames = frames[count:]
-        return notes.rows_of(frames), begins
+        return notes.rows_of(frames, self._layers), begins
 
-
-def heard(windows: Floats, recipe: Recipe) -> np.ndarray:
-    """Whether each of (..., rows, columns) holds any sound at all."""
-    if recipe == "paper":
-        return np.abs(windows).max(axis=(-1, -2)) > DEAD_BELOW
-    return windows[..., BAND_LEVEL].max(axis=(-1, -2)) > math.log10(DEAD_BELOW)
+    def heard(self, windows: Floats) -> np.ndarray:
+        """Whether each of (..., rows, columns) holds any sound at all."""
+        if not self._layers:
+            return np.abs(windows).max(axis=(-1, -2)) > DEAD_BELOW
+        return windows[..., BAND_LEVEL].max(axis=(-1, -2)) > math.log10(DEAD_BELOW)
 
 
 def steady(sound: np.ndarray) -> bool:

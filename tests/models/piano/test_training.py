@@ -1,3 +1,4 @@
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from downbow.models.piano.examples import FEATURES
 from downbow.models.piano.settings import PianoSettings
 from downbow.models.piano.training import train
 from downbow.recognition.model import load_model, save_model
+from downbow.recognition.piano.sound import finder_of
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import Tick
 
@@ -45,9 +47,22 @@ def test_the_papers_recipe_runs_in_the_core_at_another_resolution_and_ratio(tmp_
     assert said_at(events_of(played("lap", "rest", 9).inputs(), model), "technique", 2.9) == ["rest"]
 
 
+def test_a_model_hears_through_the_note_finder_in_its_own_folder_and_passes_it_on(tmp_path):
+    starter, deaf = load_model(None, "piano"), io.BytesIO()
+    with np.load(io.BytesIO(finder_of(starter))) as arrays:
+        *layers, bias = arrays.values()
+    np.savez(deaf, *layers, bias - 1000)
+    sound = replace(starter.networks["sound"], front=deaf.getvalue())
+    save_model(replace(starter, networks={**starter.networks, "sound": sound}), tmp_path / "deaf")
+    model, take = load_model(tmp_path / "deaf"), played("scale", "scale", 0, sensors=["audio"])
+    assert [said_at(events_of(take.inputs(), x), "technique", 2.9) for x in (starter, model)] == [["scale"], ["rest"]]
+    assert model.digest != starter.digest
+    assert PianoSettings(start_from=model).finder == deaf.getvalue()
+
+
 def test_training_sees_the_windows_that_the_core_does():
     take, model = played("arpeggio", "rest", 0, 2.0, ["audio"]), load_model(None, "piano")
-    corpus = read_corpus([take], ["rest"], "live", 1.0)
+    corpus = read_corpus([take], ["rest"], 1.0, finder_of(model))
     embedding = embed(model, {"audio": FEATURES["audio"](corpus.windows("audio", np.array([-1])))})["sound"][0]
     live = verdicts_on(take, model)[-1].opinions["sound"].logits
     np.testing.assert_allclose(model.networks["sound"].head.logits(embedding), live, atol=0.1)

@@ -11,7 +11,7 @@ from downbow.recognition.core import Core, Part
 from downbow.recognition.model import PIANO_STARTER, load_model
 from downbow.recognition.piano.angles import joint_angles
 from downbow.recognition.piano.classes import split_classes
-from downbow.recognition.piano.sound import SoundFeed
+from downbow.recognition.piano.sound import SoundFeed, finder_of
 from downbow.simulator import Passage, perform, piano
 from downbow.streams.samples import AudioBlock, Control, Landmarks, Tick
 
@@ -88,12 +88,13 @@ def test_a_pianist_does_not_change_what_is_said_of_the_violinist():
 
 
 @settings(max_examples=10)
-@given(st.lists(st.integers(1, 7999), max_size=8, unique=True), st.sampled_from(["live", "paper"]))
-def test_the_size_of_sound_blocks_does_not_change_the_rows(cuts, recipe):
+@given(st.lists(st.integers(1, 7999), max_size=8, unique=True), st.booleans())
+def test_the_size_of_sound_blocks_does_not_change_the_rows(cuts, as_notes):
+    finder = finder_of(starter()) if as_notes else b""
     pcm = np.concatenate([block.pcm for block in inputs_of(sensors=("audio",))[50:63]])[:8000]
-    feed, ends = SoundFeed(recipe), [*sorted(cuts), len(pcm)]
+    feed, ends = SoundFeed(finder), [*sorted(cuts), len(pcm)]
     rows = [feed.rows(block, end / 16_000)[0] for block, end in zip(np.split(pcm, ends[:-1]), ends, strict=True)]
-    np.testing.assert_allclose(np.vstack(rows), SoundFeed(recipe).rows(pcm, 0.5)[0], atol=2e-3)
+    np.testing.assert_allclose(np.vstack(rows), SoundFeed(finder).rows(pcm, 0.5)[0], atol=2e-3)
 
 
 @pytest.mark.parametrize("junk", [0.0, np.inf, 1e30, np.nan])
