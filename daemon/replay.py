@@ -1,7 +1,6 @@
-"""Recognising a session again, from a fresh core."""
+"""Choosing the models with which a session is recognised again."""
 
 import logging
-import time
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,21 +8,14 @@ from pathlib import Path
 from ..recognition.calibration import parse_calibration
 from ..recognition.model import Model, load_model
 from ..streams.errors import DownbowError
-from ..streams.samples import Control, Event, Instrument, instrument_of
+from ..streams.samples import Event, Instrument, instrument_of
 from ..streams.session import Session
-from ..streams.session_codec import time_of
-from .cues.rehearsal import Alive, ReplayedCues
 from .cues.sheet import Sheet, make_sheet
-from .health import Health, sensor_addresses
-from .lineup import Lineup, make_core, make_seat
-from .outputs.output import Output
+from .lineup import Lineup, make_seat
+from .rehearsal.readings import Fresh
 from .show import Show, load_show
 
 log = logging.getLogger(__name__)
-# Further behind than this, the replay slips instead of catching up in a burst.
-_SLIP_S = 0.1
-
-Moments = Iterator[tuple[float, list[Event]]]
 
 
 class ModelChoice:
@@ -53,14 +45,14 @@ class ModelChoice:
         )
 
 
-def lineup_for(session: Session, models: ModelChoice) -> Lineup:
+def lineup_for(session: Session, models: ModelChoice, warn: bool = True) -> Lineup:
     """The session's own parts and calibrations."""
     lineup = {}
     for name, info in session.header.parts.items():
         if sensors := session.sensors(name):
             model, folder = models.for_part(name, instrument_of(sensors))
             model.require(sensors, str(session.path))
-            if info.model_digest not in (None, model.digest):
+            if warn and info.model_digest not in (None, model.digest):
                 was = f"{info.model} as it was then" if info.model else "a starter model"
                 log.warning(
                     "%s: %s was recorded with another model (%s), so events may differ.", session.path, name, was
@@ -75,53 +67,5 @@ def lineup_for(session: Session, models: ModelChoice) -> Lineup:
     return lineup
 
 
-def recognise(session: Session, lineup: Lineup, with_health: bool, cues: ReplayedCues | None = None) -> Moments:
-    core, health, sensors = make_core(lineup), Health(), sensor_addresses(lineup)
-    for item in session.inputs():
-        now_s, events = time_of(item), core.push(item)
-        if cues:
-            cues.watch(item, events, core.alive())
-        if with_health:
-            alive = core.alive()
-            events = events + health.events(now_s, {address: alive[key] for key, address in sensors.items()})
-        yield now_s, events
-
-
-def as_sent(session: Session, cues: ReplayedCues | None = None) -> Moments:
-    if not session.has_events:
-        raise DownbowError(f"{session.path} holds no sent events; only a recording does. Leave out --as-sent.")
-    alive: Alive = {(part, sensor): True for part in session.header.parts for sensor in session.sensors(part)}
-
-    def moments() -> Moments:
-        for entry in session.entries(["events", "controls"]):
-            if isinstance(entry, Event | Control):
-                events = [entry] if isinstance(entry, Event) else []
-                if cues:
-                    cues.watch(entry, events, alive)
-                yield entry.time_s, events
-
-    return moments()
-
-
-def play(moments: Moments, outputs: Sequence[Output], speed: float | None) -> None:
-    """A speed of None is as fast as it goes. If it is interrupted, it leaves every part at rest."""
-    origin_s, lit, now_s = time.perf_counter(), dict[str, bool](), 0.0
-    try:
-        for now_s, events in moments:
-            if speed:
-                early_s = origin_s + now_s / speed - time.perf_counter()
-                if early_s < -_SLIP_S:
-                    origin_s -= early_s
-                time.sleep(max(early_s, 0.0))
-            for event in events:
-                if "/is/" in event.address:
-                    lit[event.address] = bool(event.args[0])
-            for output in outputs:
-                output.send(events)
-    except BaseException:
-        for facet, _, name in (address.rpartition("/is/") for address, on in lit.items() if on):
-            named = "/articulation" * (facet.count("/") == 1)  # A violin's one facet has no level of its own.
-            rest = [(f"/is/{name}", (0,)), ("/is/rest", (1,)), (named, ("rest", 1.0))] * (name != "rest")
-            for output in outputs:
-                output.send([Event(now_s, facet + address, args) for address, args in rest])
-        raise
+def recognise(session: Session, lineup: Lineup) -> Iterator[Event]:
+    return (event for moment in Fresh(lineup).moments(session, 0.0) for event in moment.events)

@@ -124,15 +124,19 @@ def _refused(device: Input, error: Exception) -> DownbowError:
     return DownbowError(f"{device.name} cannot be opened ({error}). Close other programs that use it.")
 
 
+def import_sounddevice() -> Any:
+    try:
+        return import_extra("sounddevice", "piano")
+    except OSError as error:
+        raise DownbowError(f"{error}. Install it; on Debian and Ubuntu: sudo apt install libportaudio2") from error
+
+
 class SoundDevice(Microphone):
     driver: Literal["sounddevice"] = "sounddevice"
 
     @contextmanager
     def _portaudio(self) -> Iterator[Any]:
-        try:
-            sounddevice = import_extra("sounddevice", "piano")
-        except OSError as error:
-            raise DownbowError(f"{error}. Install it; on Debian and Ubuntu: sudo apt install libportaudio2") from error
+        sounddevice = import_sounddevice()
         # It has no public way to do this.
         if sounddevice._initialized:
             sounddevice._terminate()

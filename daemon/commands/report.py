@@ -39,7 +39,7 @@ def report(
         events, source = opened.events(probabilities=False), "as it was recognised and sent at the time"
     else:
         lineup = lineup_for(opened, ModelChoice(model or [], show))
-        events = (event for _, emitted in recognise(opened, lineup, with_health=False) for event in emitted)
+        events = recognise(opened, lineup)
         names = (Path(seat.info.model).name if seat.info.model else "the starter model" for seat in lineup.values())
         source = f"recognised afterwards with {' and '.join(dict.fromkeys(names))}"
     html = render(opened, digest(opened, events), source)

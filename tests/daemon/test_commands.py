@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sensor_bench import eventually, unused_udp_port
+from sensor_bench import unused_udp_port
 from stage_kit import DOWNBOW, Armband, Receiver, detache, downbow, write_show
 
 from downbow.daemon import service
@@ -80,11 +80,13 @@ def test_record_makes_a_labelled_take_before_there_is_a_model_and_sends_nothing(
             subprocess.run([*DOWNBOW, "record", show, *options], check=True, timeout=120)
         assert rig.messages == []
         downbow("replay", path, "--as-sent", "--osc", f"127.0.0.1:{rig.port}", "--speed", "10")
-        eventually(lambda: len(rig.messages) == len(list(open_session(path).events())))
+        rig.wait_for("/downbow/replay", 0)
+    played = [address for address, _ in rig.messages if not address.startswith("/downbow/")]
+    assert played == [event.address for event in open_session(path).events()]
     (take,) = read_takes(path)
     assert (take.performer, take.labels) == ("ada", (Label(0, open_session(path).duration_s, "détaché"),))
     downbow("replay", path, "--events", tmp_path)
-    assert len((tmp_path / "one.jsonl").read_text().splitlines()) == len(rig.messages)
+    assert len((tmp_path / "one.jsonl").read_text().splitlines()) == len(played)
 
 
 def test_sessions_are_labelled_trimmed_listed_and_inspected(session, tmp_path):

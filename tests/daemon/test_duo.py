@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from stage_kit import Armband, Daemon, Receiver, detache, downbow
 
-from downbow.daemon.replay import play
 from downbow.daemon.show import load_show
 from downbow.daemon.sound_check import sound_check
 from downbow.daemon.sound_check.piano import pianist_in_view, sound_level
@@ -58,23 +57,6 @@ def test_a_duo_plays_live_and_its_recording_replays_exactly(folder):
 def test_a_model_for_the_other_instrument_is_refused(folder):
     with pytest.raises(DownbowError, match="the model needs"):
         downbow("replay", folder / "piano.mcap", "--model", STARTER)
-
-
-def test_an_interrupted_replay_leaves_the_piano_at_rest():
-    def moments():
-        yield 0.0, [Event(0.0, "/piano/technique/is/scale", (1.0,))]
-        raise KeyboardInterrupt
-
-    class Sent(list):
-        send = list.extend
-
-    with pytest.raises(KeyboardInterrupt):
-        play(moments(), [sent := Sent()], None)
-    assert {event.address: event.args[0] for event in sent} == {
-        "/piano/technique/is/scale": 0,
-        "/piano/technique/is/rest": 1,
-        "/piano/technique": "rest",
-    }
 
 
 def test_the_sound_check_looks_at_the_pianist_and_listens_to_the_piano(folder):

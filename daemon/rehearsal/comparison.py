@@ -1,0 +1,47 @@
+"""Where two readings differ, as text at the end of a replay."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from ...streams.samples import Event
+from ..report.lanes import clock
+from .choices import Choice
+from .lanes import BOW, NO_STROKE, Lanes, differences, is_notable
+from .survey import Cursor
+
+
+class Notable(list[Event]):
+    """An output that keeps what a comparison needs, so that the reading that is played is not worked out twice."""
+
+    def send(self, events: Sequence[Event]) -> None:
+        self.extend(filter(is_notable, events))
+
+    def close(self) -> None: ...
+
+
+def comparison(choice: Choice, played: Sequence[Event] | None, totals_only: bool) -> Iterator[str]:
+    start_s, end_s = choice.passage.start_s, min(choice.passage.end_s, choice.session.duration_s)
+    (first, ours), (second, theirs) = list(choice.readings.items())[:2]
+    lanes = Lanes(), Lanes()
+    lanes[0].fill(start_s, end_s, played or Cursor(choice.session, ours).read(start_s, end_s))
+    lanes[1].fill(start_s, end_s, Cursor(choice.session, theirs).read(start_s, end_s))
+    found, seconds, strokes = (
+        differences(*lanes, start_s, end_s),
+        defaultdict[str, float](float),
+        Counter[tuple[str, bool]](),
+    )
+    yield f"{first} against {second}:"
+    for each in found:
+        if each.facet == BOW:
+            strokes[each.part, each.second == NO_STROKE] += 1
+        else:
+            seconds[f"/{each.part}/{each.facet}"] += each.end_s - each.start_s
+        if not totals_only:
+            until = "" if each.facet == BOW else f"to {clock(each.end_s)}"
+            yield f"{clock(each.start_s):>10} {until:<12} {each.part} {each.facet}: {each.first} against {each.second}"
+    for address in sorted(lanes[0].changes.keys() & lanes[1].changes.keys()):
+        share = seconds[address] / max(end_s - start_s, 1e-9)
+        yield f"{'':10} {address[1:].replace('/', ' ')} differs for {seconds[address]:.1f} s ({share:.0%})"
+    for part in sorted(lanes[0].strokes.keys() | lanes[1].strokes.keys()):
+        alone = f"{strokes[part, True]} only from {first}, {strokes[part, False]} only from {second}"
+        yield f"{'':10} {part} bow changes: {alone}"

@@ -1,0 +1,78 @@
+"""Teaching from the labels on the timeline. `downbow teach` does it, in a process that cannot delay the replay."""
+
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...recognition.model import load_model
+from ...streams.errors import DownbowError
+from ...streams.names import clean_name, osc_name
+from ...streams.samples import instrument_of
+from ...streams.session import open_session
+from ..lineup import make_seat
+from ..replay import ModelChoice, lineup_for
+from .readings import Fresh
+from .rehearsal import Rehearsal
+
+
+class Lessons:
+    def __init__(self, sessions: Sequence[Path], folder: Path, models: ModelChoice) -> None:
+        self._sessions, self._folder, self._models = sessions, folder, models
+        self._process: subprocess.Popen[str] | None = None
+        self._closed = False
+        self._tell("idle", "")
+
+    def start(self, rehearsal: Rehearsal, part: str, name: str) -> None:
+        """From every session of the replay that has labels for the part. No model is ever replaced."""
+        if self.state["stage"] == "teaching":
+            raise DownbowError("A model is being taught already. Wait for it.")
+        if not (name := clean_name(name)) or osc_name(name) != name:
+            raise DownbowError(f"A model's name takes letters, digits, '-' and '_'. Try {self.state['name']!r}.")
+        if (target := self._folder / name).exists():
+            raise DownbowError(f"{target} is there already. Try {self._free_name()!r}.")
+        if not (sensors := rehearsal.session.sensors(part)):
+            raise DownbowError(f"{rehearsal.session.path} has no part {part!r}.")
+        labelled = [path.absolute() for path in self._sessions if open_session(path).labels.get(part)]
+        if not labelled:
+            raise DownbowError("There are no labels to teach from. Select a stretch, and label it.")
+        _, base = self._models.for_part(part, instrument_of(sensors))
+        command = [sys.executable, "-m", f"{(__package__ or '').rpartition('.')[0]}", "teach", *labelled]
+        command += [f"--part={part}", f"--output={target}", *[f"--from={base}"] * bool(base)]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace"
+        )
+        self._tell("teaching", f"Teaching from {len(labelled)} session{'s' * (len(labelled) > 1)}…")
+        threading.Thread(target=self._finish, args=(self._process, rehearsal, part, target), daemon=True).start()
+
+    def close(self) -> None:
+        self._closed = True
+        if self._process:
+            self._process.terminate()
+
+    def _finish(self, process: "subprocess.Popen[str]", rehearsal: Rehearsal, part: str, target: Path) -> None:
+        said, complaints = process.communicate()
+        if process.returncode:
+            self._tell("failed", (complaints.strip().splitlines() or ["It stopped."])[-1].removeprefix("downbow: "))
+            return
+        try:
+            if not (self._closed or rehearsal.transport.done):
+                lineup = lineup_for(rehearsal.session, self._models, warn=False)
+                seat = lineup[part]
+                lineup[part] = make_seat(
+                    load_model(target), seat.part.calibration, seat.sensors, seat.info.performer, target
+                )
+                rehearsal.add_reading(target.name, Fresh(lineup))
+        except DownbowError as error:
+            said += str(error)
+        self._tell("taught", said.strip())
+
+    def _tell(self, stage: str, text: str) -> None:
+        self.state = {"stage": stage, "text": text, "name": self._free_name()}
+
+    def _free_name(self) -> str:
+        name, number = "taught", 1
+        while (self._folder / name).exists():
+            name = f"taught-{(number := number + 1)}"
+        return name

@@ -1,0 +1,68 @@
+"""Two ways to get a session's events, from any place in it: as they were sent, or by recognising it again."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple, cast
+
+from ...streams.errors import DownbowError
+from ...streams.samples import Event, Input, Sample, Sensor, sensor_of
+from ...streams.session import INPUT_KINDS, Session
+from ...streams.session_codec import time_of
+from ...streams.takes import REST
+from ..lineup import Lineup, make_core
+from .announced import announcement, is_announcement
+
+# Played in silence before a place, and enough for a fresh core to fill its windows and leave rest.
+WARM_S = 3.0
+AS_SENT = "as sent"
+
+Alive = Mapping[tuple[str, Sensor], bool]
+
+
+class Moment(NamedTuple):
+    time_s: float
+    item: Input | None
+    events: list[Event]
+    alive: Alive
+
+
+@dataclass(frozen=True)
+class Fresh:
+    lineup: Lineup
+
+    def moments(self, session: Session, start_s: float) -> Iterator[Moment]:
+        """From `WARM_S` before `start_s`. A sensor that the lineup lacks is left out."""
+        from_s, core = max(start_s - WARM_S, 0.0), make_core(self.lineup)
+        unused = {(name, each) for name, seat in self.lineup.items() for each in session.sensors(name) - seat.sensors}
+        inputs = cast(Iterator[Input], session.entries(INPUT_KINDS, start_s=from_s))
+        for item in chain(session.controls_on(from_s), inputs):
+            if not (unused and isinstance(item, Sample) and (item.part, sensor_of(item)) in unused):
+                yield Moment(time_of(item), item, core.push(item), core.alive())
+
+
+@dataclass(frozen=True)
+class AsSent:
+    with_samples: bool = False
+    """Nothing but a display needs them."""
+
+    def moments(self, session: Session, start_s: float) -> Iterator[Moment]:
+        from_s = max(start_s - WARM_S, 0.0)
+        alive: Alive = {(part, sensor): True for part in session.header.parts for sensor in session.sensors(part)}
+        said = {x.address: x for x in session.outline if x.time_s < from_s and is_announcement(x)}
+        for address, event in said.items():
+            yield Moment(from_s, None, announcement(from_s, address, event.args, before=REST), alive)
+        kinds = ["events", *(INPUT_KINDS if self.with_samples else ["controls"])]
+        for entry in chain(session.controls_on(from_s), session.entries(kinds, start_s=from_s)):
+            if isinstance(entry, Event):
+                yield Moment(entry.time_s, None, [entry], alive)
+            else:
+                yield Moment(time_of(entry), entry, [], alive)
+
+
+Reading = Fresh | AsSent
+
+
+def require_events(session: Session, option: str) -> None:
+    if not session.has_events:
+        raise DownbowError(f"{session.path} holds no sent events; only a recording does. Leave out {option}.")

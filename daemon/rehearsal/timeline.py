@@ -1,0 +1,105 @@
+"""The console of a replay, with its timeline. What the page may ask for is in `timeline_verbs`."""
+
+import math
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from ...streams.errors import DownbowError
+from ..console.console import FRAME_S, Console
+from ..console.table import ConsoleTable
+from ..console.view import View
+from ..orders import Order
+from ..replay import ModelChoice
+from ..show import Show
+from .choices import Options
+from .lesson import Lessons
+from .readings import Fresh
+from .rehearsal import Rehearsal
+from .timeline_verbs import TimelineVerbs, known_names
+
+
+class TimelinePanel:
+    def __init__(
+        self,
+        rehearsal: Rehearsal,
+        options: Options,
+        show: Show | None,
+        models: ModelChoice,
+        sessions: Sequence[Path],
+        reach: str,
+    ) -> None:
+        self.rehearsal, self._reach, self._closed = rehearsal, reach, threading.Event()
+        self._lessons = Lessons(sessions, (options.show or sessions[0]).parent / "models", models)
+        table = (show and show.console) or ConsoleTable()
+        table = table.model_copy(update={"port": options.port}) if options.port else table
+        verbs = TimelineVerbs(lambda: self.rehearsal, self._lessons).by_name
+        self._console = Console(table, self._view, verbs, ("timeline",), not options.port, self._order)
+        if not self._console.listening:
+            self._console.close()
+            raise DownbowError(f"The console cannot listen on {table.bind} port {table.port}. Give another --port.")
+        self.url, rehearsal.transport.audience.display = self._console.url, self._console
+        threading.Thread(target=self._keep_telling, name="timeline", daemon=True).start()
+
+    def show(self, rehearsal: Rehearsal) -> None:
+        self.rehearsal = rehearsal
+
+    def close(self) -> None:
+        self._closed.set()
+        self._lessons.close()
+        self._console.close()
+
+    def _order(self, order: Order) -> Future[None]:
+        return self.rehearsal.transport.call(lambda transport: transport.audience.obey(order))
+
+    def _view(self) -> View:
+        rehearsal, audience = self.rehearsal, self.rehearsal.transport.audience
+        readings = (rehearsal.readings[rehearsal.playing], *rehearsal.readings.values())
+        return View(
+            mode="replay",
+            title=rehearsal.session.path.name,
+            lineup=next((reading.lineup for reading in readings if isinstance(reading, Fresh)), {}),
+            alive=audience.alive,
+            note=self._reach,
+            conductor=audience.cues and audience.cues.conductor,
+            can=("hold", "panic", *(("arm", "scene", "fire") if audience.cues else ())),
+            switches=audience.switches,
+        )
+
+    def _keep_telling(self) -> None:
+        told: dict[str, object] = {}
+        while not self._closed.wait(FRAME_S):
+            for topic, data in self._topics().items() if self._console.watched else ():
+                if data != told.get(topic):
+                    told[topic] = data
+                    self._console.publish(topic, data)
+
+    def _topics(self) -> dict[str, Any]:
+        rehearsal, transport = self.rehearsal, self.rehearsal.transport
+        session, passage, speaker, survey = rehearsal.session, transport.passage, rehearsal.speaker, rehearsal.survey
+        return {
+            "timeline": {
+                "session": str(session.path),
+                "duration_s": session.duration_s,
+                "parts": {part: known_names(rehearsal, part) for part in session.header.parts if session.sensors(part)},
+                "readings": list(rehearsal.readings),
+                "playing": rehearsal.playing,
+                "rival": rehearsal.rival,
+                "version": rehearsal.marking.version,
+                "can_undo": rehearsal.marking.can_undo,
+                "surveyed": math.floor(100 * survey.share) if survey else 0,
+                "sound": speaker and {"name": speaker.track.name, "muted": speaker.muted},
+                "trouble": rehearsal.trouble,
+                "last": rehearsal.last,
+                "lesson": self._lessons.state,
+            },
+            "timeline/playhead": {
+                "place_s": round(transport.place_s, 3),
+                "paused": transport.paused,
+                "moving": transport.playhead.running,
+                "speed": transport.playhead.speed,
+                "loop": [passage.start_s, min(passage.end_s, session.duration_s)] if transport.looping else None,
+            },
+        }
