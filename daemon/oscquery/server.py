@@ -21,10 +21,11 @@ from ...streams.samples import Event
 from ..console.guard import foreign, is_local
 from ..outputs.osc import message
 from ..show import ControlTable
+from ..tcp import listen_tcp
 from .listener import Listener, parse_command
 from .mdns import advertised
 from .space import READ, Space, Values, describe
-from .table import OscQueryTable, listen
+from .table import OscQueryTable
 
 log = logging.getLogger(__name__)
 MOST_LISTENERS = 16
@@ -72,7 +73,7 @@ class OscQuery:
 
     def _open(self) -> socket.socket | None:
         try:
-            port = listen(self.table)
+            port = listen_tcp(str(self.table.bind), self.table.port)
         except DownbowError as error:
             self._log.log(logging.ERROR, "port", "oscquery: %s", error)
             return None

@@ -10,7 +10,7 @@ from typing import Any
 from ...recognition.card import Card
 from ...streams.names import osc_name
 from ...streams.takes import REST
-from ..cues.sheet import VALUE_SPANS, Sheet
+from ..cues.sheet import Sheet
 from ..health import sensor_addresses
 from ..lineup import Lineup
 from ..orders import SWITCHES
@@ -18,7 +18,6 @@ from ..outputs.osc import Argument
 
 NO_VALUE, READ, WRITE = 0, 1, 2
 _SHARE = {"MIN": 0.0, "MAX": 1.0}
-_VALUE_NAMES = {"energy": "Bow energy", "speed": "Bow speed", "rate": "Strokes a second"}
 _FOLDER_NAMES = {"is": "Now playing", "probability": "Probabilities", "angle": "Joint angles"}
 
 Values = Mapping[str, Sequence[Argument]]
@@ -51,25 +50,39 @@ class Method:
 Space = dict[str, Method]
 
 
+def _between(description: str, least: float, most: float, unit: str = "") -> Method:
+    return Method(description, ranges=[{"MIN": least, "MAX": most}], unit=unit)
+
+
+# Clients clip values to these ranges, so they are all that can be sent, and not just what is usual.
+_MEASURES = {
+    "violin": {
+        "down": Method("Down bow"),
+        "up": Method("Up bow"),
+        "energy": Method("Bow energy"),
+        "speed": _between("Bow speed", -1.0, 1.0),
+        "rate": _between("Strokes a second", 0.0, 50.0),
+    },
+    "piano": {
+        "angle/neck": _between("Neck", -180.0, 180.0, "angle.degree"),
+        "angle/elbow": _between("Elbow", 0.0, 180.0, "angle.degree"),
+        "angle/wrist": _between("Wrist", -180.0, 180.0, "angle.degree"),
+    },
+}
+
+
 def address_space(lineup: Lineup, sheet: Sheet, with_control: bool) -> Space:
     space = {at: method for part, seat in lineup.items() for at, method in _of_part(part, seat.part.model.card)}
     space["/downbow/heartbeat"] = Method("Seconds running", ranges=[{"MIN": 0.0}], unit="time.second")
     space |= {at: Method(f"{sensor} is alive") for (_, sensor), at in sensor_addresses(lineup).items()}
     space |= {f"/downbow/state/{name}": Method(f"{name.capitalize()} is on") for name in SWITCHES}
     if sheet.scenes:
-        numbers = {"MIN": 1.0, "MAX": float(len(sheet.scenes))}
-        space["/downbow/state/scene"] = Method("Scene number", ranges=[numbers], at_first=[1.0])
+        space["/downbow/state/scene"] = _between("Scene number", 0.0, float(len(sheet.scenes)))
     return space | dict(_controls(sheet) if with_control else ())
 
 
 def _of_part(part: str, card: Card) -> Iterator[tuple[str, Method]]:
-    if card.instrument == "violin":
-        yield from ((f"/{part}/{way}", Method(f"{way.capitalize()} bow")) for way in ("down", "up"))
-    for name, (least, most) in VALUE_SPANS[card.instrument].items():
-        joint = name.partition("angle.")[2]
-        about = _VALUE_NAMES.get(name) or (joint or name).capitalize()
-        method = Method(about, ranges=[{"MIN": least, "MAX": most}], unit="angle.degree" if joint else "")
-        yield f"/{part}/{name.replace('.', '/')}", method
+    yield from ((f"/{part}/{name}", method) for name, method in _MEASURES[card.instrument].items())
     for facet, names in card.vocabularies.items():
         stem = f"/{part}" if facet == "articulation" else f"/{part}/{facet}"
         about = f"{facet.capitalize()} and confidence"
@@ -87,8 +100,8 @@ def _controls(sheet: Sheet) -> Iterator[tuple[str, Method]]:
         method = Method("Go to scene", "s", scenes, READ | WRITE, sheet.scenes[:1], shows="/downbow/state/scene")
         yield "/downbow/scene", method
     if sheet.cues:
-        yield "/downbow/fire", Method("Fire cue", "s", [{"VALS": [cue.name for cue in sheet.cues]}], WRITE)
-    yield "/downbow/mark", Method("Mark the recording", "s", [], WRITE)
+        yield "/downbow/fire", Method("Fire cue", "s", [{"VALS": [cue.name for cue in sheet.cues]}], WRITE, [""])
+    yield "/downbow/mark", Method("Mark the recording", "s", [], WRITE, [""])
 
 
 def describe(space: Space, values: Values, path: str) -> dict[str, Any] | None:
@@ -120,8 +133,8 @@ def _fill(node: dict[str, Any], space: Space, values: Values) -> None:
         return
     method = space[address := node["FULL_PATH"]]
     node |= {"DESCRIPTION": method.description, "TYPE": method.tags, "ACCESS": method.access}
-    if method.access & READ:
-        node["VALUE"] = method.value(values.get(method.shows or address))
+    # Even what cannot be read has a value here, since python-oscquery takes its type from that.
+    node["VALUE"] = method.value(values.get(method.shows or address))
     if method.ranges:
         node["RANGE"] = method.ranges
     if method.unit:

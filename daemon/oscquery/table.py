@@ -1,13 +1,10 @@
 """The show file's `[oscquery]` table."""
 
-import os
-import socket
 from ipaddress import IPv4Address
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, IPvAnyAddress
 
-from ...streams.errors import DownbowError
 from ...streams.names import clean_name
 from ..tables import Port, Table
 
@@ -25,14 +22,3 @@ class OscQueryTable(Table):
     name: Annotated[str, AfterValidator(_check_name)] = "Downbow"
     advertise: bool = False
     """By mDNS, on the network of `bind`."""
-
-
-def listen(table: OscQueryTable) -> socket.socket:
-    try:
-        family = socket.AF_INET if table.bind.version == 4 else socket.AF_INET6
-        return socket.create_server((str(table.bind), table.port), family=family)
-    except OSError as error:
-        raise DownbowError(
-            f"Cannot listen on {table.bind} TCP port {table.port}: {os.strerror(error.errno or 0)}. "
-            "Close the program that has the port or choose another, and check that `bind` is this computer's address."
-        ) from error
