@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import combinations
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from ..streams.names import clean_name, osc_name
 from ..streams.samples import DEPTH_RATE_HZ, IMU_RATE_HZ, Instrument, Sensor
 from ..streams.takes import REST
 
@@ -16,6 +17,17 @@ SENSOR_OF: dict[BranchName, Sensor] = {"depth": "depth", "accel": "imu", "gyro":
 RATE_HZ: dict[Sensor, float] = {"imu": IMU_RATE_HZ, "depth": DEPTH_RATE_HZ}
 # The IMU front end needs 0.4 s to produce one step; longer than 10 s is no longer a stroke.
 MIN_WINDOW_S, MAX_WINDOW_S = 0.4, 10.0
+
+
+def _check_names(names: list[str]) -> list[str]:
+    """People rename classes in the card by hand."""
+    names = list(map(clean_name, names))
+    if not all(names) or len({osc_name(name) for name in names}) < len(names):
+        raise ValueError("each needs a name that differs from the others by more than accents or punctuation")
+    return names
+
+
+ClassNames = Annotated[list[str], AfterValidator(_check_names)]
 
 
 class Strict(BaseModel):
@@ -39,9 +51,9 @@ class Scores(Strict):
 
 
 class Card(Strict):
-    format: int = FORMAT
+    format: Literal[1] = FORMAT
     recipe: Recipe
-    classes: list[str] = Field(min_length=2)
+    classes: ClassNames = Field(min_length=2)
     """`rest` is always the last."""
     branches: list[BranchName] = Field(min_length=1)
     window_s: float = Field(ge=MIN_WINDOW_S, le=MAX_WINDOW_S)

@@ -44,7 +44,7 @@ class Model:
     @cached_property
     def digest(self) -> str:
         """Identifies the model in the sessions that it recorded."""
-        digest = hashlib.sha256(self.card.model_dump_json().encode())
+        digest = hashlib.sha256(json.dumps(self.card.model_dump(mode="json"), sort_keys=True).encode())
         for network in self.networks.values():
             digest.update(network.front + network.graph)
             digest.update(b"".join(array.tobytes() for array in asdict(network.head).values()))
@@ -68,7 +68,7 @@ def load_model(folder: Path | None, instrument: Instrument = "violin") -> Model:
     remedy = "Restore the folder from a copy, or train the model again."
     try:
         stored = json.loads((folder / "card.json").read_bytes())
-        if stored["format"] > FORMAT:
+        if isinstance(stored["format"], int) and stored["format"] > FORMAT:
             raise DownbowError(f"{folder}: model format {stored['format']} is from a newer Downbow. Upgrade Downbow.")
         checksums = stored.pop("checksums")
         card = (PianoCard if "plays" in stored else Card).model_validate(stored)
@@ -84,7 +84,8 @@ def load_model(folder: Path | None, instrument: Instrument = "violin") -> Model:
     except FileNotFoundError as error:
         raise DownbowError(f"{error.filename}: this part of the model is missing. {remedy}") from error
     except (ValueError, KeyError, TypeError, RecursionError, zipfile.BadZipFile) as error:
-        raise DownbowError(f"{folder / 'card.json'}: not a Downbow model card ({error!r}). {remedy}") from error
+        why = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise DownbowError(f"{folder / 'card.json'}: not a Downbow model card ({why}). {remedy}") from error
     if any(len(network.head.bias) != len(card.classes_of(name)) for name, network in model.networks.items()):
         raise DownbowError(f"{folder / 'card.json'}: classes: the networks have another number of them. {remedy}")
     return model

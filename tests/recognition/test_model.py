@@ -32,6 +32,12 @@ def test_saving_over_a_model_keeps_every_earlier_one(folder):
     assert {load_model(path).digest for path in (folder, *kept)} == {model.digest}
 
 
+def test_a_card_that_an_editor_has_sorted_is_the_same_model(folder):
+    card = folder / "card.json"
+    card.write_text(json.dumps(json.loads(card.read_text()), sort_keys=True))
+    assert load_model(folder).digest == load_model(None).digest
+
+
 def test_saving_never_displaces_other_files(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(DownbowError, match="not a model"):
@@ -51,6 +57,8 @@ def test_saving_never_displaces_other_files(tmp_path):
         (lambda folder: edit_card(folder, window_s=-1), "window_s"),
         (lambda folder: edit_card(folder, window_s=3), "window_s"),
         (lambda folder: edit_card(folder, classes=["a", "rest"]), "classes"),
+        (lambda folder: edit_card(folder, classes=[*"aábcde", "rest"]), "classes: .*more than accents"),
+        (lambda folder: edit_card(folder, format="1"), "format: Input should be 1"),
         (lambda folder: edit_card(folder, fusion={}), "fusion"),
     ],
 )
