@@ -1,6 +1,7 @@
 """What `downbow sessions` prints about a session."""
 
 import json
+import re
 import sys
 from array import array
 from collections import Counter, defaultdict
@@ -14,6 +15,8 @@ import numpy as np
 from ..streams.errors import DownbowError
 from ..streams.session import Session, open_session
 from ..streams.session_codec import split_topic
+
+_ADDRESS = re.compile(r'"address": "([^"]*)"')  # Parsing millions of events would take three times as long.
 
 
 def summary(session: Session) -> dict[str, Any]:
@@ -88,13 +91,15 @@ def _contents(session: Session) -> dict[str, Any]:
     events: Counter[str] = Counter()
     controls = []
     for chunk in session.index.chunks:
+        lines = []
         for topic, time_s, data in session.raw_messages(chunk):
             if topic == "/events":
-                events[json.loads(bytes(data))["address"]] += 1
+                lines.append(data)
             elif topic == "/controls":
                 controls.append(json.loads(bytes(data)))
             elif split_topic(topic)[0]:
                 arrivals_s[topic].append(time_s)
+        events.update(_ADDRESS.findall(b"".join(lines).decode(errors="replace")))
     streams = {}
     for topic in filter(lambda topic: split_topic(topic)[0], session.index.topics.values()):
         steps_s = np.diff(arrivals_s[topic])

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -26,7 +26,7 @@ from .session_writer import OUTLINE, OUTLINE_PIECE, write_session
 from .takes import Label, Take
 
 INPUT_KINDS = (*SENSORS, "ticks", "controls")
-_PROBABILITY = re.compile(rb'"address": "/[^"]*?/probability/')
+_PROBABILITY = re.compile(rb'/probability/[^"]*", "args"')
 _NOTES = ("downbow.session", "downbow.label", "downbow.marker")
 _MEND = "Copy or import it again, or keep what is left with `downbow sessions repair`."
 log = logging.getLogger(__name__)
@@ -59,7 +59,6 @@ class Session:
         part: str | None = None,
         start_s: float | None = None,
         end_s: float | None = None,
-        skip: re.Pattern[bytes] | None = None,
     ) -> Iterator[Entry]:
         """Messages of these kinds in the order written. Nothing else is decoded, and `start_s` is a seek."""
         decoders = {}
@@ -75,7 +74,7 @@ class Session:
                 for topic, time_s, data in self.raw_messages(chunk):
                     if time_s > last_s:
                         return
-                    if time_s >= first_s and topic in decoders and not (skip and skip.search(data)):
+                    if time_s >= first_s and topic in decoders:
                         yield decoders[topic](data)
 
     @cached_property
@@ -112,7 +111,16 @@ class Session:
 
     def events(self, probabilities: bool = True) -> Iterator[Event]:
         """What was sent while this was recorded. Most of that is probabilities, which can be left unparsed."""
-        return cast(Iterator[Event], self.entries(["events"], skip=None if probabilities else _PROBABILITY))
+        for chunk in self.index.chunks if self.has_events else ():
+            lines = self.event_lines(chunk)
+            wanted = lines if probabilities else filterfalse(_PROBABILITY.search, lines)
+            with self._reporting_damage(chunk):  # A chunk's events are parsed at once in a third of the time.
+                for each in json.loads(b"[%b]" % b",".join(wanted)):
+                    yield Event(each["t"], each["address"], tuple(each["args"]))
+
+    def event_lines(self, chunk: tuple[int, float]) -> list[memoryview]:
+        """One chunk's events, as the lines of an events file."""
+        return [data for topic, _, data in self.raw_messages(chunk) if topic == "/events"]
 
 
 def open_session(path: Path, salvage: bool = False) -> Session:

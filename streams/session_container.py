@@ -24,6 +24,7 @@ CHUNK_BYTES = 4 << 20
 MAX_RECORD_BYTES = 80 << 20
 _RECORD = struct.Struct("<BQ")
 _MESSAGE = struct.Struct("<HIQQ")
+_MESSAGE_HEAD = struct.Struct("<BQH4xQ8x")
 _CHUNK_TIMES = struct.Struct("<QQ")
 _CHUNK = struct.Struct("<QQQII")
 _CHUNK_INDEX = struct.Struct("<QQQ")
@@ -202,10 +203,13 @@ def read_chunk(file: BinaryIO, offset: int) -> Iterator[tuple[int, int, memoryvi
         plain = memoryview(inflate(plain))
     if crc and zlib.crc32(plain) != crc:
         raise ValueError("a chunk fails its checksum")
-    for opcode, body in _records(plain):
-        if opcode == Opcode.MESSAGE:
-            channel, _, time_ns, _ = _MESSAGE.unpack_from(body)
-            yield channel, time_ns, body[_MESSAGE.size :]
+    # A concert has millions of messages, and this takes half the time of going through `_records`.
+    position, size, message = 0, len(plain), int(Opcode.MESSAGE)
+    while position < size:
+        opcode, length, channel, time_ns = _MESSAGE_HEAD.unpack_from(plain, position)
+        start, position = position + _MESSAGE_HEAD.size, position + _RECORD.size + length
+        if opcode == message:
+            yield channel, time_ns, plain[start:position]
 
 
 def inflate(packed: bytes | memoryview) -> bytes:

@@ -12,7 +12,6 @@ from .atomic import atomic
 from .errors import DownbowError
 from .samples import AUDIO_RATE_HZ, AudioBlock, DepthFrame, ImuSample, Landmarks
 from .session import Session
-from .session_codec import event_json
 
 _SLIP_S = 0.02
 
@@ -29,7 +28,7 @@ def export(sessions: Sequence[Session], folder: Path) -> None:
                 stem = session.path.stem + f"-{part}" * (len(parts) > 1)
                 rows.append(_export_part(session, part, draft, stem))
             if session.has_events:
-                _write_lines(draft / f"{session.path.stem}.jsonl", map(event_json, session.events()))
+                _write_events(session, draft / f"{session.path.stem}.jsonl")
         with (draft / "takes.csv").open("x", encoding="utf-8-sig", newline="") as file:
             csv.writer(file).writerows(rows)
         if folder.exists():
@@ -67,6 +66,11 @@ def _export_part(session: Session, part: str, folder: Path, stem: str) -> list[s
 def _write_lines(path: Path, lines: Iterable[str]) -> None:
     with path.open("x", encoding="utf-8") as file:
         file.writelines(f"{line}\n" for line in lines)
+
+
+def _write_events(session: Session, path: Path) -> None:
+    with path.open("xb") as file:
+        file.writelines(b"\n".join([*session.event_lines(chunk), b""]) for chunk in session.index.chunks)
 
 
 def _write_sound(session: Session, part: str, path: Path) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...streams.liveness import LOST_AFTER_S
-from ...streams.samples import Control, Event
+from ...streams.samples import Event
 from ...streams.session import Session
 from ...streams.session_codec import split_topic
 from ...streams.takes import Label
@@ -29,8 +29,12 @@ class Curve:
         self._rounded: Counter[int] = Counter()
 
     def add(self, time_s: float, value: float) -> None:
-        each = self.bins.setdefault(int(time_s / self.bin_s), [0, 0.0, value, value])
-        each[:] = each[0] + 1, each[1] + value, min(each[2], value), max(each[3], value)
+        number = int(time_s / self.bin_s)
+        each = self.bins.get(number) or self.bins.setdefault(number, [0, 0.0, value, value])
+        each[0] += 1
+        each[1] += value
+        if not each[2] <= value <= each[3]:
+            each[2:] = min(each[2], value), max(each[3], value)
         self._rounded[round(value)] += 1
 
     def percentiles(self, *shares: float) -> list[int]:
@@ -101,8 +105,8 @@ def _gaps(session: Session) -> dict[tuple[str, str], list[Label]]:
 
 def _silenced(session: Session) -> dict[str, list[Label]]:
     spans: dict[str, list[Label]] = defaultdict(list)
-    for control in session.entries(["controls"]):
-        if isinstance(control, Control) and control.name != "arm":
+    for control in session.controls:
+        if control.name != "arm":
             _change(spans[control.name], control.time_s, "on" if control.on else "off", session.duration_s)
     # A recording ends with a hold, which leaves the rig at rest.
     held = {name: [x for x in each if x.name == "on" and x.end_s - x.start_s > 0.05] for name, each in spans.items()}
