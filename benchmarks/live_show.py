@@ -7,11 +7,22 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
+from sensor_bench import unused_udp_port
 from stage_kit import Armband, Daemon, Receiver, detache, eventually, ngimu_packet, packet
 
 from downbow.streams.session import write_take
 
-__all__ = ["Armband", "Receiver", "detache", "eventually", "full_show", "ngimu_packet", "packet", "start"]
+__all__ = [
+    "Armband",
+    "Receiver",
+    "detache",
+    "eventually",
+    "full_show",
+    "ngimu_packet",
+    "packet",
+    "start",
+    "unused_udp_port",
+]
 
 
 @contextmanager

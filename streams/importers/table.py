@@ -1,7 +1,6 @@
 """Delimited text as spreadsheets and people save it: any usual separator, a title above the header, empty rows."""
 
 import csv
-import io
 import itertools
 import math
 import re
@@ -33,7 +32,8 @@ class Table:
 
 
 def open_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
-    text = io.StringIO(read_text(path, MAX_BYTES))
+    # A StringIO would hold four more bytes for each character.
+    text = (line[0] for line in re.finditer(r".+\n?|\n", read_text(path, MAX_BYTES)))
     for number, line in enumerate(itertools.islice(text, _TITLE_LINES), 1):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line[:4096].replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
@@ -58,7 +58,7 @@ def with_row_of_units(table: Table) -> Table:
 
 
 def _rows(
-    path: Path, text: io.StringIO, separator: str, header_line: int, header: list[str]
+    path: Path, text: Iterator[str], separator: str, header_line: int, header: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
     width, line = len(header), header_line
