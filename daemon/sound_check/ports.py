@@ -1,9 +1,7 @@
 """The sound check's trial of every port that the show listens on or sends to."""
 
-import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from functools import partial
 
 from ...drivers.osc_packets import listen
 from ...streams.errors import DownbowError
@@ -13,14 +11,14 @@ from ..outputs.dmx import DmxTable
 from ..outputs.midi import MidiTable
 from ..outputs.osc import OscTable, datagram
 from ..show import Show
+from ..tcp import listen_tcp
 from .finding import Finding
 
 
 def check_ports(show: Show) -> Iterator[Finding]:
-    if control := show.control:
-        yield _free(
-            "control port", f"{control.bind} UDP port {control.port}", partial(listen, control.bind, control.port)
-        )
+    for subject, table in {"control port": show.control, "console": show.console, "oscquery": show.oscquery}.items():
+        if table:
+            yield _free(subject, str(table.bind), table.port, "UDP" if table is show.control else "TCP")
     for name, table in show.outputs.items():
         subject = f"output {name}"
         yield _midi(subject, table, "MidiOut") if isinstance(table, MidiTable) else _output(show, table, subject)
@@ -28,12 +26,12 @@ def check_ports(show: Show) -> Iterator[Finding]:
         yield _midi("pedal", show.pedal, "MidiIn")
 
 
-def _free(subject: str, where: str, open_port: Callable[[], socket.socket]) -> Finding:
+def _free(subject: str, bind: str, port: int, protocol: str) -> Finding:
     try:
-        open_port().close()
+        (listen if protocol == "UDP" else listen_tcp)(bind, port).close()
     except DownbowError as error:
         return Finding("FAIL", subject, f"{error} Is the show already running?")
-    return Finding("pass", subject, f"{where} is free")
+    return Finding("pass", subject, f"{bind} {protocol} port {port} is free")
 
 
 def _midi(subject: str, table: MidiDeviceTable, direction: Direction) -> Finding:
