@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...streams.errors import DownbowError
+from ...streams.session_corrections import corrections_path
 from ..console.console import FRAME_S, Console
 from ..console.table import ConsoleTable
 from ..console.view import View
@@ -62,7 +63,7 @@ class TimelinePanel:
             title=rehearsal.session.path.name,
             lineup=next((reading.lineup for reading in readings if isinstance(reading, Fresh)), {}),
             alive=audience.alive,
-            note=self._reach,
+            note=self._reach[0].lower() + self._reach[1:],
             conductor=audience.cues and audience.cues.conductor,
             can=("hold", "panic", *(("arm", "scene", "fire") if audience.cues else ())),
             switches=audience.switches,
@@ -88,6 +89,7 @@ class TimelinePanel:
                 "playing": rehearsal.playing,
                 "rival": rehearsal.rival,
                 "version": rehearsal.marking.version,
+                "saved_in": corrections_path(session.path).name,
                 "can_undo": rehearsal.marking.can_undo,
                 "surveyed": math.floor(100 * survey.share) if survey else 0,
                 "sound": speaker and {"name": speaker.track.name, "muted": speaker.muted},
