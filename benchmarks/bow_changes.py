@@ -21,10 +21,10 @@ from scipy.spatial.transform import Rotation
 from downbow.calibration.measure import measure
 from downbow.models.fast_path.scoring import Sent, Tally, against_gyro, bow_changes, main_axis_dps, tally
 from downbow.recognition.bow.follower import BowFollower
-from downbow.recognition.calibration import Calibration, Region
+from downbow.recognition.calibration import Calibration
 from downbow.recognition.core import Core, Part
+from downbow.recognition.feeds import DepthFeed
 from downbow.recognition.model import load_model
-from downbow.recognition.player import PlayerFinder
 from downbow.simulator import ARTICULATIONS, Passage, Player, Room, perform
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import DepthFrame, ImuSample
@@ -194,16 +194,21 @@ def depth():
 
 
 def cost():
-    performance, finder = recital(FIRST_SEED, Player()), PlayerFinder(Region())
-    imu = [(sample, True) for sample in performance.imu_samples()]
-    views = [(finder.see(frame), frame.time_s, True, False) for frame in performance.depth_frames()]
-    for name, step, calls in (("IMU sample", BowFollower.imu, imu), ("depth frame", BowFollower.depth, views)):
-        follower, began_s = BowFollower(UNCALIBRATED), time.process_time()
-        for arguments in calls:
-            step(follower, *arguments)
-        print(
-            f"The fast path alone takes {(time.process_time() - began_s) / len(calls) * 1e6:.0f} µs of CPU per {name}"
-        )
+    performance, camera = recital(FIRST_SEED, Player()), DepthFeed(UNCALIBRATED, "live")
+    for name, inputs, step in (
+        ("IMU sample", performance.imu_samples(), lambda follower, sample: follower.imu(sample, True)),
+        (
+            "depth frame, finding the player included",
+            performance.depth_frames(),
+            lambda follower, frame: follower.depth(camera.see(frame)[1], frame.time_s, True, False),
+        ),
+    ):
+        follower, inputs = BowFollower(UNCALIBRATED), list(inputs)
+        began_s = time.process_time()
+        for item in inputs:
+            step(follower, item)
+        each_us = (time.process_time() - began_s) / len(inputs) * 1e6
+        print(f"The fast path alone takes {each_us:.0f} µs of CPU per {name}")
 
 
 def show(rows):

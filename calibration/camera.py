@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..recognition.bow.sight import Sight
+from ..recognition.bow.reader import BowReader
 from ..recognition.calibration import LARGEST_LAG_S, Region
-from ..recognition.player import BEHIND_MM, HEADROOM_MM, PATCH_MM, PlayerFinder
+from ..recognition.player import HEADROOM_MM, PlayerFinder
+from ..recognition.search import BEHIND_MM, PATCH_MM
 from ..streams.errors import DownbowError
 from ..streams.samples import DEPTH_RATE_HZ, FOCAL_PER_WIDTH, DepthFrame, Floats
 from .band import BandMeasure
@@ -69,10 +70,10 @@ def measure_lag(watched: Watched, band: BandMeasure) -> float:
 
 
 def _watch(frames: Sequence[DepthFrame], place: Region) -> Watched | None:
-    finder, sight, rows = PlayerFinder(place), Sight(), []
+    finder, reader, rows = PlayerFinder(place), BowReader(), []
     for frame in frames:
-        if (view := finder.see(frame)) and (speed_mps := sight.speed_mps(view, frame.time_s)) is not None:
-            rows.append((frame.time_s - 0.5 / DEPTH_RATE_HZ, speed_mps, *view.position_mm, view.distance_mm))
+        if (view := finder.see(frame)) and (bow := reader.read(view, frame.time_s)):
+            rows.append((frame.time_s - 0.5 / DEPTH_RATE_HZ, bow.speed_mps, *view.position_mm, view.distance_mm))
     if len(rows) < max(LEAST_SEEN * len(frames), 10):
         return None
     table = np.array(rows)

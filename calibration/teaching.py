@@ -14,7 +14,6 @@ from ..models.labels import classes_of, hold_out, labelled
 from ..models.material import gather, material_of, still_below
 from ..models.moments import held_moments
 from ..models.tracks import Ints, Track
-from ..recognition.branches import DEPTH_SPACINGS
 from ..recognition.card import SENSOR_OF, BranchName, Scores, groups, key, window_rows
 from ..recognition.features import imu_features
 from ..recognition.graphs import Graph, StreamedGraph
@@ -63,7 +62,7 @@ def teach(takes: Sequence[Take], base: Model) -> Lesson:
     classes = classes_of(takes, card.classes)
     moved_to = np.array([classes.index(name) for name in card.classes])
     held, held_out = hold_out(takes, card.seed)
-    tracks = gather(takes, classes, "live", held)
+    tracks = gather(takes, classes, "live", held, sight=base.sight)
 
     networks, validation = {}, {}
     for track in tracks.values():
@@ -166,7 +165,7 @@ class _Pupil:
                 graph = Graph(networks[name].graph)
                 embeddings[name] = np.array([graph.run(each)[0] for each in inputs])
             return embeddings
-        streamed, rows = StreamedGraph(networks["depth"].graph, DEPTH_SPACINGS), []
+        streamed, rows = StreamedGraph(networks["depth"].graph), []
         for clip in windows:
             streamed.begin(clip[0])
             rows += [streamed.step(frame) for frame in clip][self._length - 1 :]

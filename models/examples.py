@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 from scipy.spatial.transform import Rotation
 
-from ..recognition.features import BOW, PICTURE
+from ..recognition.depth_rows import BOW, PICTURE
 from ..streams.samples import Floats
 from .tracks import IDLE, Ints, Track
 

@@ -30,13 +30,14 @@ def gather(
     turns: Callable[[], list[Floats]] = list,
     idle: float = 0.0,
     report: Report = silent,
+    sight: bytes = b"",
 ) -> dict[Sensor, Track]:
     """`turns` gives each take's further camera angles, and `idle` how much simulated rest to add, up to 1."""
     found: dict[Sensor, list[Track]] = defaultdict(list)
     varied = recipe == "live" and len({take.performer for take in takes}) >= VARIED_ENOUGH
     for number, take in enumerate(takes):
         report("Reading sessions", 0.7 * number / len(takes))
-        for track in read_tracks(take, number, classes, recipe, held[number], [] if varied else turns()):
+        for track in read_tracks(take, number, classes, recipe, held[number], [] if varied else turns(), sight):
             found[track.sensor].append(track)
     if not found:
         raise DownbowError("The sessions hold no usable IMU readings, and no depth with a player in view.")
@@ -51,7 +52,7 @@ def gather(
         if idle:
             report("Simulating rest", 0.85)
             for take in idle_takes(sensor, idle):
-                tracks += read_tracks(take, IDLE, classes, "live")
+                tracks += read_tracks(take, IDLE, classes, "live", sight=sight)
     return {sensor: join(found.pop(sensor)) for sensor in sorted(found)}
 
 

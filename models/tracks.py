@@ -10,7 +10,8 @@ from ..recognition.branches import before_start
 from ..recognition.calibration import parse_calibration
 from ..recognition.card import RATE_HZ, Recipe
 from ..recognition.feeds import DepthFeed, ImuFeed
-from ..recognition.player import PATCH_MM, PATCH_PIXELS, PlayerView
+from ..recognition.player import PATCH_PIXELS, PlayerView
+from ..recognition.search import PATCH_MM
 from ..streams.grid import Grid
 from ..streams.samples import FOCAL_PER_WIDTH, DepthFrame, Floats, ImuSample, Sensor
 from ..streams.takes import Label, Take
@@ -106,19 +107,24 @@ def read_tracks(
     recipe: Recipe,
     held: Sequence[Label] = (),
     turns: Sequence[Floats] = (),
+    sight: bytes = b"",
 ) -> list[Track]:
     """One track for each of the take's sensors, and one more of depth for each of the camera's `turns`."""
     calibration = parse_calibration(take.calibration, take.name)
     imu, motion = ImuFeed(calibration), _Gathered("imu")
-    cameras = [(turn, DepthFeed(calibration, recipe), _Gathered("depth", turn is not None)) for turn in (None, *turns)]
+    cameras = [
+        (turn, DepthFeed(calibration, recipe, sight), _Gathered("depth", turn is not None))
+        for turn in ((None, *turns) if "depth" in take.sensors else ())
+    ]
     for item in take.inputs():
         if isinstance(item, ImuSample) and "imu" in take.sensors:
             motion.add(imu.grid, *imu.rows(imu.correct(item)))
         elif isinstance(item, DepthFrame) and "depth" in take.sensors:
-            view = cameras[0][1].finder.see(item)
+            # The bow moves alike from whatever angle it is seen.
+            view, bow = cameras[0][1].see(item)
             for turn, feed, pictures in cameras:
-                seen = (item, view, None) if turn is None else (*_turned(item, view, turn, recipe), cameras[0][1].bow)
-                pictures.add(feed.grid, *feed.rows(*seen))
+                seen = (item, view) if turn is None else _turned(item, view, turn, recipe)
+                pictures.add(feed.grid, *feed.rows(*seen, bow))
     gathered = [motion, *(pictures for _, _, pictures in cameras)]
     return [each.track(number, take.labels, held, classes) for each in gathered if each.rows]
 
@@ -132,4 +138,4 @@ def _turned(
         small = frame.depth_mm[::stride, ::stride]
         return replace(frame, depth_mm=rotate_depth(small, turn, FOCAL_PER_WIDTH * small.shape[1], pivot_mm)), view
     focal = pivot_mm * PATCH_PIXELS / PATCH_MM
-    return frame, view and replace(view, patch_mm=rotate_depth(view.patch_mm, turn, focal, pivot_mm))
+    return frame, view and view.showing(rotate_depth(view.patch_mm, turn, focal, pivot_mm))

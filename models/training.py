@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..recognition.bow.reader import shipped_sight
 from ..recognition.card import SENSOR_OF, BranchName, Card, Scores
 from ..recognition.head import fit_head
 from ..recognition.model import Model, Network
@@ -114,5 +115,6 @@ def _exported(trainer: Trainer, classes: int) -> dict[BranchName, Network]:
     checks = trainer.inputs(track.windows(ends[[len(ends) // 3, -1]], trainer.length))
     for name, embeddings in trainer.embeddings(ends).items():
         head = fit_head(*_classifier(trainer, name, embeddings.shape[1], classes), embeddings, track.label[ends])
-        networks[name] = Network(export(trainer.nets[name], checks[name]), head, trainer.nets[name].save())
+        net, front = trainer.nets[name], shipped_sight() if name == "depth" else b""
+        networks[name] = Network(export(net, checks[name]), head, net.save(), front)
     return networks

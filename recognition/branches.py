@@ -1,23 +1,17 @@
 """Holds each sensor's recent rows and asks its networks for an opinion."""
 
-import math
-
 import numpy as np
 
 from ..streams.errors import DownbowError
 from ..streams.ring import Ring
 from ..streams.samples import Floats, Sensor
 from .card import SENSOR_OF, BranchName, window_rows
-from .features import DEPTH_ROW, PAPER_PIXELS, coarse, is_noise, movement, network_inputs
+from .depth_rows import DEPTH_ROW
+from .features import PAPER_PIXELS, coarse, is_noise, movement, network_inputs
 from .fusion import Opinion
 from .graphs import Graph, StreamedGraph
 from .model import Model, Network
 
-# The live 3D-CNN's strides in time: the change between frames, then four convolutions. Training skips the frames
-# between; streaming computes them all, so each layer's inputs lie the product of the earlier strides apart.
-DEPTH_STRIDES = (1, 2, 2, 1, 1)
-# Those of the five stages, of the bow's readings and of the LSTM.
-DEPTH_SPACINGS = (1, *np.cumprod(DEPTH_STRIDES[:-1]).tolist(), 1, math.prod(DEPTH_STRIDES))
 # The paper's 3D-CNN takes longer than a frame lasts, so it is asked only this often, in frames.
 PAPER_DEPTH_EVERY = 7
 
@@ -51,7 +45,7 @@ class Branches:
     def opinions(self) -> dict[BranchName, Opinion]:
         if self._unseen_rows >= self._ask_every:
             self._unseen_rows = 0
-            still = bool(movement(self._coarse.window(), self._sensor) < self._card.still_below[self._sensor])
+            still = self._is_still()
             noise = self._sensor == "imu" and is_noise(self._coarse.window())
             self._opinions = {}
             for name, embedding in self.embeddings().items():
@@ -59,6 +53,10 @@ class Branches:
                 familiar = not noise and bool(head.strangeness(embedding) <= 1)
                 self._opinions[name] = Opinion(head.logits(embedding), still, familiar)
         return self._opinions
+
+    def _is_still(self, since: int = 0) -> bool:
+        """Over the window, from that row of it on."""
+        return bool(movement(self._coarse.window()[since:], self._sensor) < self._card.still_below[self._sensor])
 
     def embeddings(self) -> dict[BranchName, Floats]:
         raise NotImplementedError
@@ -104,14 +102,23 @@ class StreamedDepth(Branches):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model, "depth", DEPTH_ROW)
-        self._graph = StreamedGraph(self._networks["depth"].graph, DEPTH_SPACINGS)
+        self._graph = StreamedGraph(self._networks["depth"].graph)
         self._embedding: Floats = np.empty(0)
+        self._moving_rows = 0
 
     def _begin(self, row: Floats) -> None:
         self._graph.begin(row)
+        self._moving_rows = 0
 
     def _add(self, row: Floats) -> None:
         self._embedding = self._graph.step(row)
+        self._moving_rows -= 1
+
+    def _is_still(self, since: int = 0) -> bool:
+        # Movement in the window's newer half stays in the window for as many rows as the older half has.
+        if self._moving_rows <= 0 and not super()._is_still(self._length // 2):
+            self._moving_rows = self._length // 2
+        return self._moving_rows <= 0 and super()._is_still(since)
 
     def embeddings(self) -> dict[BranchName, Floats]:
         return {"depth": self._embedding}

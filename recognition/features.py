@@ -1,6 +1,5 @@
 """What each network is shown of a window. Every function takes any leading axes, so a batch and a live window agree."""
 
-import math
 from functools import cache
 
 import numpy as np
@@ -8,16 +7,11 @@ from numpy.typing import NDArray
 
 from ..streams.samples import Floats, Sensor
 from .card import BranchName, Recipe
-from .player import PICTURE_PIXELS
 
 # Typical bowing: 0.15 g and 50 degrees a second.
 TYPICAL = np.array([0.15] * 3 + [50.0] * 3, np.float32)
 GYRO_BIAS_DPS = 4.0  # the most that an uncalibrated gyro is expected to read at rest
 NOISE_CORRELATION = 0.15  # white noise has none, and the quickest recorded tremolo twice this
-
-# A live depth row is the player's picture with one more line beneath, which opens with two readings of the bow.
-DEPTH_ROW = (PICTURE_PIXELS + 1, PICTURE_PIXELS)
-PICTURE, BOW = np.s_[..., :PICTURE_PIXELS, :], np.s_[..., PICTURE_PIXELS, :2]
 
 PAPER_PIXELS = 64
 PAPER_FRAMES = 90
@@ -64,14 +58,6 @@ def _statistics(motion: Floats) -> Floats:
     intervals = even.reshape(*motion.shape[:-2], PAPER_INTERVALS, -1, 2, 3)
     variance = intervals.var(axis=-3)
     return np.concatenate([intervals.mean(axis=-3), np.sqrt(variance), variance], axis=-1)
-
-
-def depth_row(picture: Floats, bow_speed_mps: float, at_the_string: bool) -> Floats:
-    """Everything lies between 0 and 1. The speed is compressed, since a tremolo's is a twentieth of a martelé's."""
-    row = np.zeros(DEPTH_ROW, np.float32)
-    row[PICTURE] = picture
-    row[BOW] = (min(max(0.5 + math.asinh(bow_speed_mps / 0.1) / 8, 0.0), 1.0), at_the_string)
-    return row
 
 
 def paper_picture(depth_mm: NDArray[np.uint16]) -> Floats:

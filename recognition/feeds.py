@@ -4,10 +4,11 @@ import numpy as np
 
 from ..streams.grid import Grid
 from ..streams.samples import DEPTH_RATE_HZ, IMU_RATE_HZ, DepthFrame, Floats, ImuSample
-from .bow.sight import Sight
+from .bow.reader import BowReader, BowReading
 from .calibration import Calibration
 from .card import Recipe
-from .features import depth_row, paper_picture
+from .depth_rows import depth_row
+from .features import paper_picture
 from .player import PlayerFinder, PlayerView
 
 
@@ -30,23 +31,20 @@ class ImuFeed:
 class DepthFeed:
     """Rows are pictures at 30 Hz: of the player and the bow for the live recipe, of everything for the paper's."""
 
-    def __init__(self, calibration: Calibration, recipe: Recipe) -> None:
+    def __init__(self, calibration: Calibration, recipe: Recipe, sight: bytes = b"") -> None:
+        """`sight` is the bow reader that a model was trained with."""
         self.grid = Grid(DEPTH_RATE_HZ)
-        self.finder = PlayerFinder(calibration.region)
+        self._finder, self._reader = PlayerFinder(calibration.region), BowReader(sight)
         self._lag_s, self._recipe = calibration.depth_lag_s, recipe
-        self._sight = Sight()
-        self.bow = (0.0, False)
 
     def time_s(self, frame: DepthFrame) -> float:
         return frame.time_s - self._lag_s
 
-    def rows(
-        self, frame: DepthFrame, view: PlayerView | None, bow: tuple[float, bool] | None = None
-    ) -> tuple[list[Floats], bool]:
-        """`bow` stands in for this feed's own reading: the bow moves alike from whatever angle it is seen."""
+    def see(self, frame: DepthFrame) -> tuple[PlayerView | None, BowReading | None]:
+        view = self._finder.see(frame)
+        return view, self._reader.read(view, self.time_s(frame))
+
+    def rows(self, frame: DepthFrame, view: PlayerView | None, bow: BowReading | None) -> tuple[list[Floats], bool]:
         if self._recipe == "paper":
             return self.grid.push(self.time_s(frame), paper_picture(frame.depth_mm))
-        if view is None:
-            return [], False
-        self.bow = bow or (self._sight.speed_mps(view, self.time_s(frame)) or 0.0, self._sight.sees_bow)
-        return self.grid.push(self.time_s(frame), depth_row(view.picture(), *self.bow))
+        return self.grid.push(self.time_s(frame), depth_row(view, bow)) if view else ([], False)

@@ -1,56 +1,90 @@
 """Runs exported networks in LiteRT."""
 
+import re
+from collections import deque
+from contextlib import nullcontext
+
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from ..streams.ring import Ring
+from ..streams.quiet import quiet
 from ..streams.samples import Floats
+
+RECALLED = re.compile(r"out(\d+)_ago(\d+)")
+
+
+def recalled(output: int, ago: int) -> str:
+    """The name of an input that takes what this output gave `ago` steps before."""
+    return f"out{output}_ago{ago}"
 
 
 class Graph:
     """A network from one window to its embedding. Tensors are numbered: input `in0`, output `out0`."""
 
+    _greeted = False
+    """LiteRT prints a greeting with its first graph. Hushing any later one could swallow another thread's message."""
+
     def __init__(self, content: bytes) -> None:
-        self._interpreter = Interpreter(model_content=content, num_threads=1)
-        runner = self._interpreter.get_signature_runner()
-        inputs, outputs = runner.get_input_details(), runner.get_output_details()
-        self._inputs = [inputs[f"in{number}"] for number in range(len(inputs))]
-        self._outputs = [outputs[f"out{number}"] for number in range(len(outputs))]
-        del runner  # it holds on to the tensors, which would forbid allocating them
-        self._interpreter.allocate_tensors()
-        self.input_shape = tuple(self._inputs[0]["shape"][1:])
+        with nullcontext() if Graph._greeted else quiet():
+            Graph._greeted = True
+            self._interpreter = Interpreter(model_content=content, num_threads=1)
+            runner = self._interpreter.get_signature_runner()
+            inputs, outputs = runner.get_input_details(), runner.get_output_details()
+            del runner  # it holds on to the tensors, which would forbid allocating them
+            self._interpreter.allocate_tensors()
+        self._named = {name: int(tensor["index"]) for name, tensor in inputs.items()}
+        self._inputs = [self._named[f"in{number}"] for number in range(sum(name[:2] == "in" for name in inputs))]
+        self._outputs = [int(outputs[f"out{number}"]["index"]) for number in range(len(outputs))]
+        self.input_shape = tuple(inputs["in0"]["shape"][1:])
 
     def run(self, *inputs: Floats) -> list[Floats]:
         """Inputs and outputs have no batch axis."""
-        for tensor, value in zip(self._inputs, inputs, strict=True):
-            self._interpreter.set_tensor(tensor["index"], value[None])
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(tensor["index"])[0] for tensor in self._outputs]
+        return [output[0] for output in self.run_batch(*[value[None] for value in inputs])]
+
+    def run_batch(self, *inputs: Floats) -> list[Floats]:
+        """Inputs and outputs are batches of one, which spares a caller who feeds outputs back in."""
+        interpreter = self._interpreter
+        for index, value in zip(self._inputs, inputs, strict=True):
+            interpreter.set_tensor(index, value)
+        interpreter.invoke()
+        return [interpreter.get_tensor(index) for index in self._outputs]
 
 
 class StreamedGraph(Graph):
     """A causal network run one frame at a time, with each layer's earlier inputs cached.
 
-    Input 0 is the frame and output 0 the embedding. For each layer k, input k takes that layer's earlier inputs,
-    `spacings[k - 1]` frames apart, and output k gives its present one.
+    Input 0 is the frame and output 0 the embedding. The other outputs are what to cache, in the order of the layers,
+    and the other inputs say by their names which of them they want back, and when.
     """
 
-    def __init__(self, content: bytes, spacings: tuple[int, ...]) -> None:
+    def __init__(self, content: bytes) -> None:
         super().__init__(content)
-        shapes = [tuple(tensor["shape"][1:]) for tensor in self._inputs[1:]]
-        self._caches = [(Ring(shape[0] * step, shape[1:]), step) for shape, step in zip(shapes, spacings, strict=True)]
-
-    def _run(self, frame: Floats) -> list[Floats]:
-        return self.run(frame.astype(np.float32, copy=False), *(ring.window()[::step] for ring, step in self._caches))
+        names = ((index, RECALLED.fullmatch(name)) for name, index in self._named.items())
+        wanted = [(index, int(name[1]), int(name[2])) for index, name in names if name]
+        self._caches: list[deque[Floats]] = [
+            deque(maxlen=max(ago for _, output, ago in wanted if output == number))
+            for number in range(1, len(self._outputs))
+        ]
+        self._recalls = [(index, self._caches[output - 1], -ago) for index, output, ago in wanted]
 
     def begin(self, frame: Floats) -> None:
         """Fill the caches as if this frame had always been in view. Each pass settles one more layer."""
+        for index, _, _ in self._recalls:
+            self._interpreter.tensor(index)().fill(0.0)
+        presents = self.run_batch(frame.astype(np.float32)[None])[1:]
         for _ in self._caches:
-            for (ring, _), present in zip(self._caches, self._run(frame)[1:], strict=True):
-                ring.fill(present)
+            for cache, present in zip(self._caches, presents, strict=True):
+                cache.extend([present] * (cache.maxlen or 0))
+            presents = self._run(frame)[1:]
 
     def step(self, frame: Floats) -> Floats:
         embedding, *presents = self._run(frame)
-        for (ring, _), present in zip(self._caches, presents, strict=True):
-            ring.push(present)
-        return embedding
+        for cache, present in zip(self._caches, presents, strict=True):
+            cache.append(present)
+        return embedding[0]
+
+    def _run(self, frame: Floats) -> list[Floats]:
+        set_tensor = self._interpreter.set_tensor
+        for index, cache, place in self._recalls:
+            set_tensor(index, cache[place])
+        return self.run_batch(frame.astype(np.float32, copy=False)[None])

@@ -21,7 +21,7 @@ from .piano.card import PianoCard
 
 STARTER = Path(__file__).resolve().parents[1] / "models" / "starter"
 PIANO_STARTER = STARTER.parent / "piano" / "starter"
-FRONTS: dict[BranchName, str] = {"sound": "sound.front.npz"}
+FRONTS: dict[BranchName, str] = {"depth": "depth.front.tflite", "sound": "sound.front.npz"}
 SENSOR_WORDS = {"imu": "an IMU", "depth": "depth", "camera": "a camera", "audio": "sound"}
 
 
@@ -49,6 +49,11 @@ class Model:
             digest.update(network.front + network.graph)
             digest.update(b"".join(array.tobytes() for array in asdict(network.head).values()))
         return digest.hexdigest()
+
+    @property
+    def sight(self) -> bytes:
+        """The reader of the bow that the depth network was trained with, if there is one."""
+        return self.networks["depth"].front if "depth" in self.networks else b""
 
     def require(self, sensors: Collection[str], source: str) -> None:
         if self.card.sensors.isdisjoint(sensors):

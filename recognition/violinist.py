@@ -25,7 +25,7 @@ class Violinist:
         self, name: str, model: Model, calibration: Calibration, observer: Callable[[Verdict], None] | None
     ) -> None:
         self._name, self._card, self._observer = name, model.card, observer
-        self._imu, self._depth = ImuFeed(calibration), DepthFeed(calibration, model.card.recipe)
+        self._imu, self._depth = ImuFeed(calibration), DepthFeed(calibration, model.card.recipe, model.sight)
         self._branches: dict[Sensor, Branches] = {sensor: branches_for(model, sensor) for sensor in model.card.sensors}
         self._bow = BowFollower(calibration)
         self._decider = Decider(len(model.card.classes), Wariness())
@@ -45,8 +45,9 @@ class Violinist:
         if now_s - sample.time_s > LOST_AFTER_S:
             return []
         messages = self._sense_imu(sample) if isinstance(sample, ImuSample) else self._sense_depth(sample)
-        muted = muted or max(now_s, sample.arrival_s) - sample.time_s > LATE_S[sensor]
-        return self._events([each for each in messages if not (muted and each[0] in ("down", "up"))], now_s)
+        if muted or max(now_s, sample.arrival_s) - sample.time_s > LATE_S[sensor]:
+            messages = [each for each in messages if each[0] not in ("down", "up")]
+        return self._events(messages, now_s)
 
     def _sense_imu(self, sample: ImuSample) -> list[tuple[str, float]]:
         sample = self._imu.correct(sample)
@@ -54,10 +55,10 @@ class Violinist:
         return self._bow.imu(sample, self._decider.playing)
 
     def _sense_depth(self, frame: DepthFrame) -> list[tuple[str, float]]:
-        view = self._depth.finder.see(frame)
+        view, bow = self._depth.see(frame)
         if "depth" in self._branches:
-            self._feed("depth", frame, *self._depth.rows(frame, view))
-        return self._bow.depth(view, self._depth.time_s(frame), self._decider.playing, self.alive["imu"])
+            self._feed("depth", frame, *self._depth.rows(frame, view, bow))
+        return self._bow.depth(bow, self._depth.time_s(frame), self._decider.playing, self.alive["imu"])
 
     def _feed(self, sensor: Sensor, sample: Sample, rows: list[Floats], begins: bool) -> None:
         if rows and sensor in self._branches:

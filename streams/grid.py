@@ -33,7 +33,7 @@ class Grid:
     def push(self, time_s: float, reading: Floats) -> tuple[list[Floats], bool]:
         """The rows that this reading completes, and whether the grid has begun again with it."""
         gap_s = time_s - self._last_s
-        if gap_s <= 0 or (reading.shape == self._last.shape and (reading == self._last).all()):
+        if gap_s <= 0 or reading.tobytes() == self._last.tobytes():
             return [], False
         before, self._last, self._last_s = self._last, reading, time_s
         if gap_s > LOST_AFTER_S + self._period_s:

@@ -2,10 +2,24 @@
 
 import math
 
+import numpy as np
+
 from .samples import DepthFrame, ImuSample, Sample
 
 # A Myo's radio really freezes for up to 0.5 s in mid-performance, and a loss must be reported within 0.6 s.
 LOST_AFTER_S = 0.54
+
+
+class _Picture:
+    """One line nearly always tells two frames apart, and spares reading the rest."""
+
+    def __init__(self, frame: DepthFrame) -> None:
+        self._depth_mm, self._line = frame.depth_mm, frame.depth_mm[len(frame.depth_mm) // 2].tobytes()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _Picture) or self._line != other._line:
+            return False
+        return np.array_equal(self._depth_mm, other._depth_mm)
 
 
 class Liveness:
@@ -23,7 +37,7 @@ class Liveness:
         if isinstance(sample, ImuSample):
             reading: object = (sample.accel_g, sample.gyro_dps)
         elif isinstance(sample, DepthFrame):
-            reading = sample.depth_mm[::8].copy().tobytes()  # ten times quicker than tobytes on a strided view
+            reading = _Picture(sample)
         else:
             reading = sample.arrival_s
         if reading != self._reading:

@@ -7,7 +7,7 @@ import numpy as np
 from downbow.models.fast_path.scoring import Sent
 from downbow.recognition.bow.follower import BowFollower
 from downbow.recognition.calibration import Calibration
-from downbow.recognition.player import PlayerFinder
+from downbow.recognition.feeds import DepthFeed
 from downbow.simulator import Band, Passage, Player, perform
 from downbow.streams.samples import ImuSample
 
@@ -30,14 +30,14 @@ def samples_of(rows):
 
 def messages(inputs, calibration=UNCALIBRATED, playing_from_s=math.inf, follower=None):
     """(time, name, value) for each. The IMU counts as alive once it has been heard."""
-    follower, finder = follower or BowFollower(calibration), PlayerFinder(calibration.region)
+    follower, camera = follower or BowFollower(calibration), DepthFeed(calibration, "live")
     sent, imu_alive = [], False
     for item in inputs:
         playing = item.time_s >= playing_from_s
         if isinstance(item, ImuSample):
             imu_alive, fresh = True, follower.imu(item, playing)
         else:
-            fresh = follower.depth(finder.see(item), item.time_s, playing, imu_alive)
+            fresh = follower.depth(camera.see(item)[1], item.time_s, playing, imu_alive)
         sent += [(item.time_s, name, value) for name, value in fresh]
     return sent
 

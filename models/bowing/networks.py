@@ -2,6 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,19 @@ import numpy as np
 from ...streams.samples import Floats
 from ..backend import keras, tf
 
+Earlier = Callable[[Any, int, int], Iterable[Any]]
+"""Given a tensor, a count and a spacing in rows: that many of its earlier values, the oldest first."""
+
 
 class Net(ABC):
     """One branch in Keras. `layers` lists everything that has weights, the classifier last."""
 
     input_shape: tuple[int, ...]
     layers: list[Any]
-    spacings: tuple[int, ...] | None = None
-    """Set if the network is streamed."""
+    streamed = False
+    """Whether it is exported as `step`, to run one row at a time."""
+    quantised = False
+    """Whether its exported weights are rounded to bytes, which makes large layers several times faster."""
 
     @abstractmethod
     def embed(self, inputs: Any, training: bool = False) -> Any:
@@ -38,9 +44,9 @@ class Net(ABC):
         weights, bias = self.layers[-1].get_weights()
         return np.pad(weights, ((0, width - len(weights)), (0, 0))), bias
 
-    def runtime_form(self) -> tuple[Any, list[tuple[int, ...]]]:
-        """The function to export, from a list of tensors to a list of tensors, and the shapes that it takes."""
-        return (lambda inputs: [self.embed(inputs[0])]), [self.input_shape]
+    def step(self, row: Any, earlier: Earlier) -> Any:
+        """The embedding of the window that ends with this row, if the network is streamed."""
+        raise NotImplementedError
 
     @property
     def trainable(self) -> list[Any]:

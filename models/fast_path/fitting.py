@@ -21,9 +21,23 @@ def fit_layers(
     loss: Any,
     epochs: int,
     widths: Sequence[int],
-    convolutions: Sequence[tuple[int, int]] = (),
     batch: int = BATCH,
 ) -> None:
+    """Dense layers, stored for `run_layers`."""
+    network = fitted(features, targets, loss, epochs, widths, batch=batch)
+    with atomic(weights_path(name)) as draft:
+        np.savez_compressed(draft, *(array.astype(np.float16) for array in network.get_weights()))
+
+
+def fitted(
+    features: Floats,
+    targets: Floats,
+    loss: Any,
+    epochs: int,
+    widths: Sequence[int],
+    convolutions: Sequence[tuple[int, int]] = (),
+    batch: int = BATCH,
+) -> Any:
     """`targets` is (examples, outputs), `loss` gets the raw outputs, and a convolution is (filters, size)."""
     keras = import_extra("keras", "train")
     keras.utils.set_random_seed(0)
@@ -43,5 +57,4 @@ def fit_layers(
     orders = (rng.permutation(len(features))[: steps * batch].reshape(steps, batch) for _ in range(epochs + 1))
     batches = ((features[rows].astype(np.float32), targets[rows]) for order in orders for rows in order)
     network.fit(batches, steps_per_epoch=steps, epochs=epochs, shuffle=False, verbose=2)
-    with atomic(weights_path(name)) as draft:
-        np.savez_compressed(draft, *(array.astype(np.float16) for array in network.get_weights()))
+    return network

@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ...recognition.bow.flow import SHAPE, Flow
-from ...recognition.bow.sight import SMALL_SPEED_MPS
+from ...recognition.bow.reader import SHIPPED, SMALL_SPEED_MPS, Watch
 from ...recognition.calibration import Region
 from ...recognition.player import PlayerFinder
 from ...simulator import ARTICULATIONS, EVERYDAY, HALF_DEPTH_SHAPE, Passage, Player, Room, perform
 from ...simulator.curves import RATE_HZ
-from ...streams.errors import import_extra
+from ...streams.atomic import atomic
 from ...streams.samples import DEPTH_RATE_HZ, DEPTH_SHAPE, Floats
-from .fitting import fit_layers
+from ..backend import keras
+from ..export import convert
+from .fitting import fitted
+from .flow import INPUTS, SHAPE, flow
 
 SEEDS = range(20_000, 23_600)  # the benchmarks use seeds below 10,000
 SCENE_S = 1.3
@@ -24,19 +26,30 @@ COARSE_SHAPE = (120, 160)
 
 def fit() -> None:
     pictures, targets = examples()
-    fit_layers("sight", pictures, targets, _loss, 12, (64,), convolutions=((32, 3), (48, 3), (64, 3)))
+    network = fitted(pictures, targets, _loss, 12, (64,), convolutions=((32, 3), (48, 3), (64, 3)))
+    with atomic(SHIPPED) as draft:
+        draft.write_bytes(reader_graph(network))
+
+
+def reader_graph(network: Any) -> bytes:
+    def read(inputs: dict[str, Any]) -> tuple[Any, Any]:
+        picture, slow = flow(inputs)
+        return network(picture), slow
+
+    return convert(read, INPUTS, [network], quantised=True)
 
 
 def examples() -> tuple[Floats, Floats]:
     most = len(SEEDS) * round(SCENE_S * DEPTH_RATE_HZ)
     pictures, targets = np.empty((most, *SHAPE), np.float16), []
-    for picture, target in (example for seed in SEEDS for example in _scene(seed)):
+    front = convert(flow, INPUTS, [], quantised=False)
+    for picture, target in (example for seed in SEEDS for example in _scene(seed, Watch(front))):
         pictures[len(targets)] = picture
         targets.append(target)
     return pictures[: len(targets)], np.array(targets, np.float32)
 
 
-def _scene(seed: int) -> Iterator[tuple[Floats, tuple[float, float]]]:
+def _scene(seed: int, watch: Watch) -> Iterator[tuple[Floats, tuple[float, float]]]:
     """Each picture with the bow's compressed speed, and whether the bow is at the string."""
     rng = np.random.default_rng([seed, 1])
     kind, room = rng.random(), Room.random(seed)
@@ -54,16 +67,15 @@ def _scene(seed: int) -> Iterator[tuple[Floats, tuple[float, float]]]:
     if 0.15 <= kind < 0.76:
         skipped = round(rng.uniform(0.0, 4.5) * RATE_HZ)
         performance = replace(performance, motion=performance.motion[skipped:][: round(1.1 * SCENE_S * RATE_HZ)])
-    finder, flow = PlayerFinder(Region()), Flow()
+    finder = PlayerFinder(Region())
     for frame in islice(performance.depth_frames(shape), round(SCENE_S * DEPTH_RATE_HZ)):
         view = finder.see(frame)
-        if view and (picture := flow.push(view, frame.time_s)) is not None:
+        if view and (picture := watch.push(view, frame.time_s)) is not None:
             speed_mps = performance.bow_speed_mps(frame.time_s - np.linspace(0, 1 / DEPTH_RATE_HZ, 5)).mean()
             at_the_string = script[-1].at_the_string
             yield picture, (float(np.arcsinh(speed_mps / SMALL_SPEED_MPS)) * at_the_string, float(at_the_string))
 
 
 def _loss(targets: Any, outputs: Any) -> Any:
-    keras = import_extra("keras", "train")
     speed = keras.losses.huber(targets[:, :1], outputs[:, :1], delta=0.5)
     return speed + 0.3 * keras.losses.binary_crossentropy(targets[:, 1:], outputs[:, 1:], from_logits=True)

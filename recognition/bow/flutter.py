@@ -4,6 +4,8 @@ Such strokes barely turn the forearm, while the bow's bounce and the band's wobb
 network weighs all six channels of the last quarter of a second.
 """
 
+import math
+
 import numpy as np
 
 from ...streams.samples import Floats
@@ -13,18 +15,17 @@ from .perceptron import load_layers, run_layers
 LAGS_S = np.arange(14) * 0.02
 DPS_PER_G = 100.0  # makes the two sensors about equally large in tremolo
 
+_CENTRING = np.eye(len(LAGS_S)) - 1 / len(LAGS_S)
+# Seen from the band's other end, with the down axis kept, x and z point the opposite way.
+_SCALES = [np.outer((1, DPS_PER_G), (end, 1, end)).reshape(6, 1) for end in (1, -1)]
+
 
 def flutter_features(history: History, time_s: float, down: complex, hand: float) -> tuple[Floats, float]:
     """What the network sees, and the size of the rotation in degrees a second."""
-    gyro_dps, accel_g = history.turned(time_s - LAGS_S, down)
-    if hand > 0:
-        # Seen from the band's other end, with the down axis kept, x and z point the opposite way.
-        gyro_dps[::2] *= -1
-        accel_g[::2] *= -1
-    motion = np.vstack([gyro_dps, accel_g * DPS_PER_G])
-    motion -= motion.mean(axis=1, keepdims=True)
-    powers = np.einsum("ij,ij->i", motion, motion) / len(LAGS_S)
-    return (motion / np.sqrt(powers.mean() + 1.0)).astype(np.float32).ravel(), float(np.sqrt(powers[1] + powers[2]))
+    motion = (history.turned(time_s - LAGS_S, down).reshape(6, -1) @ _CENTRING) * _SCALES[hand > 0]
+    features, across_dps = motion.ravel(), motion[1:3].ravel()
+    size = math.sqrt(features.dot(features) / len(features) + 1.0)
+    return (features / size).astype(np.float32), math.sqrt(across_dps.dot(across_dps) / len(LAGS_S))
 
 
 def flutter_dps(history: History, time_s: float, down: complex, hand: float) -> float:

@@ -5,13 +5,13 @@ from collections import deque
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.samples import DEPTH_RATE_HZ, ImuSample, Sensor
 from ..calibration import Calibration
-from ..player import PlayerView
 from .band import Band
 from .direction import Direction
 from .history import across
 from .meters import SILENCE, Message, Meters
 from .motion import AT_REST, Motion
 from .perceptron import load_layers
+from .reader import BowReading
 from .sight import Sight
 
 WEAKEST = 0.02  # a receiver may take a strength of 0 for a release
@@ -21,7 +21,7 @@ class BowFollower:
     """`playing` is the networks' verdict, which is only a hint here. Gyro bias has already been removed."""
 
     def __init__(self, calibration: Calibration) -> None:
-        for name in ("onset", "flutter", "sight"):
+        for name in ("onset", "flutter"):
             load_layers(name)  # now, so that no sample waits for the disk
         self._calibration = calibration
         self._direction = Direction(calibration)
@@ -40,19 +40,18 @@ class BowFollower:
             self._band, self._sight = Band(self._direction, self._calibration.reversed, sample.time_s), None
         return self._report(sample.time_s, self._band.push(sample, playing))
 
-    def depth(self, view: PlayerView | None, time_s: float, playing: bool, imu_alive: bool) -> list[Message]:
+    def depth(self, bow: BowReading | None, time_s: float, playing: bool, imu_alive: bool) -> list[Message]:
         self._depth_alive = True
-        second_opinion = self._band is not None and self._band.in_long_strokes and self._direction.needs_depth
-        if view is None or (imu_alive and not second_opinion):
-            self._sight = None
-            return [] if imu_alive else self._report(time_s, AT_REST)
-        sight = self._sight = self._sight or Sight()
+        if bow and not imu_alive:
+            self._sight = self._sight or Sight()
+            return self._report(time_s, self._sight.push(bow, time_s, playing))
+        self._sight = None
         if not imu_alive:
-            return self._report(time_s, sight.push(view, time_s, playing))
-        if (speed_mps := sight.speed_mps(view, time_s)) is not None and sight.sees_bow:
+            return self._report(time_s, AT_REST)
+        if bow and bow.at_the_string and self._direction.needs_depth and self._band and self._band.in_long_strokes:
             between_frames_s = time_s - 0.5 / DEPTH_RATE_HZ
             nearest = min(self._samples, key=lambda sample: abs(sample.time_s - between_frames_s))
-            self._direction.watch(across(nearest), speed_mps, 1 / DEPTH_RATE_HZ)
+            self._direction.watch(across(nearest), bow.speed_mps, 1 / DEPTH_RATE_HZ)
         return []
 
     def lost(self, sensor: Sensor) -> list[Message]:

@@ -16,11 +16,12 @@ def across(sample: ImuSample) -> complex:
 
 class History:
     def __init__(self) -> None:
-        self._rows: deque[tuple[float, ...]] = deque(maxlen=512)
+        self._rows: deque[tuple[float, complex, complex, complex]] = deque(maxlen=512)
+        """The time, both sensors' x, and each sensor's y and z."""
 
     def push(self, sample: ImuSample) -> None:
-        rows = self._rows
-        rows.append((sample.time_s, *sample.gyro_dps, *sample.accel_g))
+        rows, (gx, gy, gz), (ax, ay, az) = self._rows, sample.gyro_dps, sample.accel_g
+        rows.append((sample.time_s, complex(gx, ax), complex(gy, gz), complex(ay, az)))
         while len(rows) > 1 and sample.time_s - rows[1][0] >= KEPT_S:
             rows.popleft()
 
@@ -30,11 +31,19 @@ class History:
         for row in reversed(self._rows):
             if row[0] <= time_s:
                 break
-        return complex(row[2], row[3])
+        return row[2]
 
-    def turned(self, times_s: Floats, axis: complex) -> tuple[Floats, Floats]:
-        """The gyro and the accelerometer, each (3, times), in a frame whose y is the unit vector `axis`."""
-        stamps_s, *columns = np.array(self._rows).T
-        readings = np.array([np.interp(times_s, stamps_s, column) for column in columns])
-        frame = np.array([[1.0, 0.0, 0.0], [0.0, axis.real, axis.imag], [0.0, -axis.imag, axis.real]])
-        return frame @ readings[:3], frame @ readings[3:]
+    def turned(self, times_s: Floats, axis: complex) -> Floats:
+        """The gyro and the accelerometer, (2, 3, times), in a frame whose y is the unit vector `axis`."""
+        stamps_s, rolls, gyro_dps, accel_g = zip(*self._rows, strict=True)
+        # As complex numbers, two channels are interpolated in one call and turned by one product.
+        pairs = np.array([np.interp(times_s, stamps_s, channels) for channels in (rolls, gyro_dps, accel_g)])
+        along, sideways = pairs[0], pairs[1:] * axis.conjugate()
+        readings = np.empty((2, 3, len(times_s)))
+        readings[0, 0], readings[1, 0], readings[:, 1], readings[:, 2] = (
+            along.real,
+            along.imag,
+            sideways.real,
+            sideways.imag,
+        )
+        return readings

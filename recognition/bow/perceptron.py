@@ -1,10 +1,9 @@
-"""The fast path's three tiny networks: small enough to run in numpy, and fitted on the simulator."""
+"""The armband's two tiny networks: small enough to run in numpy, and fitted on the simulator."""
 
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ...streams.samples import Floats
 
@@ -22,21 +21,8 @@ def load_layers(name: str | Path) -> Layers:
     return tuple(zip(arrays[::2], arrays[1::2], strict=True))
 
 
-@cache
-def _cells(picture: tuple[int, ...], kernel: tuple[int, ...]) -> np.ndarray:
-    """Which of the picture's cells each placing of the kernel covers."""
-    return sliding_window_view(np.arange(picture[0] * picture[1]).reshape(picture), kernel)[::2, ::2].copy()
-
-
 def run_layers(layers: Layers, values: Floats) -> Floats:
-    """A kernel of four dimensions is a convolution at a stride of 2 without padding; any other is a dense layer."""
+    """Dense layers over the last axis, with a rectifier between each and the next."""
     for index, (kernel, bias) in enumerate(layers):
-        if index:
-            values = np.maximum(values, 0.0)
-        if kernel.ndim == 4:
-            cells = _cells(values.shape[:2], kernel.shape[:2])
-            windows = values.reshape(-1, values.shape[2]).take(cells, axis=0).reshape(-1, kernel[..., 0].size)
-            values = (windows @ kernel.reshape(-1, len(bias)) + bias).reshape(*cells.shape[:2], -1)
-        else:
-            values = values.ravel() @ kernel + bias
+        values = (np.maximum(values, 0.0) if index else values).dot(kernel) + bias
     return values

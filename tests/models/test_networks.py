@@ -1,32 +1,69 @@
 import numpy as np
 import pytest
+from bow_kit import phrase
 
 from downbow.models.bowing.depth import DepthNet
 from downbow.models.bowing.paper import depth_cnn, statistics_lstm
 from downbow.models.camera import rotate_depth, rotation
 from downbow.models.export import export
-from downbow.recognition.branches import DEPTH_SPACINGS
-from downbow.recognition.features import DEPTH_ROW, imu_features
+from downbow.recognition.calibration import Calibration
+from downbow.recognition.depth_rows import DEPTH_ROW
+from downbow.recognition.features import imu_features
+from downbow.recognition.feeds import DepthFeed
 from downbow.recognition.graphs import StreamedGraph
 from downbow.recognition.model import load_model
+from downbow.simulator import HALF_DEPTH_SHAPE
 from downbow.streams.errors import DownbowError
 
 
-def test_the_streamed_3d_cnn_agrees_with_the_whole_window_at_every_frame():
+@pytest.fixture(scope="module")
+def starter_depth():
     model = load_model(None)
-    net, graph = DepthNet(45, len(model.card.classes)), StreamedGraph(model.networks["depth"].graph, DEPTH_SPACINGS)
+    net = DepthNet(45, len(model.card.classes))
     net.load(model.networks["depth"].weights)
-    frames, length = np.random.default_rng(0).random((70, *DEPTH_ROW), np.float32), net.input_shape[0]
+    return net, model.networks["depth"].graph
+
+
+def streamed_and_whole(net, content, frames):
+    graph, length = StreamedGraph(content), net.input_shape[0]
     graph.begin(frames[0])
-    streamed = [graph.step(frame) for frame in frames]
+    streamed = np.array([graph.step(frame) for frame in frames])
     padded = np.concatenate([frames[[0] * (length - 1)], frames])
     whole = net.embeddings(np.array([padded[start : start + length] for start in range(len(frames))]))
     assert whole.std(axis=0).max() > 0.05
-    assert np.allclose(streamed, whole, atol=1e-3, rtol=1e-3)
+    return streamed, whole
 
 
-def test_an_export_that_disagrees_with_keras_is_refused(monkeypatch):
+def test_the_streamed_3d_cnn_agrees_with_the_whole_window_at_every_frame(starter_depth, monkeypatch):
+    net, frames = starter_depth[0], np.random.default_rng(0).random((70, *DEPTH_ROW), np.float32)
+    monkeypatch.setattr(net, "quantised", False)
+    content = export(net, frames[None, : net.input_shape[0]])
+    assert np.allclose(*streamed_and_whole(net, content, frames), atol=1e-3, rtol=1e-3)
+
+
+def test_weights_rounded_to_bytes_hardly_change_what_the_3d_cnn_sees(starter_depth):
+    feed = DepthFeed(Calibration(), "live")
+    frames = phrase(seconds=1.5).depth_frames(HALF_DEPTH_SHAPE)
+    rows = np.array([row for frame in frames for row in feed.rows(frame, *feed.see(frame))[0]])
+    streamed, whole = streamed_and_whole(*starter_depth, rows)
+    assert (np.linalg.norm(streamed - whole, axis=1) / np.linalg.norm(whole, axis=1)).max() < 0.1
+
+
+def test_beginning_again_forgets_all_that_the_3d_cnn_has_seen(starter_depth):
+    used, fresh = StreamedGraph(starter_depth[1]), StreamedGraph(starter_depth[1])
+    first, *others = np.random.default_rng(0).random((9, *DEPTH_ROW), np.float32)
+    used.begin(others[0])
+    for frame in others:
+        used.step(frame)
+    for graph in (used, fresh):
+        graph.begin(first)
+    assert np.array_equal(used.step(first), fresh.step(first))
+
+
+@pytest.mark.parametrize("quantised", [False, True])
+def test_an_export_that_disagrees_with_keras_is_refused(monkeypatch, quantised):
     net = statistics_lstm(6)
+    net.quantised = quantised
     monkeypatch.setattr(net, "embeddings", lambda inputs: np.ones((len(inputs), 8)))
     with pytest.raises(DownbowError, match="no model was written"):
         export(net, np.ones((1, 6, 9), np.float32))

@@ -1,8 +1,12 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
 from downbow.recognition.calibration import Region
+from downbow.recognition.depth_rows import PICTURE, depth_row
 from downbow.recognition.player import PlayerFinder
+from downbow.recognition.search import Search
 from downbow.streams.samples import FOCAL_PER_WIDTH, DepthFrame
 
 
@@ -24,7 +28,7 @@ def view_of(picture, region=None):
 
 @pytest.mark.parametrize(("place", "shape"), [((600, 3300), (424, 512)), ((-300, 2200), (120, 160))])
 def test_the_picture_is_the_same_at_any_place_and_resolution(place, shape):
-    usual, other = view_of(scene((0, 2500))).picture(), view_of(scene(place, shape=shape)).picture()
+    usual, other = (depth_row(view_of(each), None)[PICTURE] for each in (scene((0, 2500)), scene(place, shape=shape)))
     assert 0.1 < (usual > 0).mean() < 0.3
     assert np.abs(usual - other).mean() < 0.02
 
@@ -48,3 +52,30 @@ def test_the_picture_does_not_follow_a_sway_but_does_follow_a_walk():
     places = [finder.see(frame).position_mm[0] for frame in frames]
     assert places[0] == places[1] == places[2]
     assert places[-1] == pytest.approx(300, abs=40)
+
+
+def watched(scenes):
+    """The view of each scene, half a second apart, and whether the whole frame was searched for it."""
+    finder = PlayerFinder(Region())
+    with mock.patch.object(Search, "candidates", autospec=True, side_effect=Search.candidates) as search:
+        for number, picture in enumerate(scenes):
+            search.reset_mock()
+            yield finder.see(DepthFrame("violin", number / 2, number / 2, picture)), search.called
+
+
+def test_a_settled_player_is_seldom_searched_for():
+    assert sum(searched for _, searched in watched([scene((0, 2500))] * 21)) == 6
+
+
+@pytest.mark.parametrize("wait", range(5, 11))
+def test_a_settled_player_who_moves_or_leaves_is_noticed_at_the_next_look(wait):
+    settled = [scene((0, 2500))] * wait
+    *_, (view, _) = watched([*settled, scene((700, 2500))])
+    assert view.position_mm[0] == pytest.approx(700, abs=60)
+    assert list(watched([*settled, scene()]))[-1][0] is None
+
+
+def test_nothing_outside_the_region_or_the_frame_is_in_the_picture():
+    whole, cut = (view_of(scene((1300, 2200)), region).nearness_mm for region in (Region(), Region(bottom=0.6)))
+    assert whole[70:80].any() and not cut[70:80].any()
+    assert not whole[:, :30].any() and not whole[:, -20:].any()
