@@ -1,7 +1,7 @@
-"""Hand shapes on real hands: an unseen pianist, and the same pianist after 10 s of each shape.
+"""Hand shapes on real hands: an unseen pianist, and the same pianist after a lesson in each shape.
 
-The landmarks are from ShakyaAbeytunge/Piano_playing_gesture_evaluator. Settings were chosen by scoring p1 and p2, so
-p3 and p4 are shown apart. Each figure is the share of 1 s windows named correctly; rest counts as wrong. With
+The landmarks are from ShakyaAbeytunge/Piano_playing_gesture_evaluator. docs/figures.md says which pianists the settings
+were chosen on. Each figure is the share of 1 s windows named correctly; rest counts as wrong. With
 --announced, what /piano/hand last said at the same moments is scored too, which has seen more than the window.
 """
 
@@ -26,7 +26,8 @@ from downbow.streams.takes import Label, Take
 
 HANDS = Path(__file__).resolve().parents[2] / "shared" / "data" / "hands"
 PIANISTS, CAMERAS = ("p1", "p2", "p3", "p4"), ("back", "front")
-TAUGHT_S, TESTED_FROM_S = 10.0, 15.0
+# How many seconds of each shape are taught, and the second from which it is tested.
+LESSONS = {"taught 10 s (aim 80%, logistic regression 64.8%)": (10.0, 15.0), "taught 30 s": (30.0, 35.0)}
 NO_POSE = np.full(POSE_SHAPE, np.nan, np.float32)
 
 
@@ -67,20 +68,20 @@ def main():
         own = [take for take in takes if take.performer == pianist]
         others = train([take for take in takes if take.performer != pianist], PianoSettings())
         results.setdefault("unseen (aim 55%, MiniRocket 41.8%)", []).append(right(others, own, announced))
-        for name, base in (("the other pianists", others), ("the starter", starter)):
+        for title, (taught_s, tested_from_s) in LESSONS.items():
             scored = []
             for camera in CAMERAS:
                 filmed, began_s = [take for take in own if take.name.endswith(camera)], time.process_time()
-                model = teach(cut(filmed, end_s=TAUGHT_S), base).model
+                model = teach(cut(filmed, end_s=taught_s), starter).model
                 longest_s = max(longest_s, time.process_time() - began_s)
-                scored.append(right(model, cut(filmed, start_s=TESTED_FROM_S), announced))
-            results.setdefault(f"taught from {name} (aim 80%, logistic regression 64.8%)", []).append(np.hstack(scored))
+                scored.append(right(model, cut(filmed, start_s=tested_from_s), announced))
+            results.setdefault(title, []).append(np.hstack(scored))
     for name, each in results.items():
         print(name)
         for index, what in enumerate(("windows", "announced")[: 1 + announced]):
             shares = [x[index].mean() for x in each]
             apart = ", ".join(f"{pianist} {share:.1%}" for pianist, share in zip(PIANISTS, shares, strict=True))
-            print(f"  {what}: {np.mean(shares):.1%}; p3 and p4 {np.mean(shares[2:]):.1%} ({apart})")
+            print(f"  {what}: {np.mean(shares):.1%} ({apart})")
     print(f"Teaching took at most {longest_s:.1f} s of processor time.")
 
 

@@ -1,4 +1,4 @@
-"""The piano paper's three experiments, on SIMULATED pianists that no model has seen. It takes half an hour on one core.
+"""The piano paper's three experiments, on SIMULATED pianists that no model has seen.
 
 A network trains for the paper's epochs, or until its scores on some further pianists stop improving. It is then put
 back to its best epoch on those pianists, and tested on others.
@@ -42,7 +42,7 @@ def as_in_the_paper(number):
 
 TAKES = {
     "training": [simulated_take(100_000 + x, 24.0, rest_share=0.0) for x in range(64)],  # the paper's 1,500 s
-    "validation": [simulated_take(120_000 + x, 17.0, rest_share=0.0) for x in range(16)],
+    "validation": [simulated_take(120_000 + x, 17.0, rest_share=0.0) for x in range(20)],
     "test": [simulated_take(110_000 + x, 17.0, rest_share=0.0) for x in range(40)],
     "thirteen": [as_in_the_paper(x) for x in range(13)],
 }
@@ -51,7 +51,8 @@ SPLITS, CLASSES = ("training", "validation", "test"), classes_of(TAKES["training
 
 @cache
 def corpus(split, finder=b""):
-    return read_corpus(TAKES[split], CLASSES, 1.0, finder, every_s=0.5, settled=1.0)
+    """The paper's accuracies are shares of 293 or 292, a fifth of its 1,506 s. So its windows did not overlap."""
+    return read_corpus(TAKES[split], CLASSES, 1.0, finder, every_s=0.5 if split == "test" else 1.0, settled=1.0)
 
 
 def pictures(split, resolution=BEST_RESOLUTION, share=0.5):
@@ -133,7 +134,10 @@ def methods():
     papers = [run_av_tfn(BEST_RESOLUTION, 0.5), run_av_tfn(BEST_RESOLUTION, 0.5, scaled=True)]
     for name in RIVALS:
         run_rival(name, BEST_RESOLUTION)
+    precision = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("float32")  # the product is trained as users train it
     model, starter = train(TAKES["training"], PianoSettings(from_starter=False)), load_model(None, "piano")
+    keras.config.set_dtype_policy(precision)
     windows = corpus("test", finder_of(model))
     row("default recipe, from scratch", ours := scored(live_probabilities(model, windows), windows.label))
     for sensor in ("camera", "audio"):
@@ -164,9 +168,11 @@ def main():
     parts = {part.__name__: part for part in (methods, random_split, resolutions, ratios)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    chosen = parser.parse_args().only
+    parser.add_argument("--bfloat16", action="store_true", help="half as fast again, on a processor that has it")
+    options = parser.parse_args()
+    keras.config.set_dtype_policy("mixed_bfloat16" if options.bfloat16 else "float32")
     print("SIMULATED. Windows:", ", ".join(f"{len(corpus(x).label)} for {x}" for x in SPLITS))
-    for name in chosen:
+    for name in options.only:
         parts[name]()
     print(f"\nIn all, {time.process_time() / 60:.0f} minutes of processor time.")
 

@@ -35,7 +35,7 @@ class ScoringNet(Net):
         self.finish()
 
     def embed(self, inputs: Any, training: bool = False) -> Any:
-        return self.layers[0](tf.cast(inputs, tf.float32), training=training)
+        return tf.cast(self.layers[0](tf.cast(inputs, self.layers[0].compute_dtype), training=training), tf.float32)
 
     def logits(self, inputs: Any, training: bool) -> Any:
         return self.embed(inputs, training)[:, None]

@@ -3,15 +3,16 @@ import subprocess
 import sys
 
 import pytest
-from piano_kit import hand_take, played
+from piano_kit import events_of, hand_take, played, said_at
 
+from downbow.recognition.model import load_model
 from downbow.simulator import Passage, perform
 from downbow.streams.session import write_take
 
 
 def downbow(*arguments):
     command = [sys.executable, "-m", "downbow.daemon", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,24 @@ def test_a_taught_starter_is_scored_on_hands_and_on_playing_together(folder):
     sessions = folder / "hands" / "flat-0.mcap", folder / "chord.mcap"
     figures = json.loads(downbow("evaluate", *sessions, "--model", folder / "taught", "--json").stdout)
     assert {take["session"]: take["predicted"] for take in figures["takes"]} == {"flat-0": "flat", "chord": "chord"}
+
+
+def test_a_live_pianist_is_taught_a_posture_and_then_a_hand_shape(folder, tmp_path):
+    """The sensors loop one passage, so that it does not matter when the prompts come."""
+    show, model = tmp_path / "show.toml", tmp_path / "eva"
+    takes = {"hunched_chord": played("chord", "any", 0, fault="forward_head"), "dropped": hand_take("dropped", 0)}
+    downbow("teach", folder / "hands", "-o", model)
+    for (name, take), options in zip(takes.items(), ([], ["--hand"]), strict=True):
+        write_take(tmp_path / f"{name}.mcap", take)
+        sensors = (f'{x} = {{ driver = "session", path = "{name}.mcap", loop = true }}\n' for x in take.sensors)
+        show.write_text('[parts.piano]\nmodel = "eva"\n' + "".join(sensors))
+        result = downbow("teach", show, "--classes", name, "--seconds", 2, *options, "-o", model)
+        assert f"Play {name}" in result.stdout and not result.returncode, result.stderr
+
+    taught = load_model(model)
+    assert taught.card.classes_of("hand") == ["curved", "flat", "dropped", "rest"]
+    assert said_at(events_of(takes["hunched_chord"].inputs(), taught), "posture", 2.9) == ["hunched"]
+    assert said_at(events_of(takes["dropped"].inputs(), taught), "hand", 2.9) == ["dropped"]
 
 
 def test_the_tensor_is_saved_as_a_picture(folder):

@@ -15,6 +15,7 @@ from downbow.recognition.model import load_model, save_model
 from downbow.recognition.piano.sound import finder_of
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import Tick
+from downbow.streams.takes import Label
 
 
 def predictions(takes, model):
@@ -75,6 +76,13 @@ def test_hand_shapes_are_learnt_from_takes_shorter_than_the_window_and_announced
     assert predictions([hand_take(shape, 9, 0.6) for shape in shapes], model) == shapes
     events = events_of([*hand_take("flat", 8).inputs(), Tick(3.7)], model)
     assert said_at(events, "hand", 0.0, 2.9, 3.7) == ["rest", "flat", "rest"]
+
+
+def test_one_mislabelled_take_does_not_move_a_hand_shape():
+    takes = [hand_take(shape, seed, 2.0) for shape in ("curved", "flat", "dropped") for seed in range(3)]
+    wrong = replace(hand_take("dropped", 3, 40.0), labels=(Label(0.0, 40.0, "curved"),))
+    model, shapes = train([*takes, wrong], PianoSettings()), ["curved", "dropped", "flat"]
+    assert predictions([hand_take(shape, 9, 2.0) for shape in shapes], model) == shapes
 
 
 def test_a_class_that_was_never_in_view_is_named():
