@@ -1,7 +1,7 @@
 """Adapts a piano model to one player, and teaches it hand shapes, without TensorFlow."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,68 +55,96 @@ def _teach_hands(takes: list[Take], base: Model) -> Lesson:
     return Lesson(model, *marks(fitted.logits, fitted.labels, shapes), [])
 
 
+@dataclass(frozen=True)
+class _Syllabus:
+    """The classes after a lesson, and which of them answer each of its labels."""
+
+    classes: list[str]
+    labels: list[str]
+    """The classes, then bare techniques. A label such as `scale` is no new class: it teaches every posture's scales."""
+    answers: NDArray[np.bool_]
+    """(labels, classes)"""
+    moved_to: Ints
+    """Each old class's place among the new."""
+
+    def resolved(self, logits: Floats, labels: Ints) -> Ints:
+        """For a label that several classes answer, the one that these logits favour."""
+        return np.where(self.answers[labels], logits, -np.inf).argmax(axis=1)
+
+    def refitted(self, head: Head, embeddings: Floats, labels: Ints) -> Head:
+        logits = np.zeros((len(labels), len(self.classes)))
+        logits[:, self.moved_to] = head.logits(embeddings)
+        return refit(head, self.moved_to, len(self.classes), embeddings, self.resolved(logits, labels))
+
+
+def _syllabus(takes: list[Take], known: list[str]) -> _Syllabus:
+    techniques = [technique for _, technique in split_classes(known)]
+    bare = sorted(_names(takes) & {*techniques} - {*known})
+    classes = [name for name in classes_of(takes, known) if name not in bare]
+    moved_to = np.array([classes.index(name) for name in known])
+    answers = np.eye(len(classes) + len(bare), len(classes), dtype=bool)
+    for row, name in enumerate(bare, len(classes)):
+        answers[row, moved_to] = np.array(techniques) == name
+    return _Syllabus(classes, [*classes, *bare], answers, moved_to)
+
+
 def _teach_playing(takes: list[Take], base: Model) -> Lesson:
-    card, notes = base.card, []
+    takes, notes = _as_the_model_reads(takes, base), []
+    if replaced := _replaced(base.card.classes, _names(takes)):
+        notes.append(f"The new postures take the place of {', '.join(replaced)}.")
+        base = _without(base, replaced)
+    card, syllabus = base.card, _syllabus(takes, base.card.classes)
+    new, (held, held_out) = {*syllabus.classes} - {*card.classes}, hold_out(takes, card.seed)
+    corpus = read_corpus(takes, syllabus.labels, card.window_s, finder_of(base), held)
+    if not corpus.sensors:
+        raise DownbowError("The sessions hold no sound, and no landmarks with an arm in view, within their labels.")
+    for sensor in corpus.sensors:
+        corpus.require(sensor, syllabus.labels, new)
+
+    fitted = _refitted_branches(base, corpus, syllabus)
+    if untaught := [name for name in card.branches if name not in (*fitted, "hand")]:
+        if "tensor" in untaught and len(fitted) == 2:
+            raise DownbowError("Sound and picture are fused, so teach them from sessions that have both, or just one.")
+        lacking = "picture" if "picture" in untaught else "sound"
+        if new:
+            base = narrowed(base, [name for name in card.branches if name not in untaught])
+            notes.append(f"The sessions have no {lacking}, which so cannot know the new classes and is left out.")
+        else:
+            notes.append(f"The sessions have no {lacking}, so what they teach applies only while there is none.")
+    material = [*card.material, material_of(takes, "taught")]
+    model = assemble(fitted, base, held_out, classes=syllabus.classes, material=material)
+    best = list(fitted.values())[-1]
+    return Lesson(model, *marks(best.logits, best.labels, syllabus.classes), notes)
+
+
+def _names(takes: list[Take]) -> set[str]:
+    return {label.name for take in takes for label in take.labels}
+
+
+def _as_the_model_reads(takes: list[Take], base: Model) -> list[Take]:
+    """With only the sensors that it recognises playing from, and with its spelling of the labels."""
+    card = base.card
     if card.branches == ["hand"]:
         raise DownbowError(f"{takes[0].name}: the model knows only hand shapes. If the labels are shapes, add --hand.")
     playing = narrowed(base, [x for x in card.branches if x != "hand"]) if card.instrument == "piano" else base
     for take in takes:
         playing.require(take.sensors, take.name)
-    techniques = [technique for _, technique in split_classes(card.classes)]
-    takes = [respelt(replace(x, sensors=x.sensors & playing.card.sensors), [*techniques, *card.classes]) for x in takes]
-    if replaced := _replaced(card.classes, {label.name for take in takes for label in take.labels}):
-        notes.append(f"The new postures take the place of {', '.join(replaced)}.")
-        base = _without(base, replaced)
-        card, techniques = base.card, [technique for _, technique in split_classes(base.card.classes)]
-    # A label such as `scale` is no new class: it teaches the scales of every posture. Those labels come last here.
-    loose = sorted({x.name for take in takes for x in take.labels} & {*techniques} - {*card.classes})
-    classes = [name for name in classes_of(takes, card.classes) if name not in loose]
-    names, moved_to = [*classes, *loose], np.array([classes.index(name) for name in card.classes])
-    answers = np.vstack([np.eye(len(classes), dtype=bool), np.zeros((len(loose), len(classes)), bool)])
-    for row, name in enumerate(loose, len(classes)):
-        answers[row, moved_to] = np.array(techniques) == name
+    spellings = [*(technique for _, technique in split_classes(card.classes)), *card.classes]
+    return [respelt(replace(take, sensors=take.sensors & playing.card.sensors), spellings) for take in takes]
 
-    held, held_out = hold_out(takes, card.seed)
-    corpus = read_corpus(takes, names, card.window_s, finder_of(base), held)
-    if not corpus.sensors:
-        raise DownbowError("The sessions hold no sound, and no landmarks with an arm in view, within their labels.")
-    new = {*classes} - {*card.classes}
-    for sensor in corpus.sensors:
-        corpus.require(sensor, names, new)
 
-    def resolved(head: Head, embeddings: Floats, labels: Ints) -> Ints:
-        """For a label that several classes answer, the one that the head already favours."""
-        logits = np.zeros((len(labels), len(classes)))
-        logits[:, moved_to] = head.logits(embeddings)
-        return np.where(answers[labels], logits, -np.inf).argmax(axis=1)
-
+def _refitted_branches(base: Model, corpus: Corpus, syllabus: _Syllabus) -> dict[BranchName, Fitted]:
+    """Each head is fitted twice: without the held-out windows, to be scored on them, and then on everything."""
     fitted: dict[BranchName, Fitted] = {}
     tested = _embedded(base, corpus, corpus.held, augmented=False)
     first = _embedded(base, corpus, corpus.clear_of_held(), augmented=True)
     for name, (embeddings, labels) in _embedded(base, corpus, np.ones_like(corpus.held), augmented=True).items():
-        head = base.networks[name].head
-        some, some_labels = first.get(name, (embeddings, labels))
-        trial = refit(head, moved_to, len(classes), some, resolved(head, some, some_labels))
+        network = base.networks[name]
         tests, wanted = tested.get(name, (embeddings[:0], labels[:0]))
-        logits = trial.logits(tests)
-        final = refit(head, moved_to, len(classes), embeddings, resolved(head, embeddings, labels))
-        wanted = np.where(answers[wanted], logits, -np.inf).argmax(axis=1)
-        fitted[name] = Fitted(replace(base.networks[name], head=final), logits, wanted)
-
-    kept = base
-    if untaught := [name for name in playing.card.branches if name not in fitted]:
-        if "tensor" in untaught and len(fitted) == 2:
-            raise DownbowError("Sound and picture are fused, so teach them from sessions that have both, or just one.")
-        lacking = "picture" if "picture" in untaught else "sound"
-        if new:
-            kept = narrowed(base, [name for name in card.branches if name not in untaught])
-            notes.append(f"The sessions have no {lacking}, which so cannot know the new classes and is left out.")
-        else:
-            notes.append(f"The sessions have no {lacking}, so what they teach applies only while there is none.")
-    material = [*card.material, material_of(takes, "taught")]
-    model = assemble(fitted, kept, held_out, classes=classes, material=material)
-    best = list(fitted.values())[-1]
-    return Lesson(model, *marks(best.logits, best.labels, classes), notes)
+        logits = syllabus.refitted(network.head, *first.get(name, (embeddings, labels))).logits(tests)
+        taught = replace(network, head=syllabus.refitted(network.head, embeddings, labels))
+        fitted[name] = Fitted(taught, logits, syllabus.resolved(logits, wanted))
+    return fitted
 
 
 def _replaced(known: list[str], labels: set[str]) -> list[str]:

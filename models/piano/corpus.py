@@ -23,7 +23,7 @@ BLOCKS_AT_ONCE = 25
 
 @dataclass(frozen=True)
 class Corpus:
-    """Every field but the first two has one entry per moment."""
+    """Every field but the first two has one entry per moment, which is the end of a labelled window."""
 
     window_s: float
     rows: dict[Sensor, NDArray]
@@ -49,7 +49,7 @@ class Corpus:
 
     def clear_of_held(self) -> NDArray[np.bool_]:
         """The moments whose windows do not overlap a held-out one, for each class that has any such."""
-        place = self.take * 1e7 + self.time_s
+        place = self.take * 1e7 + self.time_s  # one line of time, with the takes far apart on it
         edges = np.r_[-np.inf, np.sort(place[self.held]), np.inf]
         after = np.searchsorted(edges, place)
         clear = np.minimum(edges[after] - place, place - edges[after - 1]) >= self.window_s
@@ -128,6 +128,11 @@ def _read(take: Take, streams: dict[Sensor, _Stream], finder: bytes, before_s: f
     hear()
 
 
+def _moments_s(first_s: float, end_s: float, every_s: float) -> Floats:
+    """Counted back from the end, which is always one of them."""
+    return np.arange(end_s, min(first_s, end_s) - 1e-3, -every_s)[::-1]
+
+
 def read_corpus(
     takes: Sequence[Take],
     classes: Sequence[str],
@@ -152,15 +157,13 @@ def read_corpus(
         report("Reading sessions", number / len(takes))
         _read(take, streams, finder, STRETCH * window_s)
         last_s = max((times_s[-1] for each in streams.values() for times_s in each.times_s if len(times_s)), default=0)
-        spans = [(x, min(x.end_s, last_s + 0.05)) for x in take.labels if x.start_s < last_s]
-        times = [
-            np.arange(end_s, min(x.start_s + settled * window_s, end_s) - 1e-3, -every_s)[::-1] for x, end_s in spans
-        ]
+        spans = [label for label in take.labels if label.start_s < last_s]
+        times = [_moments_s(x.start_s + settled * window_s, min(x.end_s, last_s + 0.05), every_s) for x in spans]
         time_s = np.concatenate([[], *times])
         kept = np.zeros(len(time_s), bool)
         for span in held[number] if number < len(held) else ():
             kept |= (time_s > span.start_s) & (time_s <= span.end_s)
-        labels = np.repeat([classes.index(x.name) for x, _ in spans], [len(each) for each in times]).astype(np.intp)
+        labels = np.repeat([classes.index(x.name) for x in spans], [len(each) for each in times]).astype(np.intp)
         columns.append((labels, np.full(len(time_s), number), time_s, kept))
         for sensor, stream in streams.items():
             ends[sensor].append(stream.ends_at(time_s))
@@ -171,7 +174,7 @@ def read_corpus(
     corpus = Corpus(
         window_s,
         rows,
-        {x: each + (each != ABSENT) for x, each in joined.items()},
+        {x: each + (each != ABSENT) for x, each in joined.items()},  # row 0 is the blank that an absent sensor reads
         *map(np.concatenate, zip(*columns, strict=True)),
     )
     for sensor, each in corpus.ends.items():

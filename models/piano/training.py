@@ -13,7 +13,7 @@ from ...streams.takes import REST, Take
 from ..labels import classes_of, hold_out, labelled
 from ..material import material_of
 from ..settings import Report, portion, silent
-from .corpus import Corpus, only_a_hand, read_corpus
+from .corpus import ABSENT, Corpus, only_a_hand, read_corpus
 from .fitted import Fitted, assemble
 from .hand import fit_hand
 from .settings import PianoSettings
@@ -88,7 +88,7 @@ def _corpus(takes: list[Take], classes: list[str], settings: PianoSettings, repo
         if sensor in used:
             corpus.require(sensor, classes, {label.name for take in takes for label in take.labels} - {REST})
         else:
-            ends[:] = -1
+            ends[:] = ABSENT
     if live and len(used) > 1 and {*corpus.label[corpus.has(*used)].tolist()} < {*range(len(classes))}:
         raise DownbowError(
             "Sound and picture are fused, so every class needs a session with both. Import them in one row."
