@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import os
 import re
 import struct
 from bisect import bisect_left
@@ -81,7 +82,7 @@ class Session:
     def outline(self) -> list[Control | Event]:
         """The controls, and the events that announced a name, in order. No chunk is read for them."""
         whole, pieces = ([at for name, at in self.index.metadata if name == x] for x in (OUTLINE, OUTLINE_PIECE))
-        with self.path.open("rb") as file, _reporting_damage(self.path):
+        with self._open() as file, _reporting_damage(self.path):
             lines = [line for at in whole or pieces for line in read_metadata(file, at)["lines"].encode().splitlines()]
             return [DECODERS[kind.decode()]("", data) for kind, data in (line.split(b" ", 1) for line in lines)]
 
@@ -96,12 +97,18 @@ class Session:
 
     def raw_messages(self, chunk: tuple[int, float]) -> Iterator[tuple[str, float, memoryview]]:
         """The topic, time and data of each message in one of `index.chunks`."""
-        with self.path.open("rb") as file, self._reporting_damage(chunk):
+        with self._open() as file, self._reporting_damage(chunk):
             for channel, time_ns, data in read_chunk(file, chunk[0]):
                 yield self.index.topics[channel], time_ns / 1e9, data
 
     def count(self, topic: str) -> int:
         return sum(message[0] == topic for chunk in self.index.chunks for message in self.raw_messages(chunk))
+
+    def _open(self) -> BinaryIO:
+        if os.fstat((file := self.path.open("rb")).fileno()).st_ino != self.index.inode:
+            file.close()
+            raise DownbowError(f"{self.path} was replaced while it was being read. Run the command again.")
+        return file
 
     def _reporting_damage(self, chunk: tuple[int, float]) -> AbstractContextManager[None]:
         return _reporting_damage(self.path, f" near {chunk[1]:.1f} s")

@@ -5,6 +5,7 @@ readers copy each chunk twice and cannot seek in a file that was never closed, s
 metadata stand outside the chunks: a file without an index is indexed by stepping over its records.
 """
 
+import os
 import struct
 import zlib
 from collections import Counter
@@ -112,6 +113,8 @@ class ContainerWriter:
 @dataclass
 class Index:
     closed: bool
+    inode: int
+    """The offsets are those of this file, and not of one that takes its place."""
     topics: dict[int, str] = field(default_factory=dict)
     metadata: list[tuple[str, int]] = field(default_factory=list)
     """Each record's name and offset in the file."""
@@ -137,7 +140,7 @@ def read_index(file: BinaryIO, trust_summary: bool) -> Index:
     summary = memoryview(file.read(length) if 0 < length <= MAX_RECORD_BYTES else b"")
     if not summary or (crc and crc != zlib.crc32(summary)):
         raise ValueError("its index fails its checksum")
-    index = Index(closed=True)
+    index = Index(True, os.fstat(file.fileno()).st_ino)
     for opcode, body in _records(summary):
         if opcode == Opcode.CHUNK_INDEX:
             _, end_ns, offset = _CHUNK_INDEX.unpack_from(body)
@@ -152,7 +155,7 @@ def read_index(file: BinaryIO, trust_summary: bool) -> Index:
 
 
 def _scan(file: BinaryIO, size: int) -> Index:
-    index, offset = Index(closed=False), len(MAGIC)
+    index, offset = Index(False, os.fstat(file.fileno()).st_ino), len(MAGIC)
     while offset + _RECORD.size <= size:
         file.seek(offset)
         opcode, length = _RECORD.unpack(file.read(_RECORD.size))

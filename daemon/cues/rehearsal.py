@@ -91,6 +91,13 @@ class ReplayedCues:
         self._fixed_scene = self.conductor.scene
         self._scenes.clear()
 
+    def fire(self, cue: str) -> Entry:
+        deaf, self._log.deaf = self._log.deaf, False
+        try:
+            return self.conductor.fire(cue)
+        finally:
+            self._log.deaf = deaf
+
     def play(self, moment: Moment, switches: Mapping[str, bool] | None) -> None:
         while self._scenes and self._scenes[0][0] < (moment.item or moment).time_s:
             self.conductor.go_to(self._scenes.popleft()[1])

@@ -127,7 +127,7 @@ class Audience:
             self.cues.stay_in(order.which)
         elif not (self.cues and isinstance(order, Fire)):
             raise DownbowError("That cannot be done in this replay. Scenes and cues need --show and --rig.")
-        elif not (entry := self.cues.conductor.fire(order.cue)).fired:
+        elif not (entry := self.cues.fire(order.cue)).fired:
             raise DownbowError(f"The cue {entry.cue} is withheld: {entry.why}.")
         self._report()
 

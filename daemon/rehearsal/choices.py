@@ -66,7 +66,7 @@ def choose(session: Session, options: Options, models: ModelChoice, by_hand: boo
         require_events(session, "--against")
         readings[unused_name(AS_SENT, readings)] = sent
     elif against:
-        name, lineup = _rival(session, against)
+        name, lineup = _rival(session, against, models)
         readings[unused_name(name, readings)] = Fresh(lineup)
     if by_hand and session.has_events:
         readings.setdefault(AS_SENT, sent)
@@ -91,14 +91,18 @@ def unused_name(name: str, readings: dict[str, Reading]) -> str:
     return next(x for x in (name, *(f"{name} ({n + 2})" for n in range(len(readings)))) if x not in readings)
 
 
-def _rival(session: Session, against: str) -> tuple[str, Lineup]:
+def _rival(session: Session, against: str, models: ModelChoice) -> tuple[str, Lineup]:
     """A model, or a show file's models with its calibrations and its choice of sensors."""
     path = Path(against)
     if path.suffix.casefold() != ".toml":
         folders = [] if against.casefold() == STARTER and not path.exists() else [path]
         if folders and not path.exists():
             raise DownbowError(f"--against takes a model folder, a show file, sent or starter. {path} is not there.")
-        lineup = lineup_for(session, ModelChoice(folders, None), warn=False)
+        rival = ModelChoice(folders, None)
+        lineup = lineup_for(session, rival, warn=False)
+        # In a duo, the other instrument keeps its model, and so shows no differences.
+        if others := [name for name, seat in lineup.items() if folders and seat.info.instrument not in rival.given]:
+            lineup |= {name: seat for name, seat in lineup_for(session, models, warn=False).items() if name in others}
         return name_of(lineup), lineup
     show, lineup = load_show(path), {}
     for name, seat in lineup_for(session, ModelChoice([], path), warn=False).items():

@@ -31,7 +31,7 @@ def at_a_terminal() -> bool:
 
 def keys_in(text: str) -> list[str]:
     """Characters as they are, and other keys by name."""
-    return [_NAMES.get(key, key) for key in _KEY.findall(text)]
+    return [_NAMES.get(key, key) for key in (found[0] for found in _KEY.finditer(text))]
 
 
 @contextmanager

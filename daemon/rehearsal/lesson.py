@@ -38,7 +38,7 @@ class Lessons:
         if not labelled:
             raise DownbowError("There are no labels to teach from. Select a stretch, and label it.")
         _, base = self._models.for_part(part, instrument_of(sensors))
-        command = [sys.executable, "-m", f"{(__package__ or '').rpartition('.')[0]}", "teach", *labelled]
+        command = [sys.executable, "-P", "-m", f"{(__package__ or '').rpartition('.')[0]}", "teach", *labelled]
         command += [f"--part={part}", f"--output={target}", *[f"--from={base}"] * bool(base)]
         self._process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace"

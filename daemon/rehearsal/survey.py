@@ -5,11 +5,12 @@ That takes minutes for a concert, so it is done block by block in another proces
 
 import math
 import multiprocessing
-import os
+import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from ...streams.errors import DownbowError
@@ -57,7 +58,9 @@ class Survey:
         self._process = context.Process(target=_serve, args=(theirs,), name="survey", daemon=True)
         self._process.start()
         theirs.close()
-        self._thread = threading.Thread(target=self._run, args=(dict(readings),), name="survey", daemon=True)
+        # Packed now, since what they cache may change once the replay runs.
+        task = pickle.dumps((replace(session), dict(readings)))
+        self._thread = threading.Thread(target=self._run, args=(task,), name="survey", daemon=True)
         self._thread.start()
 
     @property
@@ -70,10 +73,10 @@ class Survey:
         self._thread.join()
         self._process.join()
 
-    def _run(self, readings: dict[str, Reading]) -> None:
+    def _run(self, task: bytes) -> None:
         try:
             with self._pipe as pipe:
-                pipe.send((self._session, readings))
+                pipe.send_bytes(task)
                 while self._left:
                     wanted = int(self._wanted_s() / BLOCK_S)
                     block = min(self._left, key=lambda block: (block - wanted) % self._blocks)
@@ -94,7 +97,6 @@ def _serve(pipe: Connection) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     lower_priority()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # LiteRT's greeting would break into the terminal's status lines.
     with suppress(EOFError, OSError):
         session, readings = pipe.recv()
         cursors: dict[str, Cursor] = {}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import Any, TypeVar
 
 from ...streams.errors import DownbowError
@@ -20,7 +20,7 @@ SHORTEST_LOOP_S = 0.25
 
 Result = TypeVar("Result")
 Call = tuple[Callable[["Transport"], Any], Future[Any]]
-Calls = SimpleQueue[Call]
+Calls = Queue[Call]
 """It outlasts each session's transport, so that no panic is lost between two of them."""
 
 
@@ -55,6 +55,7 @@ class Transport:
         self._calls = calls
         self._moments: Iterator[Moment] | None = None
         self._next: Moment | None = None
+        self._warming = False
         self.seek(passage.start_s)
 
     @property
@@ -125,7 +126,10 @@ class Transport:
         if self.done:
             return 0.0
         if self._moments is None:
-            self._find_place()
+            self.audience.cut(self.playhead.at_s)
+            self._moments, self._warming = self.reading.moments(self.session, self.playhead.at_s), True
+        if self._warming:
+            self._warm(next(self._moments, None))
             return 0.0
         if not (self.paused or self.playhead.running):
             self.audience.go_on()
@@ -150,14 +154,13 @@ class Transport:
         except DownbowError as error:
             outcome.set_exception(error)
 
-    def _find_place(self) -> None:
-        place_s = self.playhead.at_s
-        self.audience.cut(place_s)
-        self._moments = self.reading.moments(self.session, place_s)
-        while (moment := next(self._moments, None)) and place_s and moment.time_s < place_s:
+    def _warm(self, moment: Moment | None) -> None:
+        """One moment to a step, so that a panic or another seek does not wait for the rest."""
+        if moment and self.playhead.at_s and moment.time_s < self.playhead.at_s:
             self.audience.warm(moment)
-        self._next = moment
-        self.audience.arrive(self._marking.markers)
+        else:
+            self._next, self._warming = moment, False
+            self.audience.arrive(self._marking.markers)
 
     def _reach_stop(self) -> None:
         if self.looping:

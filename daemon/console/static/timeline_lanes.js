@@ -139,12 +139,16 @@ export class Lanes {
     }
     this.#ruler.replaceChildren(...ticks);
     const { lanes, markers } = this.#data;
-    this.#flags.replaceChildren(...markers.map(([time_s, text], index) => {
+    const flags = markers.map(([time_s, text], index) => {
       const onclick = () => (this.#ask("seek", { place_s: time_s }), this.select(this.selection, { time_s, text }));
       const flag = el("button", { title: `${clock(time_s, 1)} ${text}`, onclick }, text || "mark");
       flag.style.maxWidth = `${(100 * ((markers[index + 1]?.[0] ?? this.view[1]) - time_s)) / this.#length_s}%`;
       return this.#place(flag, [time_s]);
-    }));
+    });
+    // A button that is replaced while it is pressed is never clicked.
+    const key = JSON.stringify([markers, this.view]);
+    if (key !== this.#flags.drawn) this.#flags.replaceChildren(...flags);
+    this.#flags.drawn = key;
     const several = Object.keys(this.#about.parts).length > 1;
     this.#titles.replaceChildren(
       el("span", { class: "markers" }, "markers"),

@@ -1,0 +1,71 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+from rehearsal_kit import write_concert
+from stage_kit import downbow
+
+from downbow.daemon.rehearsal.lanes import Difference, Lanes, differences, is_notable
+from downbow.daemon.rehearsal.readings import AsSent
+from downbow.daemon.rehearsal.survey import Cursor
+from downbow.streams.samples import Event
+from downbow.streams.session import open_session
+from downbow.streams.session_codec import Header, PartInfo
+from downbow.streams.session_writer import write_session
+
+ADDRESS = "/violin/articulation"
+
+
+def said(*changes):
+    return [
+        Event(time_s, f"/violin/{name}", (0.5,)) if name in ("down", "up") else Event(time_s, ADDRESS, (name, 1.0))
+        for time_s, name in sorted(changes)
+    ]
+
+
+def filled(events, end_s=50):
+    (lanes := Lanes()).fill(0, end_s, events)
+    return lanes
+
+
+changes = st.dictionaries(st.integers(1, 49), st.sampled_from(["a", "b", "rest", "down", "up"]))
+
+
+@given(changes, st.permutations(range(0, 50, 10)), st.integers(0, 48))
+def test_lanes_filled_in_any_order_show_the_same_whole_spans(changes, blocks, start_s):
+    events, lanes = said((0, "rest"), *changes.items()), Lanes()
+    for block in [*blocks, blocks[0]]:
+        lanes.fill(block, block + 10, events)
+    whole = filled(events)
+    expected = [span for span in whole.spans(ADDRESS, 0, 50) if span.end_s > start_s and span.start_s < start_s + 2]
+    assert lanes.spans(ADDRESS, start_s, start_s + 2) == expected
+    assert (lanes.strokes, differences(lanes, whole, 0, 50)) == (whole.strokes, [])
+
+
+def test_differences_are_in_what_is_said_and_not_in_a_moments_timing():
+    first = filled(said((0, "rest"), (1, "a"), (2, "down"), (3, "up"), (10, "b"), (20, "a")))
+    second = filled(said((0, "rest"), (1.1, "a"), (2.03, "down"), (14, "b")), end_s=20)
+    assert differences(first, second, 0, 50) == [
+        Difference(3, 3, "violin", "bow", "up", "none"),
+        Difference(10, 14, "violin", "articulation", "b", "a"),
+    ]
+
+
+def test_reading_block_by_block_finds_what_one_pass_does(tmp_path):
+    session, lanes = open_session(write_concert(tmp_path / "a.mcap")), Lanes()
+    cursor, whole = Cursor(session, AsSent()), filled(filter(is_notable, session.events()), 30)
+    for start_s in (15, 20, 25, 0, 5, 10):
+        lanes.fill(start_s, start_s + 5, cursor.read(start_s, start_s + 5))
+    assert (lanes.spans(ADDRESS, 0, 30), lanes.strokes) == (whole.spans(ADDRESS, 0, 30), whole.strokes)
+
+
+def test_the_terminal_lists_where_a_model_departs_from_what_was_sent(tmp_path):
+    concert = open_session(write_concert(tmp_path / "a.mcap"))
+    told = downbow("replay", concert.path, "--against", "sent", "--to", "12")
+    assert "differs for 0.0 s" in told and "0 only from starter, 0 only from as sent" in told
+    with write_session(tmp_path / "b.mcap", Header({"violin": PartInfo()})) as writer:
+        for entry in concert.entries(end_s=19):
+            renamed = isinstance(entry, Event) and entry.args[0] == "legato"
+            writer.add(Event(entry.time_s, entry.address, ("flautando", 1.0)) if renamed else entry)
+    told = downbow("replay", tmp_path / "b.mcap", "--against", "sent", "--from", "14")
+    assert re.search(r"0:14.0 to 0:19.0 +violin articulation: legato against flautando", told)

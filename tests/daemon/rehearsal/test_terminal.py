@@ -1,0 +1,84 @@
+import os
+import re
+import signal
+from contextlib import contextmanager, suppress
+
+import pytest
+from rehearsal_kit import replaying, write_concert
+from sensor_bench import eventually
+from stage_kit import Background, Receiver
+
+from downbow.daemon.rehearsal.keys import keys_in
+from downbow.streams.session import open_session
+from downbow.streams.session_codec import Marker
+
+fcntl, pty, termios = map(pytest.importorskip, ("fcntl", "pty", "termios"))
+
+
+class Screen(Background):
+    def __init__(self, master):
+        self._master, self._written = master, b""
+
+    def run(self):
+        with suppress(OSError):
+            while data := os.read(self._master, 65536):
+                self._written += data
+
+    def press(self, keys, shows):
+        since = len(self._written)
+        os.write(self._master, keys.encode())
+        eventually(lambda: re.search(shows, self.text(since)), 60)
+
+    def text(self, since=0):
+        return re.sub(r"\x1b\[[?\d;]*[a-zA-Z]", "", self._written[since:].decode(errors="ignore"))
+
+
+@contextmanager
+def in_a_terminal(*arguments):
+    master, line = pty.openpty()
+    termios.tcsetwinsize(line, (24, 100))
+    streams = {"stdin": line, "stdout": line, "env": os.environ | {"TERM": "xterm"}, "start_new_session": True}
+    before = termios.tcgetattr(line)
+    with Screen(master) as screen:
+        try:
+            with replaying(*arguments, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY), **streams) as replay:
+                yield screen, replay
+            assert termios.tcgetattr(master) == before
+        finally:
+            os.close(line)
+    os.close(master)
+
+
+def test_the_keys_work_the_transport(tmp_path):
+    path = write_concert(tmp_path / "a.mcap")
+    with in_a_terminal(path, "--paused", "--against", "sent") as (screen, replay):
+        screen.press("", r"REPLAY  paused  0:00.0 of 0:30.0[\s\S]*Nothing is sent")
+        screen.press(".\x1b[C", r"paused  0:15.0[\s\S]*starter: violin legato +as sent: legato")
+        screen.press("mrépété\r", "space pause")
+        screen.press("gcoda\r", r"0:24.0 .*HOLD")
+        screen.press("gfinale\r", "neither a time")
+        screen.press("gRÉP\r", "paused  0:15.0")
+        screen.press("[\x1b[C]++s ", r"playing 0:1[5-9].*2×  loop 0:15.0–0:20.0[\s\S]*as sent: violin legato +starter")
+        screen.press("q", "announcements")
+        assert replay.wait(60) == 0
+    assert Marker(15, "répété") in open_session(path).markers
+
+
+def test_a_script_that_is_run_from_a_terminal_still_ends_by_itself(tmp_path):
+    with in_a_terminal(write_concert(tmp_path / "a.mcap"), "--as-sent", "--speed", "50") as (screen, replay):
+        assert replay.wait(60) == 0
+    assert "violin  legato" in screen.text()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP])
+def test_an_interrupted_loop_leaves_the_rig_at_rest(tmp_path, how):
+    loop = write_concert(tmp_path / "a.mcap"), "--as-sent", "--from", "14", "--to", "18", "--loop"
+    with Receiver() as rig, in_a_terminal(*loop, "--osc", f"127.0.0.1:{rig.port}") as (_, replay):
+        rig.wait_for("/violin/is/legato", 1)
+        replay.send_signal(how)
+        rig.wait_for("/downbow/replay", 0)
+    assert (rig.values("/violin/is/legato")[-1], rig.values("/violin/articulation")[-1]) == (0, "rest")
+
+
+def test_keys_that_arrive_together_are_told_apart():
+    assert keys_in("é\x1b[D\x1bOA\x1b[1;5C \x1b") == ["é", "left", "up", "\x1b[1;5C", "space", "escape"]
