@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..streams.errors import DownbowError
+from ..streams.errors import DownbowError, install_command
 from ..streams.samples import DEPTH_SHAPE
 from .driver import POLL_S, Depth, Notice, Readings
 from .inbox import Inbox
@@ -16,12 +16,12 @@ from .kinect import FREENECT2_TICK_S
 # pykinect2 cannot be waited on. A tenth of a frame.
 PYKINECT2_POLL_S = 0.003
 
-_INSTALL = 'run: pip install -c constraints.txt ".[kinect]"'
+_INSTALL = f"run: {install_command('kinect')}"
 _REMEDIES = {
-    "kinect-next": f"Install Kinect for Windows SDK 2.0, then in the Downbow folder {_INSTALL}",
-    "freenect2": f"Build libfreenect2 as docs/sensors.md describes, then in the Downbow folder {_INSTALL}",
+    "kinect-next": f"Install Kinect for Windows SDK 2.0, then {_INSTALL}",
+    "freenect2": f"Build libfreenect2 as docs/sensors.md describes, then {_INSTALL}",
     "pykinect2": "As published it fails on 64-bit Python and with a recent comtypes. "
-    f'Use binding = "kinect-next" instead; in the Downbow folder {_INSTALL}',
+    f'Use binding = "kinect-next" instead, and {_INSTALL}',
 }
 
 

@@ -1,6 +1,8 @@
 """The error that users see."""
 
 import importlib
+import sys
+from pathlib import Path
 from types import ModuleType
 
 
@@ -13,7 +15,12 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise DownbowError(
-            f"This needs {module}, which could not be imported ({error}). "
-            f'In the Downbow folder, run: pip install -c constraints.txt ".[{extra}]"'
-        ) from error
+        needs = f"This needs {module}, which could not be imported ({error})."
+        raise DownbowError(f"{needs} Run: {install_command(extra)}") from error
+
+
+def install_command(extra: str) -> str:
+    """It works from any folder, however Downbow was installed: pip keeps that, and adds what the extra lacks."""
+    pins = Path(__file__).resolve().parents[1] / "constraints.txt"  # Only a clone has it.
+    words = [sys.executable, "-m", "pip", "install", *(["-c", str(pins)] if pins.is_file() else [])]
+    return " ".join(f'"{word}"' if " " in word else word for word in words) + f' "downbow[{extra}]"'
