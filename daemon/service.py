@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..streams.errors import DownbowError
@@ -13,18 +14,18 @@ _DEVICE_GROUPS = ("audio", "video", "dialout", "plugdev", "render", "bluetooth")
 _SHARED_TMP = (Path("/tmp"), Path("/var/tmp"))
 
 
-def service_files(show: Path, recordings: Path, user: str, groups: set[str]) -> dict[Path, str]:
+def service_files(show: Path, writable: Sequence[Path], user: str, groups: set[str]) -> dict[Path, str]:
     """The text of each file, by its place under the root. `groups` are those that this computer has."""
     if not re.fullmatch(r"\w[\w.@-]*", user):
         raise DownbowError(f"systemd cannot run a service as {user!r}. Name another account with --user.")
-    python, inside_tmp = Path(sys.executable), (show, recordings, Path(sys.executable))
+    python, inside_tmp = Path(sys.executable), (show, *writable, Path(sys.executable))
     # ExecStart expands $ in arguments, and -P keeps the working folder off the import path.
     settings = {
         "ExecStart": f"{_quoted(python)} -P -m downbow.daemon run {_quoted(show).replace('$', '$$')}",
         "User": user,
         # A group that does not exist stops the service from starting.
         "SupplementaryGroups": " ".join(group for group in _DEVICE_GROUPS if group in groups),
-        "ReadWritePaths": f'"-{_quoted(recordings)[1:]}',
+        "ReadWritePaths": " ".join(f'"-{_quoted(folder)[1:]}' for folder in writable),
         "PrivateTmp": "no" if any(map(_in_tmp, inside_tmp)) else "yes",
     }
     unit = (SOURCES / UNIT.name).read_text(encoding="utf-8").partition("\n")[2]

@@ -41,7 +41,9 @@ def install(
     except KeyError:
         raise DownbowError(f"There is no account {user!r}. Name one with --user.") from None
     recordings = loaded.record.folder.resolve()
-    files = service_files(show.absolute(), recordings, user, {group.gr_name for group in grp.getgrall()})
+    # The console keeps calibrations and models beside the show file, and names them in it.
+    writable = [recordings, *([show.absolute().parent.resolve()] if loaded.console else [])]
+    files = service_files(show.absolute(), writable, user, {group.gr_name for group in grp.getgrall()})
     try:
         for place, text in files.items():
             with atomic(root / place) as draft:
@@ -50,7 +52,7 @@ def install(
             print(f"Wrote {root / place}")
     except PermissionError:
         raise DownbowError(f"Writing under {root / 'etc'} needs root. Run this command with sudo.") from None
-    # The service may write nowhere else, so it cannot make this folder for itself.
+    # The service may not be able to make this folder for itself.
     if root == Path("/") and not recordings.exists():
         recordings.mkdir(parents=True)
         os.chown(recordings, account.pw_uid, account.pw_gid)

@@ -194,9 +194,17 @@ def test_the_shipped_and_the_installed_unit_pass_systemd_analyze(tmp_path, progr
     assert not [path for path in (tmp_path / "etc").rglob("*") if path.is_file()]
 
 
+@pytest.mark.parametrize("console", ["", "[console]"])
+def test_a_service_may_write_beside_its_show_only_if_it_has_a_console(tmp_path, console):
+    show, *_ = write_show(tmp_path, 9000, more=console)
+    downbow("service", "install", show, "--root", tmp_path, "--user", "daemon")
+    writable = re.findall(r'"-([^"]*)"', (tmp_path / service.UNIT).read_text())
+    assert writable == [str(tmp_path / "sessions"), *[str(tmp_path)] * bool(console)]
+
+
 def test_no_path_can_add_a_line_to_the_unit(tmp_path):
     with pytest.raises(DownbowError, match="control character"):
-        service.service_files(tmp_path / "a\nUser=root", tmp_path, "ada", set())
+        service.service_files(tmp_path / "a\nUser=root", [tmp_path], "ada", set())
 
 
 def test_no_hardening_line_cuts_off_a_device_or_the_network():
