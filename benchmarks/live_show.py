@@ -14,6 +14,7 @@ from downbow.streams.session import write_take
 
 __all__ = [
     "Armband",
+    "Daemon",
     "Receiver",
     "detache",
     "eventually",

@@ -17,7 +17,7 @@ from ..drivers.inbox import Inbox
 from ..drivers.supervisor import QUEUE_LIMIT, Status
 from ..simulator import Passage, Performance, perform, piano, programmes
 from ..simulator.piano.script import FAULTS, TECHNIQUES
-from ..simulator.script import ARTICULATIONS, BOW_SET, NON_PLAYING
+from ..simulator.script import ARTICULATIONS, BOW_SET, EVERYDAY, NON_PLAYING
 from ..streams.framing import Framing, Region
 from ..streams.names import osc_name
 from ..streams.samples import Instrument, Landmarks, Sample, Sensor, sensor_of
@@ -30,7 +30,7 @@ from .sensors import Sensors
 AnyPerformance = Performance | piano.Performance
 OnSample = Callable[[AnyPerformance, float, Sample], None]
 """Given the performance, the time within it, and the sample."""
-_GESTURES = ("wave", "circle", "knock", "swing", "throw")
+_GESTURES = ("wave", "circle", "clap")
 _REACTION_S = 0.3
 _AFTERWARDS_S = 6.0  # Longer than the pause between two prompts.
 
@@ -94,7 +94,7 @@ class Player(threading.Thread):
     def _deliver(self, sample: Sample) -> None:
         if isinstance(sample, Landmarks) and not _within(sample, self.region):
             sample = replace(sample, pose=sample.pose * np.nan, hand=sample.hand * np.nan)
-        sensor = sensor_of(sample)
+        sensor, sample = sensor_of(sample), replace(sample, arrival_s=max(sample.arrival_s, self._clock()))
         self._inbox.put(sample, (self.part, sensor), QUEUE_LIMIT[sensor])
         self.arrivals_s[sensor].append(sample.arrival_s)
         self.counts[sensor] += 1
@@ -153,7 +153,7 @@ def _on_the_violin(name: str, seconds: float) -> Passage:
     """A name that the simulator does not know gets one of its gestures, and always the same."""
     if name not in (*ARTICULATIONS, *NON_PLAYING):
         name = "page_turn" if name == REST else _GESTURES[zlib.crc32(name.encode()) % len(_GESTURES)]
-    return Passage(name, seconds)
+    return Passage(name, seconds, dynamics=0.8, violin=name not in EVERYDAY)
 
 
 def _at_the_piano(name: str, seconds: float) -> piano.Passage:

@@ -1,9 +1,10 @@
 """One part's live samples, for commands that listen to a player without running the show."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..drivers.inbox import Inbox
 from ..streams.errors import DownbowError
@@ -29,11 +30,19 @@ class LivePart:
     """Endless, with ticks between samples. It raises a `DownbowError` if every sensor stays silent."""
 
 
+class _Unhurried(Inbox):
+    """Nobody reads while a model is fitted. The samples lost then are no fault, so the sensors are not told."""
+
+    def put(self, item: Any, lane: Hashable = "control", limit: int = 256) -> bool:
+        super().put(item, lane, limit)
+        return True
+
+
 @contextmanager
 def open_part(show_path: Path, part: str | None = None) -> Iterator[LivePart]:
     """Waits for the sensors to start. `part` may be left out if the show has only one."""
     show = load_show(show_path)
-    name, clock, inbox = show.part_named(part), start_clock(), Inbox()
+    name, clock, inbox = show.part_named(part), start_clock(), _Unhurried()
     with closing(Sensors(clock, inbox)) as sensors:
         sensors.change(key for key in show.sensors() if key[0] == name)
         while not ready(sensors, clock):

@@ -1,4 +1,4 @@
-"""What an operator can ask for. OSC, the command line and the pedal all say it in the same words."""
+"""What an operator can ask for. OSC, the command line, the pedal and the console all say it in the same words."""
 
 import difflib
 import math

@@ -90,7 +90,7 @@ def plan_lesson(
     calibration = None
     if config.calibration and config.calibration.exists():
         calibration = load_calibration(config.calibration).model_dump(mode="json")
-    folder = output.resolve().with_name(f"{output.resolve().name}.lessons")
+    folder = output.resolve().with_name(f"{output.resolve().name}.{'hand-' * hand}lessons")
     return Plan(base, names, seconds, hand, PartInfo(config.performer, calibration), folder)
 
 
@@ -99,6 +99,8 @@ def give_lesson(
 ) -> Lesson:
     """Everything played is kept as sessions beside the model, so that the player's time is never spent twice."""
     plan.base.require(live.sensors, f"parts.{live.name}")
+    if plan.hand and "camera" not in live.sensors:
+        raise DownbowError("Hand shapes need the camera, which is not delivering. `downbow check` says why.")
     record = partial(_record, plan, live, Header({live.name: plan.info}, simulated=simulated), screen, again)
     takes = record(plan.names, repeat=False)
     lesson = teach_takes(takes, plan.base, plan.hand)
@@ -131,7 +133,8 @@ def _record(
     if stopped and not finished:
         path.unlink()
     if stopped:
-        kept = f" What was finished is in {folder}; give that folder to `downbow teach`." * any(folder.iterdir())
+        command = "downbow teach" + " --hand" * plan.hand
+        kept = f" What was finished is in {folder}; give that folder to `{command}`." * any(folder.iterdir())
         raise DownbowError(stopped + kept)
     return read_takes(path)
 

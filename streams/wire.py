@@ -23,7 +23,7 @@ def encode(message: Any) -> bytes:
     def describe(value: Any) -> Any:
         if isinstance(value, np.ndarray):
             at = sum(map(len, blobs))
-            blobs.append(value.tobytes())
+            blobs.append(np.ascontiguousarray(value).tobytes())  # Far quicker than tobytes on a strided view.
             return {_ARRAY: value.dtype.name, "shape": value.shape, "at": at, "bytes": value.nbytes}
         if isinstance(value, np.generic):
             return value.item()

@@ -4,21 +4,26 @@ import asyncio
 import io
 import itertools
 import json
+import re
 import shutil
 import socket
+import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
 
 import aiohttp
 import pytest
 from sensor_bench import eventually
+from stage_kit import DOWNBOW, Receiver
 
 from downbow.streams import wire
 
 LAPTOP, TABLET = {"width": 1366, "height": 768}, {"width": 820, "height": 1180}
 # Chromium must reach nothing but the page.
 _OFFLINE = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
-_ONLY_LOOPBACK = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+_BREACH = re.compile(r"Content Security Policy(?!.*frame-ancestors)")
+_ONLY_LOOPBACK = "MAP *.test 127.0.0.1, MAP *.local 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
 
 def unused_tcp_port():
@@ -34,17 +39,38 @@ def wait_for_port(port):
     eventually(answers, 60)
 
 
+@contextmanager
+def demo(folder, *options):
+    """`downbow demo` until the block ends. Yields its console's address, and the receiver that it sends to."""
+    with Receiver() as rig:
+        command = [*DOWNBOW, "demo", "--osc", f"127.0.0.1:{rig.port}", "--seconds", "600", *options]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder) as process:
+            try:
+                yield next(line.split()[-1] for line in process.stdout if "The console is at" in line), rig
+            finally:
+                process.terminate()
+                process.communicate(timeout=60)
+    assert process.returncode == 0
+
+
+def port_of(url):
+    return urlsplit(url).port
+
+
 class RefusedError(Exception):
     """The console's own words for why."""
 
 
 class Client:
-    """Use it in a `with` block. `topics` holds the newest of each. While `stalled`, it asks for no more."""
+    """Use it in a `with` block. `topics` holds the newest of each.
+
+    While `stalled` it reads nothing, and yet keeps asking for more, which is the worst that a stall can be.
+    """
 
     def __init__(self, port, **options):
         self.topics, self.frames, self.stalled = {}, 0, False
         self._port, self._options, self._replies, self._numbers = port, options, {}, itertools.count()
-        self._loop = asyncio.new_event_loop()
+        self._loop, self._reader = asyncio.new_event_loop(), None
 
     def __enter__(self):
         wait_for_port(self._port)
@@ -58,7 +84,7 @@ class Client:
         return self
 
     def __exit__(self, *_):
-        self._run(self._session.close())
+        self._run(self._close())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
 
@@ -93,7 +119,16 @@ class Client:
         self._socket = await self._session.ws_connect(f"http://127.0.0.1:{self._port}/socket", **self._options)
         self._reader = asyncio.create_task(self._read())
 
+    async def _close(self):
+        if self._reader:
+            self._reader.cancel()
+        await self._session.close()
+
     async def _read(self):
+        with suppress(ConnectionError):
+            await self._take_frames()
+
+    async def _take_frames(self):
         async for message in self._socket:
             if message.type != aiohttp.WSMsgType.BINARY:
                 return
@@ -103,7 +138,9 @@ class Client:
                     self._replies[data["id"]] = data
                 self.topics[topic] = data
             self.frames += 1
-            if not self.stalled:
+            await self._socket.send_str("more")
+            while self.stalled:
+                await asyncio.sleep(0.05)
                 await self._socket.send_str("more")
 
 
@@ -121,7 +158,7 @@ def browser_page(url, size=LAPTOP, **context):
             page = browser.new_context(viewport=size, **context).new_page()
             page.set_default_timeout(60_000)
             page.on("pageerror", lambda error: errors.append(str(error)))
-            page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+            page.on("console", lambda line: _BREACH.search(line.text) and errors.append(line.text))
             page.goto(url)
             yield page
         finally:

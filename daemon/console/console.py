@@ -11,15 +11,16 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from ...drivers.throttle import ThrottledLog
 from ...streams.errors import DownbowError
-from ...streams.samples import DepthFrame, Event, Input, Sample
+from ...streams.samples import DepthFrame, Event, ImuSample, Input, Sample
 from ..clock import Clock
 from ..cues.log import CueLog
 from ..orders import Order, parse_order
@@ -29,6 +30,9 @@ from .view import View, log_topic, sensors_topic, show_key, show_topic, state_to
 
 log = logging.getLogger(__name__)
 FRAME_S = 1 / 12
+# A frame goes this long after one of the last IMU samples before it is due. The sample's messages have then been
+# received, and the next sample is still far off, so neither meets the work of sending and drawing.
+_LULL_S, _EARLY_S = 0.003, 0.025
 _SENSORS_EVERY_S, _LOG_EVERY_S = 0.5, 0.2
 _PICTURE_COLUMNS = 256
 # A frame brings about ten. A fast replay brings more, and loses the oldest.
@@ -36,11 +40,6 @@ _MOST_SAMPLES = 256
 _MOST_WAITING = 64
 
 Verb = Callable[[dict[str, Any]], Any]
-
-
-class _OrderRequest(BaseModel):
-    verb: str
-    values: list[int | str] = []
 
 
 class Console:
@@ -67,7 +66,7 @@ class Console:
         self._samples: deque[Sample] = deque(maxlen=_MOST_SAMPLES)
         self._strokes: deque[str] = deque(maxlen=_MOST_SAMPLES)
         self._latencies_s: deque[float] = deque(maxlen=_MOST_SAMPLES)
-        self._seen_s = 0.0
+        self._seen_s, self._clearings, self._nudged = 0.0, 0, False
         self._topics: dict[str, Any] = {"panels": {"names": list(panels), "verbs": list(self._verbs)}}
         self._unsent: set[str] = set()
         self._told: dict[str, object] = {}
@@ -93,6 +92,9 @@ class Console:
             self._frames[item.part] = item
         elif isinstance(item, Sample):
             self._samples.append(item)
+        if isinstance(item, ImuSample) and not self._nudged and time.monotonic() > self._due_s["frame"] - _EARLY_S:
+            self._nudged = True
+            self._outbox.put(("lull",))
         for event in events:
             if event.address.endswith(("/down", "/up")):
                 self._strokes.append(event.address)
@@ -105,7 +107,7 @@ class Console:
         """Forget what has been seen, as after a seek."""
         for kept in (self._values, self._frames, self._samples, self._strokes):
             kept.clear()
-        self._outbox.put(("clear",))
+        self._clearings += 1
 
     def publish(self, topic: str, data: Any) -> None:
         """Every console gets the newest `data` of each topic. It is encoded later, so it must not be changed."""
@@ -134,9 +136,11 @@ class Console:
                 self._outbox.put(("reply", ticket, None, why))
 
     def _obey(self, args: dict[str, Any]) -> Future[None] | None:
-        request = _OrderRequest.model_validate(args)
+        verb, values = args.get("verb"), args.get("values", [])
+        if not (isinstance(verb, str) and isinstance(values, list)):
+            raise DownbowError("An order takes a verb, and a list of values.")
         try:
-            order = parse_order(request.verb, request.values)
+            order = parse_order(verb, values)
         except (ValueError, OverflowError) as error:
             raise DownbowError(str(error)) from error
         if self._order is None:
@@ -176,14 +180,22 @@ class Console:
                 return
             try:
                 if message == ("afresh",):
-                    self._told, self._due_s = {}, dict.fromkeys(self._due_s, 0.0)
-                    self._unsent.update(list(self._topics))
+                    self._due_s = dict.fromkeys(self._due_s, 0.0)
+                    self._untell()
+                elif message == ("lull",):
+                    self._due_s["frame"] = time.monotonic() + _LULL_S if self._nudged else self._due_s["frame"]
                 elif message:
                     self._door.send(*message)
                 if self.watched and self._is_due("frame", FRAME_S):
+                    self._nudged = False
                     self._send_frame()
             except Exception as error:  # The host's state may be caught in mid-change. The next frame will do.
                 self._explain(error)
+                self._untell()
+
+    def _untell(self) -> None:
+        self._told = {}
+        self._unsent.update(list(self._topics))
 
     def _is_due(self, what: str, every_s: float) -> bool:
         if due := (now_s := time.monotonic()) >= self._due_s[what]:
@@ -207,12 +219,17 @@ class Console:
             topics["sensors"] = sensors_topic(view)
         idle_s = self._clock() - self._seen_s if self._clock else 0.0
         topics["state"] = state_topic(view) | {"values": self._values.copy(), "idle_s": round(idle_s, 1)}
-        samples = _drained(self._samples) + [_thinned(self._frames.pop(part)) for part in list(self._frames)]
-        self._door.send("frame", topics, samples, _drained(self._strokes), _drained(self._latencies_s))
+        frames = [frame for part in list(self._frames) if (frame := self._frames.pop(part, None))]
+        samples = [*_drained(self._samples), *map(_thinned, frames)]
+        self._door.send("frame", self._clearings, topics, samples, _drained(self._strokes), _drained(self._latencies_s))
 
 
 def _drained(queue: deque[Any]) -> list[Any]:
-    return [queue.popleft() for _ in range(len(queue))]
+    items = []
+    with suppress(IndexError):
+        for _ in range(len(queue)):
+            items.append(queue.popleft())
+    return items
 
 
 def _thinned(frame: DepthFrame) -> DepthFrame:

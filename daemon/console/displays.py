@@ -107,8 +107,14 @@ def _skeleton(frame: Landmarks) -> dict[str, Any]:
 
     arm = ARMS[frame.side]
     pose = np.where(frame.pose[:, 3:] >= VISIBLE, frame.pose, np.nan)
+    ear, nose, shoulder = pose[[arm.ear, 0, arm.shoulder], :2] * (frame.aspect, 1)
+    turn = np.linspace(0, 2 * np.pi, 17)
+    head = (2 * ear + nose) / 3 + 0.55 * np.hypot(*(ear - shoulder)) * np.column_stack([np.cos(turn), np.sin(turn)])
+    neck = (pose[ARMS["left"].shoulder] + pose[ARMS["right"].shoulder])[:2] / 2
+    head /= (frame.aspect, 1)
+    outline = bones(np.vstack([head, neck]), [range(17), (4, 17)])
     return {
-        "body": bones(pose, [*BODY_LINES, (arm.ear, arm.shoulder)]),
+        "body": np.vstack([bones(pose, BODY_LINES[1:]), outline]),
         "arm": bones(pose, [(arm.shoulder, arm.elbow, arm.wrist)]),
         "hand": bones(frame.hand, HAND_LINES),
         "aspect": frame.aspect,

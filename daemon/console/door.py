@@ -10,6 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from ...drivers.throttle import ThrottledLog
+from ...streams.errors import DownbowError
+from ..tcp import listen_tcp
 from .guard import address_of
 from .process import ChildProcess
 from .table import ConsoleTable
@@ -48,20 +50,13 @@ class Door:
                 self.listener.close()
 
     def _open(self, any_port: bool = False) -> socket.socket | None:
-        bind, port = self._table.bind, self._table.port
-        family = socket.AF_INET6 if ":" in bind else socket.AF_INET
-        try:
-            if any_port:
-                with suppress(OSError):
-                    return socket.create_server((bind, port), family=family)
-            return socket.create_server((bind, 0 if any_port else port), family=family)
-        except (OSError, ValueError, TypeError) as error:
-            why = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
-            remedy = "Close the program that has the port or choose another, and check that `bind` is this computer's."
-            self._log.log(
-                logging.ERROR, "port", "console: cannot listen on %s port %d: %s. %s", bind, port, why, remedy
-            )
-            return None
+        for port in (self._table.port, 0):
+            try:
+                return listen_tcp(self._table.bind, port)
+            except DownbowError as error:
+                if not (any_port and port):
+                    self._log.log(logging.ERROR, "port", "console: %s", error)
+                    return None
 
     def _run(self) -> None:
         while not self._closed.is_set():

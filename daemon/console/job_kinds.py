@@ -39,5 +39,11 @@ class Teach(_Request):
     hand: bool = False
 
 
-Request = DrawRegion | Calibrate | Teach
-REQUESTS: dict[str, Any] = {"region": DrawRegion, "calibrate": Calibrate, "teach": Teach}
+class Undo(_Request):
+    """Back to the model that the part had before its last lesson."""
+
+    kind: Literal["undo"] = "undo"
+
+
+Request = DrawRegion | Calibrate | Teach | Undo
+REQUESTS: dict[str, Any] = {"region": DrawRegion, "calibrate": Calibrate, "teach": Teach, "undo": Undo}

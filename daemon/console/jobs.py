@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...calibration.prompts import Prompt
@@ -14,7 +15,7 @@ from ...drivers.supervisor import QUEUE_LIMIT
 from ...streams.errors import DownbowError
 from ...streams.samples import Input, Sample, Tick, sensor_of
 from ..show import Show
-from .job_kinds import REQUESTS, DrawRegion, Request
+from .job_kinds import REQUESTS, Calibrate, Request, Teach, Undo
 from .process import ChildProcess
 
 if TYPE_CHECKING:
@@ -23,13 +24,17 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 _MOST_LINES = 80
 _CLOSING_S = 3.0
+# Time enough to close a lesson's recording. A fit that is still going on after that is cut short.
+_STOPPING_S = 10.0
 
 
 @dataclass
 class _Job:
     request: Request
+    process: ChildProcess
     waiting: Inbox = field(default_factory=Inbox)
     listening: bool = False
+    stopping: threading.Timer | None = None
     ended: threading.Event = field(default_factory=threading.Event)
 
 
@@ -39,6 +44,8 @@ class Jobs:
     def __init__(self, stage: "Stage", tell: Callable[[dict[str, Any]], None]) -> None:
         self._stage, self._tell, self._numbers = stage, tell, count(1)
         self._job: _Job | None = None
+        self._untaught: dict[str, Path | None] = {}
+        """Each part's model before its last lesson."""
         self.verbs: dict[str, Callable[[dict[str, Any]], Any]] = {kind: partial(self._start, kind) for kind in REQUESTS}
         self.verbs |= {word: partial(self._pass_on, word) for word in ("again", "stop")}
 
@@ -59,6 +66,10 @@ class Jobs:
     def _pass_on(self, word: str, args: dict[str, Any]) -> None:
         if job := self._job:
             job.waiting.put(word)
+            if word == "stop" and not job.stopping:
+                job.stopping = threading.Timer(_STOPPING_S, job.process.end)
+                job.stopping.daemon = True
+                job.stopping.start()
 
     def _start(self, kind: str, args: dict[str, Any]) -> int:
         request: Request = REQUESTS[kind].model_validate(args)
@@ -68,9 +79,12 @@ class Jobs:
         if part not in stage.lineup:
             raise DownbowError(f"The show has no part {part[:64]!r}.")
         alive = [sensor for name, sensor in stage.sensors.alive() if name == part]
-        if not alive and not isinstance(request, DrawRegion):
+        if not alive and isinstance(request, Teach | Calibrate):
             raise DownbowError(f"No sensor of {part} is delivering. {stage.sensors.troubles()}")
+        if isinstance(request, Undo) and part not in self._untaught:
+            raise DownbowError(f"{part} has had no lesson to undo.")
         brief = {
+            "untaught": (untaught := self._untaught.get(part)) and str(untaught),
             "request": request.model_dump(),
             "show": stage.show.model_dump(mode="json", exclude_unset=True),
             "path": stage.path and str(stage.path.absolute()),
@@ -78,19 +92,19 @@ class Jobs:
             "sensors": alive,
             "simulated": stage.simulated,
         }
-        process, number = ChildProcess("worker"), next(self._numbers)
-        self._job = job = _Job(request)
-        threading.Thread(target=_feed, args=(job, process, brief), name="job feed", daemon=True).start()
-        threading.Thread(target=self._follow, args=(job, process, number), name="job", daemon=True).start()
+        job, number = _Job(request, ChildProcess("worker")), next(self._numbers)
+        self._job = job
+        threading.Thread(target=_feed, args=(job, brief), name="job feed", daemon=True).start()
+        threading.Thread(target=self._follow, args=(job, number), name="job", daemon=True).start()
         return number
 
-    def _follow(self, job: _Job, process: ChildProcess, number: int) -> None:
+    def _follow(self, job: _Job, number: int) -> None:
         request, started_s = job.request, None
         progress = {"number": number, "kind": request.kind, "part": request.part, "lines": [], "prompt": None}
-        state, last_words = "failed", "Its process ended unexpectedly. The daemon's log may say why."
+        state, last_words = "failed", "It ended before it had finished. If it was not stopped, see the daemon's log."
         self._tell(progress | {"state": "running"})
         try:
-            for message in process.messages():
+            for message in job.process.messages():
                 match message:
                     case ["listening"]:
                         job.listening = True
@@ -106,24 +120,32 @@ class Jobs:
                     case ["failed", last_words]:
                         pass
                     case ["done", keys, value]:
-                        self._stage.amend(partial(_with, request.part, keys, value))
+                        self._adopt(request, keys, value)
                         state, last_words = "done", "It is in use now."
                 self._tell(progress | {"state": "running"})
         except Exception as error:  # Whatever is wrong with the new file, the show that is running must go on.
             last_words = f"The show goes on as it was. {error}"
-        process.end()
-        job.listening, self._job = False, None
-        job.waiting.put(None)
+        job.process.end()
         job.ended.set()
+        job.waiting.put(None)
         self._tell(progress | {"state": state, "prompt": None, "lines": [*progress["lines"], last_words]})
+        self._job = None
         log.info("console: %s for %s: %s", request.kind, request.part, last_words)
 
+    def _adopt(self, request: Request, keys: list[str], value: Any) -> None:
+        before = self._stage.show.parts[request.part].model
+        self._stage.amend(partial(_with, request.part, keys, value))
+        if isinstance(request, Teach):
+            self._untaught[request.part] = before
+        elif isinstance(request, Undo):
+            del self._untaught[request.part]
 
-def _feed(job: _Job, process: ChildProcess, brief: dict[str, Any]) -> None:
-    process.send(brief)
+
+def _feed(job: _Job, brief: dict[str, Any]) -> None:
+    job.process.send(brief)
     while not job.ended.is_set():
         if (item := job.waiting.get(1.0)) is not None:
-            process.send(item)
+            job.process.send(item)
 
 
 def _with(part: str, keys: list[str], value: Any, show: Show) -> Show:

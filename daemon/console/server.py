@@ -133,19 +133,17 @@ def _text(status: int, text: str) -> web.Response:
 
 def _follow_host(messages: Iterator[list[Any]], clients: Clients, call: Callable[..., object]) -> None:
     """Drawing happens on this thread, so that an order never waits for it."""
-    displays = Displays()
+    displays, clearings = Displays(), 0
     try:
         for message in messages:
-            topics = {}
             match message:
-                case ["frame", told, *seen]:
-                    topics = told | displays.draw(*seen)
-                case ["clear"]:
-                    topics, displays = dict.fromkeys(displays.topics), Displays()
+                case ["frame", cleared, topics, *seen]:
+                    if cleared != clearings:
+                        topics, displays, clearings = dict.fromkeys(displays.topics) | topics, Displays(), cleared
+                    topics |= displays.draw(*seen)
+                    call(clients.publish, {topic: wire.encode([topic, data]) for topic, data in topics.items()})
                 case ["reply", ticket, result, error]:
                     call(clients.reply, *ticket, result, error)
-            if topics:
-                call(clients.publish, {topic: wire.encode([topic, data]) for topic, data in topics.items()})
     except Exception:
         traceback.print_exc()
     os._exit(0)

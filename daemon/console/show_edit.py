@@ -16,7 +16,8 @@ from ...streams.errors import DownbowError
 from ..show import load_show
 
 
-def set_key(path: Path, keys: Sequence[str], value: str | dict[str, float]) -> None:
+def set_key(path: Path, keys: Sequence[str], value: str | dict[str, float] | None) -> None:
+    """None removes it."""
     load_show(path)  # A file that is in the middle of being edited is left alone.
     path, item = path.resolve(), value
     if isinstance(value, dict):
@@ -28,7 +29,10 @@ def set_key(path: Path, keys: Sequence[str], value: str | dict[str, float]) -> N
         tables: list[Any] = [reduce(getitem, keys[:-1], each) for each in (document, wanted)]
         if tables[1].get(keys[-1]) == value:
             return
-        tables[0][keys[-1]], tables[1][keys[-1]] = item, value
+        if value is None:
+            del tables[0][keys[-1]], tables[1][keys[-1]]
+        else:
+            tables[0][keys[-1]], tables[1][keys[-1]] = item, value
         text = document.as_string()
         if tomllib.loads(text) != wanted:
             raise ValueError

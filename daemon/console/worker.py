@@ -20,6 +20,7 @@ from ...drivers.inbox import Inbox
 from ...drivers.landmarks.tracker import lower_priority
 from ...drivers.supervisor import QUEUE_LIMIT
 from ...recognition import calibration
+from ...recognition.model import Model, load_model
 from ...streams import framing
 from ...streams.errors import DownbowError
 from ...streams.importers.labels import label_name
@@ -31,11 +32,11 @@ from ..lineup import load_lineup
 from ..live import LONGEST_SILENCE_S, OLDEST_S, LivePart
 from ..show import Show
 from ..teach import give_lesson, keep_lesson, plan_lesson
-from .job_kinds import REQUESTS, Calibrate, DrawRegion, Request, Teach
+from .job_kinds import REQUESTS, Calibrate, DrawRegion, Request, Teach, Undo
 from .process import Parent
 from .show_edit import set_key
 
-Change = tuple[list[str], Path | dict[str, float]]
+Change = tuple[list[str], Path | dict[str, float] | None]
 """A key of the part's table, and its new value."""
 
 
@@ -99,7 +100,7 @@ class Job:
         self._request: Request = REQUESTS[brief["request"]["kind"]].model_validate(brief["request"])
         self._show, self._page, self._simulated = Show.model_validate(brief["show"]), page, brief["simulated"]
         self._folder, self._path = Path(brief["folder"]), brief["path"] and Path(brief["path"])
-        self._name = self._request.part
+        self._name, self._untaught = self._request.part, brief["untaught"] and Path(brief["untaught"])
         self._config = self._show.parts[self._name]
         self._live = LivePart(self._name, self._config, frozenset(brief["sensors"]), page.inputs())
 
@@ -107,6 +108,10 @@ class Job:
         request = self._request
         if isinstance(request, Teach):
             keys, value = self._teach(request)
+        elif isinstance(request, Undo):
+            keys, value = ["model"], self._untaught
+            self._require_cues(load_model(value, self._config.instrument), "The lesson was not undone")
+            print(f"Back to {value or 'the starter model'}. The lesson's model stays in {self._config.model}.")
         else:
             keys, value = self._calibrate(request) if isinstance(request, Calibrate) else self._draw(request)
         if self._path and value != getattr(self._config, keys[0]):
@@ -146,38 +151,40 @@ class Job:
         plan = plan_lesson(config, None, target, names, False, request.seconds, request.hand)
         lesson = give_lesson(plan, self._live, page, page.again, self._simulated)
         page.check()
-        cards = {name: seat.part.model.card for name, seat in load_lineup(self._show).items()}
-        try:
-            make_sheet(self._show, cards | {self._name: lesson.model.card})
-        except DownbowError as error:
-            raise DownbowError(
-                f"The new model was not saved, because the cues would not load with it. {error}"
-            ) from error
+        self._require_cues(lesson.model, "The new model was not saved")
         keep_lesson(lesson, target)
         return ["model"], target
 
+    def _require_cues(self, model: Model, outcome: str) -> None:
+        """A show file whose cues name a class that has gone would not start."""
+        cards = {name: seat.part.model.card for name, seat in load_lineup(self._show).items()}
+        try:
+            make_sheet(self._show, cards | {self._name: model.card})
+        except DownbowError as error:
+            raise DownbowError(f"{outcome}, because the cues would then not load. {error}") from error
+
     def _model_folder(self) -> Path:
-        """The part's own model is replaced. One that others play from, or that lies elsewhere, is left as it is."""
-        own = self._config.model and self._config.model.resolve()
-        others = {x.model.resolve() for name, x in self._show.parts.items() if x.model and name != self._name}
-        if self._config.model and own and own not in others and own.is_relative_to(self._folder.resolve()):
-            return self._config.model
+        """Always a new one, so that a lesson can be undone, and a model that others play from stays as it is."""
         target = first = self._folder / "models" / osc_name(self._config.performer or self._name)
         number = 1
         while target.exists():
             target = first.with_name(f"{first.name}-{(number := number + 1)}")
         return target
 
-    def _remember(self, keys: list[str], value: Path | dict[str, float]) -> None:
-        written = value.relative_to(self._folder).as_posix() if isinstance(value, Path) else value
+    def _remember(self, keys: list[str], value: Path | dict[str, float] | None) -> None:
+        if isinstance(value, Path) and value.is_relative_to(self._folder):
+            value = value.relative_to(self._folder)
+        written = value.as_posix() if isinstance(value, Path) else value
         key = ["parts", self._name, *keys]
+        setting = f"{'.'.join(key)} = {json.dumps(written, separators=(', ', ' = '), ensure_ascii=False)}"
+        setting = setting if written else f"no {'.'.join(key)}"
         try:
             set_key(self._path, key, written)
-            print(f"{self._path.name} now has it as {'.'.join(key)}.")
+            print(f"{self._path.name} now has {setting}.")
         except (DownbowError, OSError) as error:
             self._page.daemon.send("fleeting")
             print(f"It will last only until the show is restarted or reloaded. {error}")
-            print(f"To keep it, set {'.'.join(key)} = {json.dumps(written, separators=(', ', ' = '))}")
+            print(f"To keep it, {self._path.name} needs {setting}")
 
 
 def _require_writable(target: Path) -> None:

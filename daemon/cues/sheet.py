@@ -16,7 +16,7 @@ from .table import CueTable, Kind
 # The usual reach of each value, which is what `input` defaults to. The fastest tremolo is about 14 strokes a second.
 _VALUES = {
     "violin": {"energy": (0.0, 1.0), "speed": (-1.0, 1.0), "rate": (0.0, 14.0)},
-    "piano": {f"angle.{joint}": (0.0, 180.0) for joint in ("neck", "elbow", "wrist")},
+    "piano": {"angle.neck": (-90.0, 90.0), "angle.elbow": (0.0, 180.0), "angle.wrist": (-90.0, 90.0)},
 }
 # Long enough for a tungsten lamp to come up, and for any receiver to see a button pressed.
 _MOMENT_S = 0.1

@@ -9,7 +9,7 @@ export function form(help, fields, action, start, close) {
     start().then((job) => (follow(job), close()), () => {});
   }
   const buttons = [el("button", { class: "primary" }, action), el("button", { type: "button", onclick: close }, "Cancel")];
-  return el("form", { onsubmit }, el("p", {}, help), el("div", { class: "row" }, fields, buttons));
+  return el("form", { onsubmit }, el("p", {}, help), el("div", { class: "row" }, fields, el("div", { class: "tools" }, buttons)));
 }
 
 export function calibrateForm(link, part, close) {
@@ -21,7 +21,7 @@ export function calibrateForm(link, part, close) {
 
 export function teachForm(link, part, close) {
   const [choices, seconds, hand] = [el("div", { class: "row" }), number(8, 2, 120, 1), el("input", { type: "checkbox" })];
-  const added = el("input", { type: "text", placeholder: "one name, or several with commas", maxlength: 1000, autocapitalize: "off" });
+  const added = el("input", { type: "text", placeholder: "names, with commas", maxlength: 1000, autocapitalize: "off" });
   const tick = (input, label) => el("label", { class: "tick" }, input, label);
 
   function offer() {

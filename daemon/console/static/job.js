@@ -2,8 +2,8 @@
 
 import { byId, el, setText, toast } from "./dom.js";
 
-const DOING = { teach: "Teaching", calibrate: "Calibrating", region: "Saving the region of" };
-const DONE = { teach: "Taught", calibrate: "Calibrated", region: "Saved the region of" };
+const DOING = { teach: "Teaching", calibrate: "Calibrating", region: "Saving the region of", undo: "Undoing the lesson of" };
+const DONE = { teach: "Taught", calibrate: "Calibrated", region: "Saved the region of", undo: "Undid the lesson of" };
 let ownJob = null;
 let sound = null;
 
@@ -27,8 +27,9 @@ export function mountJob(link) {
   const prompt = el("div", { class: "prompt" }, words, count, bar);
   const again = el("button", { onclick: () => link.ask("again") }, "Again");
   const stop = el("button", { onclick: () => link.ask("stop") }, "Stop");
+  const undo = el("button", { onclick: () => link.ask("undo", { part: link.latest("job").part }).then(follow, () => {}) }, "Undo");
   const close = el("button", { onclick: () => (section.hidden = true) }, "Close");
-  section.append(el("div", { class: "heading" }, title, el("div", { class: "tools" }, again, stop, close)), prompt, lines);
+  section.append(el("div", { class: "heading" }, title, el("div", { class: "tools" }, again, stop, undo, close)), prompt, lines);
 
   let before = null;
   link.on("job", (job) => {
@@ -42,6 +43,7 @@ export function mountJob(link) {
     section.dataset.state = job.state;
     setText(title, `${(job.state === "done" ? DONE : DOING)[job.kind]} ${job.part}${job.state === "failed" ? " did not finish" : ""}`);
     [again.hidden, stop.hidden, close.hidden, prompt.hidden] = [!running || job.kind !== "teach", !running, running, !running];
+    undo.hidden = job.kind !== "teach" || job.state !== "done";
     prompt.className = `prompt ${!job.prompt ? "" : job.prompt.play ? "play" : "ready"}`;
     setText(words, job.prompt?.text ?? "One moment…");
     setText(count, job.prompt ? String(Math.ceil(job.prompt.left_s)) : "");

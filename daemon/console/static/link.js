@@ -10,6 +10,13 @@ const ARRAYS = {
   int64: BigInt64Array, float32: Float32Array, float64: Float64Array, bool: Uint8Array,
 };
 
+let storage = null;
+try {
+  storage = localStorage;
+} catch {
+  // A browser that blocks it is asked for the token at each visit.
+}
+
 /** The format of streams/wire.py. */
 function* messages(buffer) {
   const lengths = new DataView(buffer);
@@ -64,7 +71,7 @@ export class Link {
   start() {
     const given = new URLSearchParams(location.hash.slice(1)).get("token");
     if (given) history.replaceState(null, "", location.pathname);
-    this.useToken(given ?? localStorage.getItem("token") ?? "");
+    this.useToken(given ?? storage?.getItem("token") ?? "");
     setInterval(() => {
       const silentMs = performance.now() - this.#heardMs;
       if (this.#socket && silentMs > GIVE_UP_MS) this.#drop();
@@ -75,7 +82,7 @@ export class Link {
   useToken(token) {
     // It goes into a header, where other characters would throw. A token has none of them.
     this.#token = token.trim().replace(/[^\w-]/g, "~");
-    localStorage.setItem("token", this.#token);
+    storage?.setItem("token", this.#token);
     if (!this.#socket) this.#connect();
   }
 

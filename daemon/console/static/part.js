@@ -8,7 +8,7 @@ import { Region } from "./region.js";
 const SENSOR_NAMES = { imu: "IMU", depth: "Depth", camera: "Camera", audio: "Sound" };
 const READINGS = {
   violin: [["energy", "energy", (x) => x.toFixed(2)], ["rate", "rate", (x) => `${x.toFixed(1)}/s`]],
-  piano: ["neck", "elbow", "wrist"].map((joint) => [joint, `angle/${joint}`, (x) => `${x.toFixed(0)}°`]),
+  piano: ["neck", "elbow", "wrist"].map((joint) => [joint, `angle/${joint}`, (x) => `${Math.round(x)}°`]),
 };
 
 export function mountParts(link) {
