@@ -1,0 +1,39 @@
+"""Outputs that do the work of a show's own, and reach nothing but this process."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..outputs.midi import MidiOutput, MidiTable
+from ..outputs.output import Output
+from ..show import OutputTable, Show
+
+LOOPBACK = "127.0.0.1"
+
+
+class _NoMidi(MidiOutput):
+    """Opens no port."""
+
+    def __init__(self) -> None:
+        pass
+
+    def put(self, packet: bytes) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+@contextmanager
+def stand_ins(show: Show) -> Iterator[dict[str, Output]]:
+    """Packets go to a port that is held here, so that no program can be listening on it."""
+    with socket.socket(type=socket.SOCK_DGRAM) as sink:
+        sink.bind((LOOPBACK, 0))
+        yield {name: _stand_in(name, table, sink.getsockname()[1]) for name, table in show.outputs.items()}
+
+
+def _stand_in(name: str, table: OutputTable, port: int) -> Output:
+    if isinstance(table, MidiTable):
+        return _NoMidi()
+    here = {"host": LOOPBACK, "port": port, "broadcast": False, "multicast_from": None}
+    return table.model_copy(update={key: here[key] for key in here.keys() & type(table).model_fields}).open(name)
