@@ -65,8 +65,8 @@ class Audience:
         self._follow(moment)
         if self.cues:
             self.cues.step(moment)
-        if self.display:
-            self.display.see(moment.item, moment.events)
+        if self.display:  # Bow changes that came all at once would be drawn on top of each other.
+            self.display.see(moment.item, [x for x in moment.events if not x.address.endswith(("/down", "/up"))])
 
     def arrive(self, markers: Sequence[Marker]) -> None:
         if self.cues:

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ...recognition.piano.classes import UNKNOWN
 from ...streams.samples import Event
-from ...streams.takes import Label
+from ...streams.takes import REST, Label
 
 # Two readings that announce the same change a few decisions apart do not differ.
 LEAST_DIFFERENCE_S = 0.25
 # Nor do two bow changes within two frames of each other.
 SAME_STROKE_S = 0.07
 BOW, NO_STROKE = "bow", "none"
-_UNKNOWN = ""
+_UNREAD = ""
 
 
 def is_notable(event: Event) -> bool:
@@ -46,7 +47,7 @@ class Lanes:
         for address, new in changes.items():
             old = self.changes.get(address, [])
             first, last = bisect_left(old, start_s, key=_time), bisect_right(old, end_s, key=_time)
-            after = (end_s, old[last - 1][1] if last else _UNKNOWN)
+            after = (end_s, old[last - 1][1] if last else _UNREAD)
             self.changes = self.changes | {address: [*old[:first], *new.items(), after, *old[last:]]}
         for part, new_strokes in strokes.items():
             old = self.strokes.get(part, [])
@@ -67,6 +68,14 @@ class Lanes:
             elif name:
                 spans.append(Label(from_s, to_s, name))
         return spans
+
+    def labels(self, part: str, start_s: float, end_s: float) -> list[Label]:
+        """The spans, named as a lesson would name them: a pianist's class is a posture and a technique."""
+        bowed, technique, posture, hand = (
+            self.spans(f"/{part}/{facet}", start_s, end_s) for facet in ("articulation", "technique", "posture", "hand")
+        )
+        both = [Label(a, b, y if x in (UNKNOWN, REST) else f"{x}_{y}") for a, b, x, y in _overlaps(posture, technique)]
+        return bowed or both or technique or hand
 
     def strokes_in(self, part: str, start_s: float, end_s: float) -> list[tuple[float, str]]:
         strokes = self.strokes.get(part, [])

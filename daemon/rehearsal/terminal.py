@@ -170,7 +170,7 @@ class Terminal:
     def _heard(self) -> Text:
         rehearsal, place_s = self._rehearsal, self._transport.place_s
         names = dict(self._transport.audience.playing.names)
-        heard = ", ".join(f"{address.split('/')[1]} {args[0]}" for address, args in names.items())
+        heard = ", ".join(f"{_subject(address)} {args[0]}" for address, args in names.items()) or "rest"
         line = Text.assemble((f"{rehearsal.playing}: ", "dim"), (heard, "bold"))
         if (survey := rehearsal.survey) and (rival := survey.lanes.get(rehearsal.rival)):
             line.append(f"    {rehearsal.rival}:", "dim")
@@ -181,3 +181,7 @@ class Terminal:
                     )
             line.append(f"  ({survey.share:.0%} compared)" * (survey.share < 1), "dim")
         return line
+
+
+def _subject(address: str) -> str:
+    return address[1:].removesuffix("/articulation").replace("/", " ")

@@ -1,7 +1,7 @@
 """The console of a replay, with its timeline. What the page may ask for is in `timeline_verbs`."""
 
-import math
 import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -19,6 +19,7 @@ from .choices import Options
 from .lesson import Lessons
 from .readings import Fresh
 from .rehearsal import Rehearsal
+from .survey import Survey
 from .timeline_verbs import TimelineVerbs, known_names
 
 
@@ -33,6 +34,7 @@ class TimelinePanel:
         reach: str,
     ) -> None:
         self.rehearsal, self._reach, self._closed = rehearsal, reach, threading.Event()
+        self._progress: tuple[object, float] = None, 0.0
         self._lessons = Lessons(sessions, (options.show or sessions[0]).parent / "models", models)
         table = (show and show.console) or ConsoleTable()
         table = table.model_copy(update={"port": options.port}) if options.port else table
@@ -77,6 +79,12 @@ class TimelinePanel:
                     told[topic] = data
                     self._console.publish(topic, data)
 
+    def _surveyed(self, survey: Survey | None) -> float:
+        """In percent. The page fetches its lanes whenever this changes, so it changes only once a second."""
+        if (key := (survey, int(time.monotonic()))) != self._progress[0]:
+            self._progress = key, 100 * survey.share if survey else 0.0
+        return self._progress[1]
+
     def _topics(self) -> dict[str, Any]:
         rehearsal, transport = self.rehearsal, self.rehearsal.transport
         session, passage, speaker, survey = rehearsal.session, transport.passage, rehearsal.speaker, rehearsal.survey
@@ -91,7 +99,7 @@ class TimelinePanel:
                 "version": rehearsal.marking.version,
                 "saved_in": corrections_path(session.path).name,
                 "can_undo": rehearsal.marking.can_undo,
-                "surveyed": math.floor(100 * survey.share) if survey else 0,
+                "surveyed": self._surveyed(survey),
                 "sound": speaker and {"name": speaker.track.name, "muted": speaker.muted},
                 "trouble": rehearsal.trouble,
                 "last": rehearsal.last,

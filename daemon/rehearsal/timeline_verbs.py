@@ -82,8 +82,8 @@ class TimelineVerbs:
         """Label this stretch as it was recognised."""
         rehearsal, (start_s, end_s) = self._editing(session), span
         lanes = rehearsal.survey.lanes.get(rehearsal.playing) if rehearsal.survey else None
-        found = (lanes.spans(f"/{part}/{facet}", start_s, end_s) for facet in FACETS) if lanes else ()
-        cut = [Label(max(x.start_s, start_s), min(x.end_s, end_s), x.name) for x in next(filter(None, found), [])]
+        found = lanes.labels(part, start_s, end_s) if lanes else []
+        cut = [Label(max(x.start_s, start_s), min(x.end_s, end_s), x.name) for x in found]
         if not (cut := [label for label in cut if label.start_s < label.end_s]):
             raise DownbowError("Nothing has been recognised there yet. Wait until the lane is filled in.")
         rehearsal.marking.label(part, cut)
@@ -103,9 +103,11 @@ class TimelineVerbs:
         shown = {name: surveyed[name] for name in (rehearsal.playing, rehearsal.rival) if name in surveyed}
         found, lanes = rehearsal.differences(start_s, end_s, bows=close), []
 
-        def add(kind: str, part: str, title: str, spans: Iterable[Label], strokes: Iterable[object] = ()) -> None:
+        def add(
+            kind: str, part: str, title: str, spans: Iterable[Label], strokes: Iterable[object] = (), facet: str = ""
+        ) -> None:
             visible = (span for span in spans if span.end_s >= start_s and span.start_s <= end_s)
-            lane = {"kind": kind, "part": part, "title": title, "strokes": list(strokes)}
+            lane = {"kind": kind, "part": part, "title": title, "facet": facet, "strokes": list(strokes)}
             lanes.append(lane | {"spans": _thinned(visible, pixel_s)})
 
         for part in filter(rehearsal.session.sensors, marking.labels):
@@ -113,9 +115,9 @@ class TimelineVerbs:
             facets = [x for x in FACETS if any(f"/{part}/{x}" in each.changes for each in shown.values())]
             for facet in facets or FACETS[:1]:
                 for name, each in shown.items():
-                    title = name if facet == FACETS[0] else f"{facet}, {name}"
                     strokes = each.strokes_in(part, start_s, end_s) if close else ()
-                    add("heard", part, title, each.spans(f"/{part}/{facet}", start_s, end_s), strokes)
+                    spans = each.spans(f"/{part}/{facet}", start_s, end_s)
+                    add("heard", part, name, spans, strokes, facet if facet != "articulation" else "")
             if len(shown) > 1:
                 own = [x for x in found if x.part == part]
                 spans = (Label(x.start_s, x.end_s, f"{x.first} ≠ {x.second}") for x in own if x.facet != BOW)

@@ -25,6 +25,7 @@ export class Lanes {
   #about = null;
   #head = null;
   #data = { lanes: [], markers: [] };
+  #colours = new Map();
   #fetching = false;
   #stale = false;
   #dragging = false;
@@ -88,7 +89,7 @@ export class Lanes {
 
   select(selection, marker = null) {
     [this.selection, this.marker] = [selection, marker];
-    this.#place(this.#marks.selection, selection?.span);
+    this.#showSelection();
     this.#onSelect();
   }
 
@@ -152,17 +153,17 @@ export class Lanes {
     const several = Object.keys(this.#about.parts).length > 1;
     this.#titles.replaceChildren(
       el("span", { class: "markers" }, "markers"),
-      ...lanes.map((lane) => el("span", { class: lane.kind, title: lane.title }, several && el("small", {}, lane.part), lane.title)),
+      ...lanes.map((lane) => el("span", { class: lane.kind, title: lane.title },
+        several || lane.facet ? el("small", {}, `${several ? lane.part : ""} ${lane.facet}`) : null, lane.title)),
     );
     this.#rows.replaceChildren(...lanes.map((lane) => this.#row(lane)));
-    this.#place(this.#marks.selection, this.selection?.span);
+    this.#showSelection();
     if (this.#head) this.follow(this.#head);
   }
 
   #row({ kind, part, spans, strokes }) {
-    const names = this.#about.parts[part] ?? [];
     const blocks = spans.map(([from_s, to_s, name]) => {
-      const colour = name === "rest" ? "rest" : `c${(names.includes(name) ? names.indexOf(name) : hash(name)) % COLOURS}`;
+      const colour = name === "rest" ? "rest" : kind !== "differ" && this.#colour(name);
       const wide = ((to_s - from_s) / this.#length_s) * this.#stage.clientWidth > 24;
       const block = el("b", { class: colour, title: `${name}, ${clock(from_s, 1)} to ${clock(to_s, 1)}` }, wide && name);
       block.selection = { part, span: [from_s, to_s], name: kind === "differ" ? "" : name };
@@ -175,6 +176,21 @@ export class Lanes {
     svg.setAttribute("preserveAspectRatio", "none");
     svg.append(path);
     return el("div", { class: `lane ${kind}`, "data-part": part }, blocks, svg);
+  }
+
+  /** In the order of first sight, so that those in use get the colours that are furthest apart. */
+  #colour(name) {
+    if (!this.#colours.has(name)) this.#colours.set(name, `c${this.#colours.size % COLOURS}`);
+    return this.#colours.get(name);
+  }
+
+  /** Across the lanes of its own part. */
+  #showSelection() {
+    const mark = this.#place(this.#marks.selection, this.selection?.span);
+    const parts = this.#data.lanes.map((lane) => lane.part);
+    const [first, last] = [parts.indexOf(this.selection?.part), parts.lastIndexOf(this.selection?.part)];
+    mark.style.top = `calc(${2 + first} * var(--row))`;
+    mark.style.height = `calc(${1 + last - first} * var(--row))`;
   }
 
   #place(node, span, [from_s, to_s] = this.view) {
@@ -210,5 +226,3 @@ function share(event, node) {
   const box = node.getBoundingClientRect();
   return Math.max(0, Math.min((event.clientX - box.left) / box.width, 1));
 }
-
-const hash = (name) => [...name].reduce((sum, character) => sum + character.codePointAt(0), 0);

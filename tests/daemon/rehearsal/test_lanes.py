@@ -12,6 +12,7 @@ from downbow.streams.samples import Event
 from downbow.streams.session import open_session
 from downbow.streams.session_codec import Header, PartInfo
 from downbow.streams.session_writer import write_session
+from downbow.streams.takes import Label
 
 ADDRESS = "/violin/articulation"
 
@@ -49,6 +50,12 @@ def test_differences_are_in_what_is_said_and_not_in_a_moments_timing():
         Difference(3, 3, "violin", "bow", "up", "none"),
         Difference(10, 14, "violin", "articulation", "b", "a"),
     ]
+
+
+def test_a_pianists_accepted_labels_are_the_models_own_classes():
+    names = [(0, "technique", "scale"), (0, "posture", "unknown"), (4, "posture", "strained")]
+    lanes = filled([Event(time_s, f"/piano/{facet}", (name, 1.0)) for time_s, facet, name in names])
+    assert lanes.labels("piano", 0, 50) == [Label(0, 4, "scale"), Label(4, 50, "strained_scale")]
 
 
 def test_reading_block_by_block_finds_what_one_pass_does(tmp_path):
