@@ -35,8 +35,8 @@ def for_recording(show: Show, part: str | None, performer: str, rig: bool) -> Sh
         and all(x.model == show.parts[name].model for name, x in parts.items())
     )
     cues = {} if whole else {"cues": [], "pedal": None}
-    outputs = show.outputs if rig else {}
-    return show.model_copy(update={"parts": parts, "outputs": outputs, "record": waiting, "console": None, **cues})
+    unheard = {} if rig else {"outputs": {}, "oscquery": None}
+    return show.model_copy(update={"parts": parts, "record": waiting, "console": None, **unheard, **cues})
 
 
 def record_take(

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from importlib.util import find_spec
 
 from ...drivers.osc_packets import listen
-from ...streams.errors import DownbowError
+from ...streams.errors import DownbowError, install_command
 from ...streams.samples import Event
 from ..midi_port import Direction, MidiDeviceTable, MidiPort
 from ..outputs.dmx import DmxTable
@@ -19,6 +20,8 @@ def check_ports(show: Show) -> Iterator[Finding]:
     for subject, table in {"control port": show.control, "console": show.console, "oscquery": show.oscquery}.items():
         if table:
             yield _free(subject, str(table.bind), table.port, "UDP" if table is show.control else "TCP")
+    if show.oscquery and show.oscquery.advertise and not find_spec("zeroconf"):
+        yield Finding("FAIL", "oscquery", f"`advertise` needs zeroconf. Run: {install_command('mdns')}")
     for name, table in show.outputs.items():
         subject = f"output {name}"
         yield _midi(subject, table, "MidiOut") if isinstance(table, MidiTable) else _output(show, table, subject)

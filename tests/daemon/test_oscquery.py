@@ -20,6 +20,7 @@ from downbow.daemon.lineup import load_lineup, make_core, sheet_for
 from downbow.daemon.oscquery.mdns import SERVICE
 from downbow.daemon.oscquery.server import MOST_LISTENERS, OscQuery
 from downbow.daemon.oscquery.space import Method, address_space
+from downbow.daemon.record import for_recording
 from downbow.daemon.show import load_show
 from downbow.simulator import demo_performances
 from downbow.simulator.piano import demo_performances as piano_performances
@@ -213,6 +214,11 @@ def test_a_busy_port_is_tried_again(duo, caplog):
         assert "Cannot listen" in caplog.text
         eventually(lambda: "listening" in caplog.text)
         assert "OSC_PORT" not in get(show.oscquery.port, "/?HOST_INFO")
+
+
+def test_a_take_that_is_recorded_without_rig_is_streamed_to_nobody(duo):
+    show = duo[0]
+    assert [for_recording(show, None, "", rig).oscquery for rig in (False, True)] == [None, show.oscquery]
 
 
 def test_a_name_that_mdns_cannot_carry_is_refused(tmp_path):
