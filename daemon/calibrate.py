@@ -1,6 +1,5 @@
 """Calibrates a part of a show or of a session, and keeps the result in the performer's file."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from ..streams.errors import DownbowError
 from ..streams.names import osc_name
 from ..streams.session import read_takes
 from ..streams.takes import Take
-from .live import open_part
+from .live import open_part, say_how_to_use
 from .show import PartTable, load_show
 
 
@@ -23,14 +22,12 @@ def calibrate_show(path: Path, part: str | None, performer: str, output: Path | 
     performer = performer or config.performer
     target, earlier = destination(config, name, path.parent, performer, output)
     with open_part(path, name) as live:
-        for sensor in sorted(config.sensors.keys() - live.sensors):
-            print(f"The {sensor} sensor is not delivering, so it is left out. `downbow check` says why.")
         take = perform_exercise(live.inputs, live.sensors, performer, wait_s, Console())
     finish(take, earlier, target)
     if config.calibration and config.calibration.resolve() == target.resolve():
         print("A running show picks it up when it is reloaded or restarted.")
     else:
-        _say_how_to_use(target, path.parent, f"[parts.{name}] in {path}")
+        say_how_to_use("calibration", target, path.parent, f"[parts.{name}] in {path}")
 
 
 def calibrate_session(path: Path, part: str | None, performer: str, output: Path | None) -> None:
@@ -43,7 +40,7 @@ def calibrate_session(path: Path, part: str | None, performer: str, output: Path
         finish(take, earlier, target)
     except DownbowError as error:
         raise DownbowError(f"{path}: {error}") from error
-    _say_how_to_use(target, None, "the part in your show file")
+    say_how_to_use("calibration", target, None, "the part in your show file")
 
 
 def _violin_among(instruments: dict[str, str], part: str | None, path: Path) -> str:
@@ -93,10 +90,3 @@ def finish(take: Take, earlier: Calibration, target: Path) -> None:
     for heading, finding in describe(calibration, take.sensors):
         print(f"{heading:<10} {finding}")
     print(f"Saved {target}." + (f" The one before it is now {previous.name}." if previous else ""))
-
-
-def _say_how_to_use(target: Path, folder: Path | None, where: str) -> None:
-    path = target.resolve()
-    if folder and path.is_relative_to(folder.resolve()):
-        path = path.relative_to(folder.resolve())
-    print(f"To use it, add this to {where}:\n  calibration = {json.dumps(path.as_posix(), ensure_ascii=False)}")

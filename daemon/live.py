@@ -1,11 +1,13 @@
 """One part's live samples, for commands that listen to a player without running the show."""
 
+import json
 from collections.abc import Hashable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..drivers import supervisor
 from ..drivers.inbox import Inbox
 from ..streams.errors import DownbowError
 from ..streams.samples import Input, Sensor, Tick
@@ -44,11 +46,25 @@ def open_part(show_path: Path, part: str | None = None) -> Iterator[LivePart]:
     show = load_show(show_path)
     name, clock, inbox = show.part_named(part), start_clock(), _Unhurried()
     with closing(Sensors(clock, inbox)) as sensors:
-        sensors.change(key for key in show.sensors() if key[0] == name)
-        while not ready(sensors, clock):
-            inbox.get(TICK_S)
+        supervisor.log.disabled = True  # What is wrong at the start is said once, below.
+        try:
+            sensors.change(key for key in show.sensors() if key[0] == name)
+            while not ready(sensors, clock):
+                inbox.get(TICK_S)
+        finally:
+            supervisor.log.disabled = False
         alive: frozenset[Sensor] = frozenset(sensor for _, sensor in require_alive(sensors))
+        if troubles := sensors.troubles():
+            print(f"Going on without a sensor. {troubles}")
         yield LivePart(name, show.parts[name], alive, _inputs(sensors, inbox, clock))
+
+
+def say_how_to_use(key: str, target: Path, folder: Path | None, where: str) -> None:
+    """`folder` is the show's."""
+    path = target.resolve()
+    if folder and path.is_relative_to(folder.resolve()):
+        path = path.relative_to(folder.resolve())
+    print(f"To use it, add this to {where}:\n  {key} = {json.dumps(path.as_posix(), ensure_ascii=False)}")
 
 
 def ready(sensors: Sensors, clock: Clock) -> bool:

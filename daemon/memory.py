@@ -16,6 +16,7 @@ from platformdirs import user_state_path
 
 from ..drivers.throttle import ThrottledLog
 from ..streams.atomic import atomic
+from ..streams.errors import DownbowError
 
 log = logging.getLogger(__name__)
 FORMAT = 1
@@ -31,16 +32,26 @@ class State:
 
 
 class Memory:
-    """Its thread starts at the first change, so a show that is never armed writes nothing."""
+    """Its thread starts at the first change, so a show that is never armed keeps no state."""
 
     def __init__(self, show: Path) -> None:
         # systemd names the one folder that the service may write in.
         folder = Path(os.environ.get("STATE_DIRECTORY", "").split(os.pathsep)[0] or user_state_path("downbow", False))
         self._path = folder / f"{hashlib.sha256(os.fsencode(show.resolve())).hexdigest()[:16]}.json"
+        self._show = show
         self._state: State | None = None
         self._lock: BinaryIO | None = None
         self._wake, self._closing = threading.Event(), False
         self._thread: threading.Thread | None = None
+
+    def require_alone(self) -> None:
+        """Two runs of one show would fight over its rig. Where no lock can be made, that cannot be told."""
+        try:
+            self._claim()
+        except BlockingIOError:
+            raise DownbowError(f"{self._show} is already running. Stop that run first, or reload it.") from None
+        except OSError:
+            pass
 
     def recall(self, within_s: float) -> State | None:
         try:
@@ -92,8 +103,10 @@ class Memory:
                 import fcntl
 
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
+        except OSError as error:
             lock.close()
+            if sys.platform == "win32":  # It calls a lock that is taken a lack of permission.
+                raise BlockingIOError from error
             raise
         self._lock = lock
 

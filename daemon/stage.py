@@ -160,7 +160,9 @@ def plan_for(show: Show) -> RecordingPlan:
 def run_show(path: Path, signals: Signals) -> None:
     """The daemon."""
     notifier, memory = Notifier(), Memory(path)
-    stage = Stage(load_show(path), memory, path)
+    show = load_show(path)
+    memory.require_alone()
+    stage = Stage(show, memory, path)
     reloader = None
     gc.freeze()  # What is loaded by now stays, and need not be searched while an event waits.
     gc.enable()

@@ -23,7 +23,7 @@ from ..streams.session import read_takes
 from ..streams.session_codec import Header, PartInfo
 from ..streams.session_writer import write_session
 from ..streams.takes import REST, Take
-from .live import LivePart, open_part
+from .live import LivePart, open_part, say_how_to_use
 from .show import PartTable, load_show
 
 GOOD_ENOUGH = 0.8  # below this share of its held-out windows, a class is asked for once more
@@ -64,13 +64,19 @@ def teach_show(
     ignore: bool,
     seconds: float,
     hand: bool = False,
-) -> Lesson:
+) -> None:
     show = load_show(path)
-    plan = plan_lesson(show.parts[show.part_named(part)], start, output, names, ignore, seconds, hand)
+    config = show.parts[name := show.part_named(part)]
+    plan = plan_lesson(config, start, output, names, ignore, seconds, hand)
     again = _listen_for_again()
     with open_part(path, part) as live:
         print('Press Enter for "again": the class being played, or the one just finished, is prompted afresh.')
-        return give_lesson(plan, live, Console(), again)
+        lesson = give_lesson(plan, live, Console(), again)
+    keep_lesson(lesson, output)
+    if config.model and config.model.resolve() == output.resolve():
+        print("A running show picks it up when it is reloaded or restarted.")
+    else:
+        say_how_to_use("model", output, path.parent, f"[parts.{name}] in {path}")
 
 
 def plan_lesson(

@@ -34,11 +34,10 @@ def teach(
 
     if [path.suffix.casefold() for path in sessions] == [".toml"]:
         names = [name for each in classes.split(",") if (name := label_name(each))]
-        lesson = teach_show(sessions[0], part, start, output, names, ignore, seconds, hand)
+        teach_show(sessions[0], part, start, output, names, ignore, seconds, hand)
     else:
         if classes or ignore:
             raise DownbowError("--classes and --ignore prompt a live player. In sessions, the labels say both.")
         check_destination(output)
         takes = options.takes_in(sessions, part)
-        lesson = teach_takes(takes, load_model(start, instrument_in(takes)), hand)
-    keep_lesson(lesson, output)
+        keep_lesson(teach_takes(takes, load_model(start, instrument_in(takes)), hand), output)

@@ -15,7 +15,6 @@ from cue_kit import ArtnetReceiver, SacnReceiver, Synth, cue, jack_server, most_
 from sensor_bench import eventually, unused_udp_port
 from stage_kit import DOWNBOW, Armband, Daemon, Receiver, detache, downbow, write_show
 
-from downbow.daemon.control import ControlPort
 from downbow.daemon.cues.log import CueLog
 from downbow.daemon.engine import Engine
 from downbow.daemon.lineup import load_lineup, sheet_for
@@ -115,6 +114,15 @@ def test_a_crash_keeps_scene_and_arming_and_a_clean_stop_does_not(tmp_path):
     assert rig.values("/go") == [1.0]
 
 
+def test_a_show_that_is_running_cannot_be_started_again(tmp_path):
+    with Receiver() as rig, Daemon(tmp_path, rig.port) as daemon:
+        rig.wait_for("/downbow/heartbeat")
+        environment = os.environ | {"STATE_DIRECTORY": str(tmp_path / "state")}
+        second = subprocess.run([*DOWNBOW, "run", daemon.show], env=environment, capture_output=True, timeout=120)
+        assert second.returncode == 1 and b"is already running" in second.stderr
+        assert rig.values("/violin/articulation") == ["rest"]
+
+
 @pytest.mark.parametrize("fault", [None, "long ago", "damaged", "still running"])
 def test_only_a_recent_crash_is_resumed(tmp_path, monkeypatch, fault):
     monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
@@ -135,10 +143,9 @@ def test_only_a_recent_crash_is_resumed(tmp_path, monkeypatch, fault):
 
 
 def test_another_computer_is_obeyed_only_if_it_is_allowed():
-    control = ControlPort(ControlTable(port=unused_udp_port(), allow=["192.0.2.0/28"]), time.monotonic, Inbox())
-    control.close()
+    control = ControlTable(allow=["192.0.2.0/28"])
     senders = ("127.0.0.1", "::1", "192.0.2.7", "::ffff:192.0.2.7", "192.0.2.99", "fe80::1%eth0")
-    assert list(map(control._allows, senders)) == [True, True, True, True, False, False]
+    assert list(map(control.allows, senders)) == [True, True, True, True, False, False]
 
 
 def test_replay_fires_the_same_cues_each_time_and_only_with_rig(tmp_path):
