@@ -3,6 +3,8 @@
 import { byId, el } from "./dom.js";
 
 const FINDABLE_FROM = 16;
+const STEPPED_FROM = 4;
+const LONG_NAME = 14;
 
 export function mountCues(link) {
   let show = { scenes: [], cues: [] };
@@ -20,7 +22,7 @@ export function mountCues(link) {
     cueButtons = show.cues.map(({ name, when, to }) =>
       el(
         "button",
-        { disabled: !show.can.includes("fire"), title: `${when}, to ${to}`, onclick: () => link.order("fire", name) },
+        { disabled: !show.can.includes("fire"), title: `${name}: ${when}, to ${to}`, onclick: () => link.order("fire", name) },
         el("b", {}, name),
         el("small", {}, when),
       ),
@@ -28,6 +30,8 @@ export function mountCues(link) {
     byId("scenes").replaceChildren(...sceneButtons);
     byId("scenes-box").hidden = !sceneButtons.length;
     byId("cues").replaceChildren(...(cueButtons.length ? cueButtons : [el("p", { class: "empty" }, "This show has no cues.")]));
+    byId("steps").hidden = sceneButtons.length < STEPPED_FROM || !show.can.includes("scene");
+    byId("cues").classList.toggle("wide", show.cues.some(({ name }) => name.length > LONG_NAME));
     byId("find").hidden = cueButtons.length < FINDABLE_FROM;
     document.body.classList.toggle("no-cues", !cueButtons.length && !sceneButtons.length);
     find();
@@ -38,11 +42,14 @@ export function mountCues(link) {
     show.cues.forEach(({ name, when }, index) => (cueButtons[index].hidden = !`${name} ${when}`.toLowerCase().includes(words)));
   }
   byId("find").oninput = find;
+  for (const way of ["previous", "next"]) byId(way).onclick = () => link.order("scene", way);
 
   link.on("state", (state) => {
     if (state.scene !== scene) {
       scene = state.scene;
       sceneButtons.forEach((button, index) => button.setAttribute("aria-pressed", show.scenes[index] === scene));
+      const current = sceneButtons[show.scenes.indexOf(scene)];
+      if (current) byId("scenes").scrollTop = current.offsetTop - current.offsetHeight / 3;
       show.cues.forEach(({ scenes }, index) => cueButtons[index].classList.toggle("elsewhere", scenes.length > 0 && !scenes.includes(scene)));
     }
     for (const index of lit.filter((each) => !state.lit.includes(each))) cueButtons[index]?.classList.remove("lit");
@@ -66,6 +73,6 @@ function logRow(timeS, cue, fired, why, times) {
     "li",
     { class: fired ? "fired" : "withheld" },
     el("time", {}, time),
-    el("span", {}, el("b", {}, cue), " ", el("i", {}, fired ? "fired" : "withheld"), ` ${why}`, times > 1 && el("small", {}, ` ×${times}`)),
+    el("span", {}, el("b", {}, cue), " ", el("i", {}, fired ? "fired" : "withheld"), `: ${why}`, times > 1 && el("small", {}, ` ×${times}`)),
   );
 }

@@ -18,7 +18,7 @@ TOKEN = "correct-horse-battery"
 MARKUP = "<img src=x onerror=alert(1)>"
 CUES = f"""
 [scenes]
-order = ["calm", "<i>storm"]
+order = ["calm", "<i>storm", "flood", "rainbow"]
 [[cues]]
 name = "{MARKUP}"
 on = "hand"
@@ -63,10 +63,12 @@ def test_an_operator_arms_fires_changes_scene_panics_and_teaches_a_gesture(tmp_p
             expect(page.locator("#arm")).to_have_text("Armed")
             cue.click()
             rig.wait_for("/thunder", 1.0)
-            expect(page.locator("#log li")).to_contain_text([f"{MARKUP} fired by hand", "withheld not armed"])
+            expect(page.locator("#log li")).to_contain_text([f"{MARKUP} fired: by hand", "withheld: not armed"])
             page.get_by_role("button", name="<i>storm").click()
             rig.wait_for("/downbow/state/scene", 2)
             rig.wait_for("/thunder", 0.0)
+            page.get_by_role("button", name="Next").click()
+            expect(page.locator("#scenes [aria-pressed=true]")).to_contain_text("flood")
             page.locator("#panic").dblclick()
             rig.wait_for("/work-lights")
             expect(page.locator("#panicking")).to_be_visible()
