@@ -35,6 +35,7 @@ _LANDMARKS = struct.Struct("<3d?")
 _POSE_VALUES = math.prod(POSE_SHAPE)
 _AUDIO = struct.Struct("<2d")
 _TICK = struct.Struct("<d")
+_to_json = json.JSONEncoder(check_circular=False, default=np.generic.item).encode
 
 Entry = Input | Event
 AnyEntry = TypeVar("AnyEntry", bound=Entry)
@@ -82,7 +83,7 @@ def counted_from(origin_s: float, entry: AnyEntry) -> AnyEntry:
 
 def event_json(event: Event) -> str:
     """One line of an events file."""
-    return json.dumps({"t": event.time_s, "address": event.address, "args": event.args}, default=np.generic.item)
+    return _to_json({"t": event.time_s, "address": event.address, "args": event.args})
 
 
 def encode(entry: Entry) -> tuple[str, bytes]:

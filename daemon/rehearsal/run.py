@@ -98,9 +98,14 @@ def _reach(tables: Mapping[str, OutputTable], options: Options) -> str:
 
 def _stop_cleanly_on_hangup() -> None:
     """A window that is closed must not leave a note or a light on."""
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_IGN)  # The shell sends a second one, which would cut the clearing up short.
+        raise KeyboardInterrupt
+
     main = threading.current_thread() is threading.main_thread()
     if main and hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
+        signal.signal(signal.SIGHUP, stop)
 
 
 def _give_sound(rehearsal: Rehearsal, choice: Choice, device: str, required: bool) -> None:

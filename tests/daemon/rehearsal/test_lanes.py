@@ -3,13 +3,14 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 from rehearsal_kit import write_concert
-from stage_kit import downbow
+from stage_kit import detache, downbow
 
 from downbow.daemon.rehearsal.lanes import Difference, Lanes, differences, is_notable
 from downbow.daemon.rehearsal.readings import AsSent
 from downbow.daemon.rehearsal.survey import Cursor
+from downbow.recognition.calibration import Calibration, Region, save_calibration
 from downbow.streams.samples import Event
-from downbow.streams.session import open_session
+from downbow.streams.session import open_session, write_take
 from downbow.streams.session_codec import Header, PartInfo
 from downbow.streams.session_writer import write_session
 from downbow.streams.takes import Label
@@ -76,3 +77,12 @@ def test_the_terminal_lists_where_a_model_departs_from_what_was_sent(tmp_path):
             writer.add(Event(entry.time_s, entry.address, ("flautando", 1.0)) if renamed else entry)
     told = downbow("replay", tmp_path / "b.mcap", "--against", "sent", "--from", "14")
     assert re.search(r"0:14.0 to 0:19.0 +violin articulation: legato against flautando", told)
+
+
+def test_another_shows_sensors_and_calibration_are_what_is_compared(tmp_path):
+    write_take(tmp_path / "a.mcap", detache().take(depth_shape=(106, 128)))
+    save_calibration(Calibration(region=Region(right=0.1, bottom=0.1)), tmp_path / "corner.json")
+    show = tmp_path / "other.toml"
+    show.write_text('[parts.violin]\ndepth = { driver = "kinect" }\ncalibration = "corner.json"\n')
+    told = downbow("replay", tmp_path / "a.mcap", "--against", show)
+    assert "detache against rest" in told and "violin bow: down against none" in told

@@ -76,6 +76,7 @@ def test_an_interrupted_loop_leaves_the_rig_at_rest(tmp_path, how):
     with Receiver() as rig, in_a_terminal(*loop, "--osc", f"127.0.0.1:{rig.port}") as (_, replay):
         rig.wait_for("/violin/is/legato", 1)
         replay.send_signal(how)
+        replay.wait(60)
         rig.wait_for("/downbow/replay", 0)
     assert (rig.values("/violin/is/legato")[-1], rig.values("/violin/articulation")[-1]) == (0, "rest")
 
