@@ -4,18 +4,20 @@ from enum import StrEnum
 
 import typer
 
-from . import flutter, onset, sight
+from . import flutter, onset, sight, strokes
 
 
 class Network(StrEnum):
     onset = "onset"
     flutter = "flutter"
     sight = "sight"
+    strokes = "strokes"
 
 
 def main(network: Network) -> None:
-    """Fit the judge of first strokes (onset), or the reader of quick strokes (flutter) or of depth (sight)."""
-    {Network.onset: onset.fit, Network.flutter: flutter.fit, Network.sight: sight.fit}[network]()
+    """Fit the armband's judge of first strokes (onset) or reader of quick ones (flutter), or depth's reader of the bow
+    (sight) and after it depth's judge of strokes (strokes)."""
+    {"onset": onset, "flutter": flutter, "sight": sight, "strokes": strokes}[network].fit()
 
 
 typer.run(main)

@@ -12,7 +12,7 @@ from .meters import SILENCE, Message, Meters
 from .motion import AT_REST, Motion
 from .perceptron import load_layers
 from .reader import BowReading
-from .sight import Sight
+from .sight import Sight, speed_history
 
 WEAKEST = 0.02  # a receiver may take a strength of 0 for a release
 
@@ -21,13 +21,14 @@ class BowFollower:
     """`playing` is the networks' verdict, which is only a hint here. Gyro bias has already been removed."""
 
     def __init__(self, calibration: Calibration) -> None:
-        for name in ("onset", "flutter"):
+        for name in ("onset", "flutter", "strokes"):
             load_layers(name)  # now, so that no sample waits for the disk
         self._calibration = calibration
         self._direction = Direction(calibration)
         self._meters = Meters()
         self._band: Band | None = None
         self._sight: Sight | None = None
+        self._speeds_mps = speed_history()
         self._depth_alive = False
         self._samples: deque[ImuSample] = deque(maxlen=32)
 
@@ -42,8 +43,12 @@ class BowFollower:
 
     def depth(self, bow: BowReading | None, time_s: float, playing: bool, imu_alive: bool) -> list[Message]:
         self._depth_alive = True
+        if bow:
+            self._speeds_mps.append(bow.speed_mps)
+        else:
+            self._speeds_mps = speed_history()
         if bow and not imu_alive:
-            self._sight = self._sight or Sight()
+            self._sight = self._sight or Sight(self._speeds_mps)
             return self._report(time_s, self._sight.push(bow, time_s, playing))
         self._sight = None
         if not imu_alive:

@@ -1,4 +1,4 @@
-"""The armband's two tiny networks: small enough to run in numpy, and fitted on the simulator."""
+"""The fast path's tiny networks: small enough to run in numpy, and fitted on the simulator."""
 
 from functools import cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Finds where strokes begin in a signed speed, from either sensor.
+"""Finds where strokes begin in the armband's signed speed.
 
 Flowing strokes pass through zero at full deceleration, so their reversal is announced as it happens, from the slope.
 Detached strokes slow down in the same way and then stop, so there the next stroke has to be seen to start.
@@ -10,8 +10,8 @@ from statistics import median
 
 from .smoothing import share
 
-SLOPE_SPAN_S = 0.03  # two steps at 50 Hz, one at 30
-SHORTEST_STROKE_S = 0.03  # the fastest tremolo, 17 strokes a second, can seem to turn in one depth frame
+SLOPE_SPAN_S = 0.03  # two steps at 50 Hz
+SHORTEST_STROKE_S = 0.03  # the fastest tremolo, 17 strokes a second, can seem to turn within two samples
 LEVEL_MEMORY_S = 2.5
 OVERDUE_MEMORY_S = 0.4
 ATTACK_S = 0.1  # about how long a stroke takes to reach its speed

@@ -1,9 +1,10 @@
+import pytest
 from bow_kit import changes, messages, phrase
 
 from downbow.models.fast_path.scoring import tally
 from downbow.recognition.bow.follower import BowFollower
 from downbow.recognition.calibration import Calibration
-from downbow.simulator import HALF_DEPTH_SHAPE, Passage, perform
+from downbow.simulator import HALF_DEPTH_SHAPE, Passage, Player, Room, perform
 
 
 def after(time_s, performance, sent):
@@ -43,6 +44,18 @@ def test_depth_takes_over_from_a_lost_armband_without_a_late_stroke():
 def test_a_player_who_waves_or_holds_the_bow_still_sends_nothing():
     for passage in (Passage("wave", 4, violin=False), Passage("bow_set", 4)):
         assert changes(perform([passage]).depth_frames()) == []
+
+
+def test_a_set_bow_in_a_noisy_picture_sends_nothing_even_if_the_networks_say_playing():
+    performance = perform([Passage("bow_set", 5)], Player.random(7017), Room.random(7017), 7017)
+    assert changes(performance.depth_frames(), playing_from_s=1.0) == []
+
+
+@pytest.mark.parametrize(("name", "strokes_per_s"), [("detache", 2.5), ("tremolo", 12.0)])
+def test_depth_gives_a_phrase_from_its_start_without_the_networks(name, strokes_per_s):
+    performance = phrase(name, strokes_per_s, seconds=4)
+    result = after(1.0, performance, changes(performance.depth_frames()))
+    assert result.right >= 0.9 * result.strokes and result.extra <= 1 and result.firsts_on_time == 1
 
 
 def test_an_empty_stage_gives_zeros():
