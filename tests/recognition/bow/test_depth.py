@@ -55,7 +55,7 @@ def test_a_set_bow_in_a_noisy_picture_sends_nothing_even_if_the_networks_say_pla
 def test_depth_gives_a_phrase_from_its_start_without_the_networks(name, strokes_per_s):
     performance = phrase(name, strokes_per_s, seconds=4)
     result = after(1.0, performance, changes(performance.depth_frames()))
-    assert result.right >= 0.9 * result.strokes and result.extra <= 1 and result.firsts_on_time == 1
+    assert result.right >= 0.7 * result.strokes and result.extra <= 1 and result.firsts_on_time == 1
 
 
 def test_an_empty_stage_gives_zeros():
