@@ -234,3 +234,14 @@ def test_it_waits_for_a_busy_port_starts_no_server_until_asked_and_replaces_one_
             client.wait("show")
     assert servers() == before
     socket.create_server(("127.0.0.1", port)).close()
+
+
+def test_an_engine_that_stands_still_is_told_from_one_that_runs():
+    port, now_s = unused_tcp_port(), [0.0]
+    with closing(Console(ConsoleTable(port=port), still, clock=lambda: now_s[0])) as console, Client(port) as client:
+        assert client.wait("state")["idle_s"] == 0
+        now_s[0] = 5.0
+        client.wait("state", lambda state: state["idle_s"] == 5)
+        console.see(ImuSample("violin", 4.9, 4.998, (0, 0, 1), (0, 0, 0)), [Event(4.9, "/violin/energy", (0.0,))])
+        client.wait("state", lambda state: state["idle_s"] == 0)
+        assert client.wait("latency")["p99_ms"] == pytest.approx(2)
