@@ -1,7 +1,8 @@
 """Compute per decision, beside the paper's networks and MiniRocket, all in one run.
 
 Ours is everything that the core does, bow changes and OSC events included, divided by its frames (30 a second) or
-its decisions (25). The others are timed on windows that are already prepared. The input is simulated.
+its decisions (25). The others are timed on windows that are already prepared, and so are ours in the row of
+the networks alone. The input is simulated.
 """
 
 import time
@@ -11,10 +12,13 @@ from aeon.classification.convolution_based import MiniRocketClassifier
 
 from downbow.models.backend import tf
 from downbow.models.bowing.paper import depth_cnn, statistics_lstm
+from downbow.recognition.bow.reader import ARM_PIXELS, CELLS, CHANGES
 from downbow.recognition.core import Core, Part
+from downbow.recognition.decision import DECISION_RATE_HZ
+from downbow.recognition.graphs import Graph, StreamedGraph
 from downbow.recognition.model import load_model
 from downbow.simulator import Player, Room, perform, random_programme
-from downbow.streams.samples import DepthFrame
+from downbow.streams.samples import DEPTH_RATE_HZ, DepthFrame
 
 SEED = 100_000
 
@@ -44,6 +48,29 @@ def ours(sensors, per_frame=False):
     return timed(play, sum(isinstance(item, DepthFrame) for item in inputs) if per_frame else len(decisions), 7)
 
 
+def our_networks():
+    """A second's work: the bow reader and the 3D-CNN on each frame, and the other networks and the classifiers."""
+    model, rng = load_model(None), np.random.default_rng(0)
+    reader, depth = Graph(model.sight), StreamedGraph(model.networks["depth"].graph)
+    shapes = (ARM_PIXELS, ARM_PIXELS), (ARM_PIXELS, ARM_PIXELS), (CELLS, CELLS, CHANGES), (1,)
+    arm, row = [1 + rng.random(shape, np.float32) for shape in shapes], rng.random(depth.input_shape, np.float32)
+    graphs = {name: Graph(network.graph) for name, network in model.networks.items() if name != "depth"}
+    windows = {name: rng.random(graph.input_shape, np.float32) for name, graph in graphs.items()}
+    depth.begin(row)
+
+    def second():
+        decided = 0
+        for frame in range(1, round(DEPTH_RATE_HZ) + 1):
+            reader.run(*arm)
+            embeddings = {"depth": depth.step(row)}
+            if frame * DECISION_RATE_HZ // DEPTH_RATE_HZ > decided:
+                decided += 1
+                embeddings |= {name: graph.run(windows[name])[0] for name, graph in graphs.items()}
+                sum(model.networks[name].head.logits(embedding) for name, embedding in embeddings.items())
+
+    return timed(second, DECISION_RATE_HZ, 30)
+
+
 def paper():
     nets = [depth_cnn(6), statistics_lstm(6), statistics_lstm(6)]
     inputs = [tf.random.uniform((1, *net.input_shape)) for net in nets]
@@ -59,14 +86,15 @@ def minirocket():
 
 def main():
     networks = paper()
-    print(f"{'ms':<44}{'clock':>10}{'CPU':>10}")
+    print(f"{'ms':<48}{'clock':>10}{'CPU':>10}")
     for name, mine, rival, theirs in (
         ("a 512×424 frame and its IMU", ours(("imu", "depth"), True), "paper's networks under tf.function", networks),
         ("the same for each decision", ours(("imu", "depth")), "paper's networks under tf.function", networks),
+        ("the networks alone for each decision", our_networks(), "paper's networks under tf.function", networks),
         ("IMU alone", ours(("imu",)), "MiniRocket on one window", minirocket()),
     ):
         for title, figures in ((f"Downbow, {name}", mine), (rival, theirs), ("  ratio", theirs / mine)):
-            print(f"{title:<44}{figures[0]:>10.2f}{figures[1]:>10.2f}")
+            print(f"{title:<48}{figures[0]:>10.2f}{figures[1]:>10.2f}")
 
 
 if __name__ == "__main__":

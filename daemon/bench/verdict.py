@@ -71,5 +71,5 @@ def in_words(timing: Timing) -> Iterator[str]:
         yield f"With recording, the show takes {timing.total_load:.0%} of one core."
     sensors = {each.sensor for each in timing.delays}
     left_out = [words for sensor, words in _LEFT_OUT.items() if sensor in sensors]
-    yield f"Not counted: {', '.join(['the delay of each sensor', *left_out])} and the network."
+    yield f"Not counted: {', '.join(['the delay of each sensor', *left_out])}, the console and the network."
     yield f"{_HEADLINES[verdict(timing)]} {advice(timing)}".rstrip()
