@@ -64,7 +64,7 @@ def in_words(timing: Timing) -> Iterator[str]:
         yield f"  {name:{width}}{times or '  nothing got through'}{lost}"
     times = headroom(timing)
     room = f"has room for about {times:.0f} times as much" if times >= 2 else "has little or no room for more"
-    yield f"The engine takes {timing.engine_load:.0%} of one core, so it {room}."
+    yield f"The engine takes {timing.engine_load:.0%} of one core. With a core to itself, it {room}."
     if timing.recording_failure:
         yield f"The trial recording, in the folder for temporary files, failed. {timing.recording_failure}"
     elif timing.recording:
