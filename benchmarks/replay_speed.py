@@ -33,4 +33,4 @@ with tempfile.TemporaryDirectory() as folder:
     print(f"A recording of {SECONDS} s, {path.stat().st_size / 1e6:.0f} MB. Medians of {RUNS} runs.")
     command = [*DOWNBOW, "replay", path, "--speed", "max", "--events", folder]
     report("replay --events, from start to exit", lambda: subprocess.run(command, check=True, capture_output=True))
-    report("reading alone", lambda: sum(1 for _ in open_session(path).inputs()))
+    report("reading alone, on one thread", lambda: sum(1 for _ in open_session(path).inputs()))

@@ -18,9 +18,10 @@ from typing import BinaryIO, cast
 import zstandard
 from mcap.exceptions import McapError
 
+from .ahead import ahead
 from .errors import DownbowError
 from .samples import SENSORS, Control, Event, Input, Sensor
-from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, split_topic
+from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, inflate_depth, split_topic
 from .session_container import MAGIC, Index, read_chunk, read_index, read_metadata
 from .session_corrections import read_corrections
 from .session_writer import OUTLINE, OUTLINE_PIECE, write_session
@@ -29,6 +30,8 @@ from .takes import Label, Take
 INPUT_KINDS = (*SENSORS, "ticks", "controls")
 _PROBABILITY = re.compile(rb'/probability/[^"]*", "args"')
 _NOTES = ("downbow.session", "downbow.label", "downbow.marker")
+# Messages read at a time: about a third of a second of depth and IMU.
+_AHEAD = 32
 _MEND = "Copy or import it again, or keep what is left with `downbow sessions repair`."
 log = logging.getLogger(__name__)
 
@@ -60,8 +63,12 @@ class Session:
         part: str | None = None,
         start_s: float | None = None,
         end_s: float | None = None,
+        read_ahead: bool = False,
     ) -> Iterator[Entry]:
-        """Messages of these kinds in the order written. Nothing else is decoded, and `start_s` is a seek."""
+        """Messages of these kinds in the order written. Nothing else is decoded, and `start_s` is a seek.
+
+        With `read_ahead`, another thread reads and inflates depth, for a caller that has work to do on each frame.
+        """
         decoders = {}
         for topic in self.index.topics.values():
             owner, kind = split_topic(topic)
@@ -70,13 +77,24 @@ class Session:
         # The index is rounded to nanoseconds.
         first_s, last_s = (start_s or 0.0) - 1e-9, math.inf if end_s is None else end_s + 1e-9
         chunks = self.index.chunks if decoders else []
-        for chunk in islice(chunks, bisect_left(chunks, first_s, key=lambda chunk: chunk[1]), None):
-            with self._reporting_damage(chunk):
-                for topic, time_s, data in self.raw_messages(chunk):
-                    if time_s > last_s:
-                        return
-                    if time_s >= first_s and topic in decoders:
-                        yield decoders[topic](data)
+        depths = {topic for topic in decoders if read_ahead and topic.endswith("/depth")}
+
+        def messages() -> Iterator[tuple[tuple[int, float], str, tuple[memoryview | bytes, ...]]]:
+            for chunk in islice(chunks, bisect_left(chunks, first_s, key=lambda chunk: chunk[1]), None):
+                with self._reporting_damage(chunk):
+                    for topic, time_s, data in self.raw_messages(chunk):
+                        if time_s > last_s:
+                            return
+                        if time_s >= first_s and topic in decoders:
+                            yield chunk, topic, (data, inflate_depth(data)) if topic in depths else (data,)
+
+        for chunk, topic, pieces in ahead(messages(), _AHEAD) if depths else messages():
+            try:
+                entry = decoders[topic](*pieces)
+            except Exception:  # Entering the context for every message would cost more than decoding most of them.
+                with self._reporting_damage(chunk):
+                    raise
+            yield entry
 
     @cached_property
     def outline(self) -> list[Control | Event]:

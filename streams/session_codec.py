@@ -134,9 +134,14 @@ def _encode_depth(frame: DepthFrame) -> bytes:
     return _DEPTH.pack(frame.time_s, frame.arrival_s, *depth.shape) + zstandard.compress(planes.data, 1)
 
 
-def _decode_depth(part: str, data: memoryview) -> DepthFrame:
+def inflate_depth(data: memoryview) -> bytes:
+    """Half of the work of decoding a frame, and one call that leaves the interpreter free."""
+    return inflate(data[_DEPTH.size :])
+
+
+def _decode_depth(part: str, data: memoryview, planes: bytes | None = None) -> DepthFrame:
     time_s, arrival_s, height, width = _DEPTH.unpack_from(data)
-    low, high = np.frombuffer(inflate(data[_DEPTH.size :]), np.uint8).reshape(2, height, width)
+    low, high = np.frombuffer(planes or inflate_depth(data), np.uint8).reshape(2, height, width)
     # Summing down the rows of all bands at once takes a tenth of the calls of row by row, and cumsum is slower still.
     bands = np.empty((-(-height // _BAND_ROWS), _BAND_ROWS, width), np.uint16)
     depth = bands.reshape(-1, width)[:height]

@@ -35,7 +35,7 @@ class Fresh:
         """From `WARM_S` before `start_s`. A sensor that the lineup lacks is left out."""
         from_s, core = max(start_s - WARM_S, 0.0), make_core(self.lineup)
         unused = {(name, each) for name, seat in self.lineup.items() for each in session.sensors(name) - seat.sensors}
-        inputs = cast(Iterator[Input], session.entries(INPUT_KINDS, start_s=from_s))
+        inputs = cast(Iterator[Input], session.entries(INPUT_KINDS, start_s=from_s, read_ahead=True))
         for item in chain(session.controls_on(from_s), inputs):
             if not (unused and isinstance(item, Sample) and (item.part, sensor_of(item)) in unused):
                 yield Moment(time_of(item), item, core.push(item), core.alive())
@@ -53,7 +53,7 @@ class AsSent:
         for address, event in said.items():
             yield Moment(from_s, None, announcement(from_s, address, event.args, before=REST), alive)
         kinds = ["events", *(INPUT_KINDS if self.with_samples else ["controls"])]
-        for entry in chain(session.controls_on(from_s), session.entries(kinds, start_s=from_s)):
+        for entry in chain(session.controls_on(from_s), session.entries(kinds, start_s=from_s, read_ahead=True)):
             if isinstance(entry, Event):
                 yield Moment(entry.time_s, None, [entry], alive)
             else:

@@ -118,6 +118,20 @@ def test_every_cut_or_flipped_byte_gives_a_message_or_the_right_samples(tmp_path
             assert "a.mcap" in str(error)
 
 
+@given(st.integers(0, 80), st.booleans())
+def test_reading_ahead_gives_the_same_frames_up_to_the_same_damage(tmp_path_factory, count, damaged):
+    path = tmp_path_factory.mktemp("ahead") / "a.mcap"
+    with write_session(path, Header({"violin": PartInfo()})) as writer:
+        for number in range(count):
+            writer.add(DepthFrame("violin", number, number, np.full((3, 2), number, np.uint16)))
+        if damaged:
+            writer.add_raw("/violin/depth", count, bytes(40))
+    frames = open_session(path).entries(read_ahead=True)
+    assert [next(frames).depth_mm[2, 1] for _ in range(count)] == list(range(count))
+    with pytest.raises(DownbowError if damaged else StopIteration):
+        next(frames)
+
+
 def test_foreign_files_are_named_as_such(tmp_path):
     (tmp_path / "text.mcap").write_text("t,ax,ay,az,gx,gy,gz")
     robot = Writer(str(tmp_path / "robot.mcap"))
