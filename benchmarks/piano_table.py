@@ -29,8 +29,8 @@ from downbow.simulator import piano
 from downbow.simulator.piano.script import FAULTS
 
 LATER_EPOCHS = 1500  # in the paper's second and third experiments
-# Epochs without a better validation score, after which training stops. The AV-TFN's SGD is far slower than the others.
-PATIENCE, SGD_PATIENCE = 10, 80
+# Epochs without a better validation score, after which training stops. Slow starters are given longer.
+PATIENCE, SLOW_PATIENCE, SGD_PATIENCE = 10, 30, 80
 
 
 def as_in_the_paper(number):
@@ -104,7 +104,8 @@ def run_rival(name, resolution):
     keras.utils.set_random_seed(0)
     net, optimizer, epochs = rival(name, inputs[0].shape[1:], len(CLASSES))
     epochs = epochs if resolution == BEST_RESOLUTION else LATER_EPOCHS
-    return run(f"{name} {resolution[0]}x{resolution[1]}", net, optimizer, inputs, epochs, PATIENCE)
+    patience = SLOW_PATIENCE if name == "AN" else PATIENCE
+    return run(f"{name} {resolution[0]}x{resolution[1]}", net, optimizer, inputs, epochs, patience)
 
 
 @cache
@@ -112,7 +113,7 @@ def run_av_tfn(resolution, share, scaled=False):
     """At the first experiment's settings it runs in full, as the paper's did."""
     inputs, name = [pictures(x, resolution, share) for x in SPLITS], f"AV-TFN {resolution[0]}x{resolution[1]}"
     name += " standardised" if scaled else f" {100 * share:.0f}:{100 - 100 * share:.0f}"
-    limits = (EPOCHS, 3 * PATIENCE if scaled else EPOCHS) if resolution == BEST_RESOLUTION else None
+    limits = (EPOCHS, SLOW_PATIENCE if scaled else EPOCHS) if resolution == BEST_RESOLUTION else None
     keras.utils.set_random_seed(0)
     net, inputs = av_tfn(resolution, len(CLASSES)), standardised(inputs, 0) if scaled else inputs
     return run(name, net, paper_sgd(), inputs, *(limits or (LATER_EPOCHS, SGD_PATIENCE)))
