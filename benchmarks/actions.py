@@ -2,7 +2,7 @@
 
 import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
-from real_data import ACTORS, by, imu_rows, real_takes, row, trained
+from real_data import ACTORS, SEEDS, by, imu_rows, real_takes, row, trained
 from scipy.special import softmax
 
 from downbow.models.evaluation import spans_of
@@ -24,24 +24,31 @@ def depth_grid(take):
     return grid + np.random.default_rng(0).normal(0, 1e-3, grid.shape)  # aeon refuses a channel that is constant
 
 
-def minirocket(training, testing):
+def minirocket(training, testing, seed):
     names, truth = (np.array([take.labels[0].name for take in takes]) for takes in (training, testing))
     chances = []
     for describe in (lambda take: stretched(imu_rows(take), 150), lambda take: stretched(depth_grid(take), 32)):
-        peer = MiniRocketClassifier(random_state=0).fit(np.array([describe(take) for take in training]), names)
+        peer = MiniRocketClassifier(random_state=seed).fit(np.array([describe(take) for take in training]), names)
         margins = peer.pipeline_.decision_function(np.array([describe(take) for take in testing]))
         chances.append(softmax(margins, axis=1))
-    return [float((peer.classes_[each.argmax(axis=1)] == truth).mean()) for each in (*chances, np.prod(chances, 0))]
+    right = [(peer.classes_[each.argmax(axis=1)] == truth).mean() for each in (*chances, np.prod(chances, 0))]
+    return dict(zip(("IMU", "depth", "fused"), right, strict=True))
+
+
+def ours(training, testing, seed):
+    model = load_model(trained("actions", training, seed, window_s=3.0, fixed_mount=True))
+    spans = [span for take in testing for span in spans_of(take, model)]
+    return {name: np.mean([x.predicted.get(name) == x.label.name for x in spans]) for name in spans[0].predicted}
 
 
 def main():
     training, testing = (by(real_takes("actions"), *people) for people in ACTORS)
-    model = load_model(trained("actions", training, window_s=3.0, fixed_mount=True))
-    spans = [span for take in testing for span in spans_of(take, model)]
-    for name in spans[0].predicted:
-        row(f"Downbow, {name}", float(np.mean([span.predicted.get(name) == span.label.name for span in spans])))
-    for name, score in zip(("IMU", "depth", "fused"), minirocket(training, testing), strict=True):
-        row(f"MiniRocket, {name}", score)
+    row("", "mean", *(f"seed {seed}" for seed in SEEDS))
+    for method, score in (("Downbow", ours), ("MiniRocket", minirocket)):
+        runs = [score(training, testing, seed) for seed in SEEDS]
+        for name in runs[0]:
+            scores = [float(run[name]) for run in runs]
+            row(f"{method}, {name}", float(np.mean(scores)), *scores)
 
 
 if __name__ == "__main__":

@@ -10,9 +10,10 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from real_data import ACTORS, VIOLINISTS, by, medley_accuracy, real_takes, row, turned
+from real_data import ACTORS, SEEDS, VIOLINISTS, by, medley_accuracy, real_takes, row, trained, turned
 
 from downbow.models.evaluation import verdicts_on
+from downbow.models.make_starter import SETTINGS, material
 from downbow.recognition.model import load_model
 from downbow.streams.samples import DepthFrame
 
@@ -43,6 +44,12 @@ def share_at_rest(takes, model):
     return float(np.mean([verdict.announced == "rest" for take in takes for verdict in verdicts_on(take, model)]))
 
 
+def other_seeds():
+    """The starter's IMU branches, trained again. The shipped model is the first seed."""
+    settings = {"effort": SETTINGS.effort, "rest_share": SETTINGS.rest_share}
+    return [load_model(trained("starter", material(["imu"]), seed, **settings)) for seed in SEEDS[1:]]
+
+
 def main():
     model = load_model(Path(sys.argv[1]) if sys.argv[1:] else None)
     bowing, actions = [t for t in real_takes("bowing") if t.labels[0].name in STROKES], real_takes("actions")
@@ -57,6 +64,15 @@ def main():
         takes = by(actions, *actors)
         views = ([only(take, "imu") for take in takes], takes, [only(take, "depth") for take in takes])
         row(", ".join(actors), *(share_at_rest(view, model) for view in views))
+    if not sys.argv[1:]:
+        models = [model, *other_seeds()]
+        row("IMU alone", "mean", *(f"seed {seed}" for seed in SEEDS))
+        for players in VIOLINISTS:
+            scores = [float(np.mean([medley_accuracy(by(bowing, p), x)[0] for p in players])) for x in models]
+            row(f"Medley, {', '.join(players)}", float(np.mean(scores)), *scores)
+        for actors in ACTORS:
+            scores = [share_at_rest([only(take, "imu") for take in by(actions, *actors)], x) for x in models]
+            row(f"At rest, {', '.join(actors)}", float(np.mean(scores)), *scores)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def main():
     for player in sys.argv[1:] or sum(VIOLINISTS, ()):
         own = by(takes, player)
         remainder = [replace(take, labels=(replace(take.labels[0], start_s=TAUGHT_S),)) for take in own]
-        base = trained(f"without-{player}", [take for take in takes if take.performer != player])
+        base = trained(f"live-without-{player}", [take for take in takes if take.performer != player])
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             for take in own:

@@ -10,7 +10,8 @@ from ..streams.samples import Floats
 from .tracks import IDLE, Ints, Track
 
 Rng = np.random.Generator
-CHANGES = 0.4  # the share of windows that begin in another stroke
+CHANGES = {"imu": 0.7, "depth": 0.4}  # the share of windows that begin in another stroke
+TEMPO_SPREAD = {"imu": 0.32, "depth": 0.23}  # in nepers: from 0.73 to 1.38 times, and from 0.8 to 1.26
 
 
 class Examples:
@@ -45,7 +46,7 @@ class Examples:
     def draw(self, count: int) -> tuple[Floats, Ints]:
         """(count, length, *row) windows, and the label of every row."""
         rows, labels = self._plain(count)
-        changing = int(count * CHANGES)
+        changing = int(count * CHANGES[self._track.sensor])
         before, labels_before = self._plain(changing)
         earlier = np.arange(self._length) < self._rng.integers(0, int(self._length * 0.87), (changing, 1))
         rows[:changing][earlier], labels[:changing][earlier] = before[earlier], labels_before[earlier]
@@ -59,32 +60,40 @@ class Examples:
         rng = self._rng
         classes = rng.choice(len(self._shares), count, p=self._shares)
         ends = self._rows[self._starts[classes] + rng.integers(0, self._counts[classes])]
-        tempo = np.exp(rng.uniform(-0.23, 0.23, (count, 1)) * self._variety)
+        tempo = np.exp(rng.uniform(-1, 1, (count, 1)) * TEMPO_SPREAD[self._track.sensor] * self._variety)
         rows, labels = self._track.read(ends, np.arange(self._length - 1, -1, -1) * tempo + rng.random((count, 1)))
         labels[:, -1] = classes
         if self._track.sensor == "imu":
-            # Takes with and without gravity are spliced, so each is brought to zero and then leant its own way.
-            lean_g = self._spread(0.02 if self._fixed_mount else 0.15, count, 1, 3)
+            # A quicker stroke may be as long as before, and so more forceful, or may use less bow.
+            rows *= (tempo ** (rng.random((count, 1)) * [2, 2, 2, 1, 1, 1]))[:, None]
+            # Takes with and without gravity are spliced, so each is brought to zero. Only some then lean their own
+            # way, or the networks would wait for that step to notice a change of stroke.
+            lean_g = self._spread(0.02 if self._fixed_mount else 0.15, count, 1, 3) * (rng.random((count, 1, 1)) < 0.3)
             rows[..., :3] += lean_g - rows[..., :3].mean(axis=1, keepdims=True)
             rows *= np.exp(self._spread(0.2, count, 1, 1))
         return rows, labels
 
     def _other_arm(self, rows: Floats, labels: Ints) -> Floats:
         rng, count = self._rng, len(rows)
+        # The arm moves to another string, and gravity with it.
+        shift = np.tanh(
+            (np.arange(self._length) - rng.uniform(0, self._length, (count, 1))) / rng.uniform(3, 30, (count, 1))
+        )
+        rows[::2, :, :3] += (self._spread(0.1, count, 1, 3) * shift[..., None])[::2]
         if not self._fixed_mount:
             # How the forearm twists says more about the player than the stroke, so it is often somebody else's.
             playing = np.flatnonzero((labels != self._rest).all(axis=1))
             lent = playing[rng.random(len(playing)) < 0.5 * self._variety]
             rows[lent, :, 3] = rows[rng.choice(playing, len(lent)), :, 3]
             rows[..., 3] *= np.exp(self._spread(0.6, count, 1))
-        # A loose band rings, and a tight one on a fleshy arm is damped.
+        # A loose band rings, a tight one on a fleshy arm is damped, and either makes an axis lead or lag a little.
         smooth = convolve1d(rows, np.array([1, 2, 3, 2, 1]) / 9, axis=1, mode="nearest")
-        rows = (smooth + (rows - smooth) * np.exp(self._spread(0.5, count, 1, 6))) * np.exp(
-            self._spread(0.2, count, 1, 6)
-        )
+        lag = np.gradient(rows, axis=1) * self._spread(0.4, count, 1, 6)
+        rows = smooth + (rows - smooth) * np.exp(self._spread(0.8, count, 1, 6)) + lag
+        rows *= np.exp(self._spread(0.2 if self._fixed_mount else 0.28, count, 1, 6))
         rows[..., 3:] += self._spread(1.5, count, 1, 3)  # gyro bias
 
-        mount = Rotation.from_rotvec(self._spread(0.15 if self._fixed_mount else 0.3, count, 3))
+        mount = Rotation.from_rotvec(self._spread(0.15 if self._fixed_mount else 0.42, count, 3))
         if not self._fixed_mount:
             angles = np.c_[rng.uniform(0, 360, count), 180 * rng.integers(0, 2, count)]
             mount = Rotation.from_euler("xy", angles, degrees=True) * mount  # any roll, and either way round

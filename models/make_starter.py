@@ -1,10 +1,12 @@
 """Trains the starter model, on the simulator alone: python -m downbow.models.make_starter FOLDER"""
 
 import sys
+from collections.abc import Collection
+from itertools import count, islice
 from pathlib import Path
 
 from ..recognition.model import check_destination, save_model
-from ..simulator import HALF_DEPTH_SHAPE, Player, Room, perform, random_programme
+from ..simulator import DEPTH_SHAPE, HALF_DEPTH_SHAPE, Passage, Player, Room, perform, random_programme
 from ..streams.samples import Sensor
 from ..streams.takes import Take
 from .progress import showing_progress
@@ -14,20 +16,34 @@ from .training import train
 # Variety comes from new players, so there are many, briefly. Benchmarks use seeds from 100,000 up.
 FILMED_PLAYERS, FILMED_S = 240, 24.0
 OTHER_PLAYERS, OTHER_S = 400, 36.0
-SETTINGS = Settings(effort=2.0, rest_share=0.3)
+# What a violinist does for minutes in a quiet hall, and is most easily taken for playing.
+WAITING: tuple[tuple[str, Sensor, int, float], ...] = (
+    ("bow_set", "depth", 60, 8.0),
+    ("fidget", "imu", 60, 40.0),
+)  # activity, sensor, players, seconds
+SETTINGS = Settings(effort=2.0, rest_share=0.35)
 
 
-def simulated_take(seed: int, seconds: float, sensors: tuple[Sensor, ...]) -> Take:
-    performance = perform(random_programme(seed, seconds), Player.random(seed, True), Room.random(seed), seed)
-    return performance.take(sensors=sensors, depth_shape=HALF_DEPTH_SHAPE)
+def material(sensors: Collection[Sensor] = ("imu", "depth")) -> list[Take]:
+    seeds = count()
+    plan = [(x, random_programme(x, FILMED_S), {"imu", "depth"}) for x in islice(seeds, FILMED_PLAYERS)]
+    plan += [(x, random_programme(x, OTHER_S), {"imu"}) for x in islice(seeds, OTHER_PLAYERS)]
+    for activity, sensor, players, seconds in WAITING:
+        plan += [(x, [Passage(activity, seconds)], {sensor}) for x in islice(seeds, players)]
+    return [
+        # Half-size frames are quicker to make, and the few takes of depth alone show a full-size frame's noise.
+        perform(script, Player.random(seed, True), Room.random(seed), seed).take(
+            kept, HALF_DEPTH_SHAPE if "imu" in has else DEPTH_SHAPE
+        )
+        for seed, script, has in plan
+        if (kept := [sensor for sensor in sensors if sensor in has])
+    ]
 
 
 def main(folder: Path) -> None:
     check_destination(folder)
-    takes = [simulated_take(seed, FILMED_S, ("imu", "depth")) for seed in range(FILMED_PLAYERS)]
-    takes += [simulated_take(FILMED_PLAYERS + seed, OTHER_S, ("imu",)) for seed in range(OTHER_PLAYERS)]
     with showing_progress() as report:
-        save_model(train(takes, SETTINGS, report), folder)
+        save_model(train(material(), SETTINGS, report), folder)
 
 
 if __name__ == "__main__":

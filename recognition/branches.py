@@ -14,6 +14,8 @@ from .model import Model, Network
 
 # The paper's 3D-CNN takes longer than a frame lasts, so it is asked only this often, in frames.
 PAPER_DEPTH_EVERY = 7
+# A window changes slowly, so while it moves and is familiar that is checked again only after this many opinions.
+TRUSTED_FOR = 4
 
 
 class Branches:
@@ -28,7 +30,7 @@ class Branches:
         self._length = window_rows(model.card.window_s, sensor)
         self._coarse = Ring(self._length, coarse(np.zeros(row_shape), sensor).shape)
         self._opinions: dict[BranchName, Opinion] = {}
-        self._unseen_rows = 0
+        self._unseen_rows = self._trusted = 0
         self._ask_every = 1
 
     def push(self, rows: list[Floats], begins: bool) -> None:
@@ -36,7 +38,7 @@ class Branches:
             before = before_start(rows[0], self._sensor)
             self._coarse.fill(coarse(before, self._sensor))
             self._begin(before)
-            self._unseen_rows = self._ask_every
+            self._unseen_rows, self._trusted = self._ask_every, 0
         for row in rows:
             self._coarse.push(coarse(row, self._sensor))
             self._add(row)
@@ -44,19 +46,21 @@ class Branches:
 
     def opinions(self) -> dict[BranchName, Opinion]:
         if self._unseen_rows >= self._ask_every:
-            self._unseen_rows = 0
-            still = self._is_still()
-            noise = self._sensor == "imu" and is_noise(self._coarse.window())
+            self._unseen_rows, self._trusted = 0, self._trusted - 1
+            trusted = self._trusted > 0
+            still = not trusted and self._is_still()
+            noise = not trusted and self._sensor == "imu" and is_noise(self._coarse.window())
             self._opinions = {}
             for name, embedding in self.embeddings().items():
                 head = self._networks[name].head
-                familiar = not noise and bool(head.strangeness(embedding) <= 1)
-                self._opinions[name] = Opinion(head.logits(embedding), still, familiar)
+                familiar = trusted or (not noise and bool(head.strangeness(embedding) <= 1))
+                self._opinions[name] = Opinion(head.logits(embedding), still, familiar, embedding)
+            if not trusted and not still and all(each.familiar for each in self._opinions.values()):
+                self._trusted = TRUSTED_FOR
         return self._opinions
 
-    def _is_still(self, since: int = 0) -> bool:
-        """Over the window, from that row of it on."""
-        return bool(movement(self._coarse.window()[since:], self._sensor) < self._card.still_below[self._sensor])
+    def _is_still(self) -> bool:
+        return bool(movement(self._coarse.window(), self._sensor) < self._card.still_below[self._sensor])
 
     def embeddings(self) -> dict[BranchName, Floats]:
         raise NotImplementedError
@@ -104,21 +108,12 @@ class StreamedDepth(Branches):
         super().__init__(model, "depth", DEPTH_ROW)
         self._graph = StreamedGraph(self._networks["depth"].graph)
         self._embedding: Floats = np.empty(0)
-        self._moving_rows = 0
 
     def _begin(self, row: Floats) -> None:
         self._graph.begin(row)
-        self._moving_rows = 0
 
     def _add(self, row: Floats) -> None:
         self._embedding = self._graph.step(row)
-        self._moving_rows -= 1
-
-    def _is_still(self, since: int = 0) -> bool:
-        # Movement in the window's newer half stays in the window for as many rows as the older half has.
-        if self._moving_rows <= 0 and not super()._is_still(self._length // 2):
-            self._moving_rows = self._length // 2
-        return self._moving_rows <= 0 and super()._is_still(since)
 
     def embeddings(self) -> dict[BranchName, Floats]:
         return {"depth": self._embedding}

@@ -1,7 +1,5 @@
 """Turns a stream of probabilities into announcements that do not flicker."""
 
-import numpy as np
-
 from ..streams.samples import Floats
 
 DECISION_RATE_HZ = 25.0
@@ -49,31 +47,36 @@ class Decider:
     def __init__(self, classes: int, wariness: Wariness | None = None) -> None:
         self._wariness = wariness
         self._rest = self.current = classes - 1
-        self._evidence_s = np.zeros(classes)
+        self._evidence_s = [0.0] * classes
         self._playing_s = 0.0
-        self._needed_s = np.append(np.full(classes - 1, TO_CHANGE_S), TO_STOP_S)
 
     @property
     def playing(self) -> bool:
         return self.current != self._rest
 
     def update(self, probabilities: Floats) -> None:
-        lead = probabilities - probabilities[self.current] - MARGIN
-        self._evidence_s = np.maximum(self._evidence_s + lead / DECISION_RATE_HZ, 0.0)
+        shares = probabilities.tolist()  # for so few, plain floats are several times quicker
+        bar = shares[self.current] + MARGIN
+        evidence_s = self._evidence_s = [
+            max(each + (share - bar) / DECISION_RATE_HZ, 0.0)
+            for each, share in zip(self._evidence_s, shares, strict=True)
+        ]
         further_s = self._wariness.update(self.playing, self._playing_s) if self._wariness else 0.0
         if self.playing:
-            ready = self._evidence_s >= self._needed_s
+            ready = [index for index, each in enumerate(evidence_s[:-1]) if each >= TO_CHANGE_S]
+            ready += [self._rest] * (evidence_s[-1] >= TO_STOP_S)
         else:
             # That somebody plays may be certain while what they play is not, so it has a sum of its own.
-            lead_on_rest = 1.0 - 2.0 * float(probabilities[self._rest]) - MARGIN
+            lead_on_rest = 1.0 - 2.0 * shares[self._rest] - MARGIN
             self._playing_s = max(self._playing_s + lead_on_rest / DECISION_RATE_HZ, 0.0)
-            ready = (self._evidence_s > 0) & (self._playing_s >= TO_START_S + further_s)
-        if ready.any():
-            self._become(int(np.argmax(np.where(ready, probabilities, -1.0))))
+            sure = self._playing_s >= TO_START_S + further_s
+            ready = [index for index, each in enumerate(evidence_s) if sure and each > 0]
+        if ready:
+            self._become(max(ready, key=shares.__getitem__))
 
     def stop(self) -> None:
         self._become(self._rest)
 
     def _become(self, index: int) -> None:
         self.current, self._playing_s = index, 0.0
-        self._evidence_s[:] = 0.0
+        self._evidence_s = [0.0] * len(self._evidence_s)

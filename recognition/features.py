@@ -38,9 +38,9 @@ def _traces(motion: Floats, fixed_mount: bool) -> Floats:
     axes = (motion / TYPICAL).reshape(*motion.shape[:-1], 2, 3)
     across = axes[..., 1] + 1j * axes[..., 2]
     if not fixed_mount:
-        # Turn the band, on paper, until the main rotation is about y. However it is worn, the result is the same.
+        # Turn the band, on paper, until the latest rotation is about y. However it is worn, the result is the same.
         gyro = across[..., 1:]
-        turn = np.exp(-0.5j * np.angle((gyro * gyro).sum(axis=-2, keepdims=True)))
+        turn = np.exp(-0.5j * np.angle(_recency(motion.shape[-2]) @ (gyro * gyro)))
         main = (gyro * turn).real
         across = across * np.where((main * main * main).sum(axis=-2, keepdims=True) < 0, -turn, turn)
     traces = np.zeros((*across.shape, 8), np.float32)
@@ -97,6 +97,11 @@ def is_noise(gyro_dps: Floats) -> bool:
 def _pooled(pictures: Floats, size: int) -> Floats:
     averager = _averager(pictures.shape[-1], size)
     return averager @ pictures @ averager.T
+
+
+@cache
+def _recency(length: int) -> Floats:
+    return np.linspace(0, 1, length, dtype=np.float32)[None] ** 2
 
 
 @cache

@@ -1,7 +1,7 @@
 """Combines the branches' opinions: the paper's weighted product, over those that have one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,6 +15,7 @@ class Opinion:
     """One per class, `rest` last."""
     still: bool
     familiar: bool
+    embedding: Floats = field(default_factory=lambda: np.empty(0))
 
 
 def softmax(logits: Floats) -> Floats:

@@ -15,6 +15,7 @@ from .decision import DECISION_RATE_HZ, Decider, Wariness
 from .feeds import DepthFeed, ImuFeed
 from .fusion import Opinion, fuse, only_rest
 from .model import Model
+from .recall import recall_for
 
 # A bow change seen in an older sample than this would land off the beat. A Kinect's frames are always about 70 ms old.
 LATE_S: dict[Sensor, float] = {"imu": 0.15, "depth": 0.25}
@@ -29,6 +30,7 @@ class Violinist:
         self._branches: dict[Sensor, Branches] = {sensor: branches_for(model, sensor) for sensor in model.card.sensors}
         self._bow = BowFollower(calibration)
         self._decider = Decider(len(model.card.classes), Wariness())
+        self._recall = recall_for(model)
         self._liveness: dict[Sensor, Liveness] = defaultdict(Liveness)
         self._fed_s: dict[Sensor, float] = defaultdict(lambda: -math.inf)
         self.alive: dict[Sensor, bool] = {"imu": False, "depth": False}
@@ -91,6 +93,8 @@ class Violinist:
             name: by_sensor[SENSOR_OF[name]][name] for name in self._card.branches if SENSOR_OF[name] in by_sensor
         }
         probabilities = fuse(self._card, opinions)
+        if self._recall:
+            probabilities = self._recall.sharpen(probabilities, opinions)
         if opinions:
             self._decider.update(probabilities)
         else:

@@ -1,7 +1,7 @@
 """A simulated violinist: depth and IMU from one motion, with the truth about it. See docs/simulator.md."""
 
 from .imu import Imu
-from .performance import HALF_DEPTH_SHAPE, Performance, perform
+from .performance import DEPTH_SHAPE, HALF_DEPTH_SHAPE, Performance, perform
 from .player import Band, Player
 from .programmes import DEMO_SCRIPT, demo_performances, random_programme
 from .room import Box, Room
@@ -11,6 +11,7 @@ from .strokes import BowChange
 __all__ = [
     "ARTICULATIONS",
     "DEMO_SCRIPT",
+    "DEPTH_SHAPE",
     "EVERYDAY",
     "HALF_DEPTH_SHAPE",
     "NON_PLAYING",

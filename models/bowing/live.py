@@ -5,10 +5,13 @@ from typing import Any
 from ..backend import keras, tf
 from .networks import Net, normalised
 
-STEP_ROWS = 4  # both front ends give one step for every four rows
+STEP_ROWS = 4
 
 
 class LiveNet(Net):
+    step_rows = STEP_ROWS
+    """The rows between two steps of the LSTM."""
+
     def __init__(self, front: list[Any], units: int, classes: int, steps: int) -> None:
         self.steps = steps
         self._lstm = keras.layers.LSTM(units, return_sequences=True, unroll=True)

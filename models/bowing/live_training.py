@@ -12,13 +12,13 @@ from ..examples import Examples
 from ..settings import Report, Settings
 from ..tracks import IDLE, Ints, Track
 from .depth import DepthNet
-from .live import STEP_ROWS, LiveNet
+from .live import LiveNet
 from .motion import MotionNet
 from .trainer import Trainer, descent
 
 FIRST_ROUND = 0.4  # of all steps
 # Windows in a batch, recorded rows per step, the fewest and most steps, peak learning rate, seconds per row of a batch.
-PLAN = {"imu": (64, 10, 600, 2500, 6e-3, 3e-6), "depth": (16, 20, 200, 1800, 4e-3, 1.2e-4)}
+PLAN = {"imu": (64, 12, 600, 5000, 6e-3, 3e-6), "depth": (16, 20, 200, 1800, 4e-3, 1.2e-4)}
 
 
 class LiveTrainer(Trainer):
@@ -36,8 +36,9 @@ class LiveTrainer(Trainer):
         self._steps = max(10, round(min(max(recorded / rows_per_step, fewest), most) * settings.effort))
         self.cost_s = self._steps * self._batch * self.length * row_s
         # Every step of the LSTM is scored against the label of its own moment, the later ones more.
-        count = next(iter(nets.values())).steps
-        self._scored = self.length - 1 - STEP_ROWS * np.arange(count)[::-1]
+        first = next(iter(nets.values()))
+        count = first.steps
+        self._scored = self.length - 1 - first.step_rows * np.arange(count)[::-1]
         emphasis = np.linspace(1.0, 0.2, count)[::-1] ** 2
         self._emphasis = (emphasis / emphasis.sum() / self._batch).astype(np.float32)
         self._optimizer = keras.optimizers.AdamW(self._peak_rate, weight_decay=0.05)
