@@ -104,7 +104,8 @@ def _read_myo_pair(path: Path) -> tuple[NDArray[np.int64], Array]:
 def _check_headings(table: Table, units: Units) -> None:
     for column, unit in zip(table.columns, table.units, strict=False):
         if column in _PLAIN[1:4] and "m" in unit and units.accel is None:
-            raise DownbowError(f"{table.path}: {column} is in {unit}. Convert it to g, or pass --accel-unit m/s2.")
+            option = "mg" if unit.endswith("g") else "m/s2"
+            raise DownbowError(f"{table.path}: {column} is in {unit}. Convert it to g, or pass --accel-unit {option}.")
         if column in _PLAIN[4:] and "rad" in unit and units.gyro is None:
             raise DownbowError(f"{table.path}: {column} is in {unit}. Convert it to °/s, or pass --gyro-unit rad/s.")
 

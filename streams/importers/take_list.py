@@ -116,7 +116,7 @@ def import_rows(
     """Write a session for every row, or none at all."""
     targets = [folder / f"{row.stem}.mcap" for row in rows]
     for target in filter(_irreplaceable, targets):
-        raise DownbowError(f"{target} was recorded or edited, and would be replaced. Move it, or import elsewhere.")
+        raise DownbowError(f"{target} is not an unedited import, and would be replaced. Move it, or import elsewhere.")
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     with tempfile.TemporaryDirectory(prefix=".importing-", dir=nearest) as scratch:
         names: dict[str, None] = {}
@@ -131,10 +131,11 @@ def import_rows(
 
 
 def _irreplaceable(path: Path) -> bool:
+    """What cannot be read may be a damaged concert, a newer Downbow's or another program's."""
     try:
         return open_session(path, salvage=True).header.origin != "imported"
     except DownbowError:
-        return False
+        return path.exists() and path.stat().st_size > 0
 
 
 def _import_row(row: Row, path: Path, units: Units, read_video: ReadVideo | None) -> list[Label]:

@@ -155,6 +155,25 @@ def test_importing_again_replaces_a_session_unless_it_was_edited(run_import, tmp
         run_import("performer,imu\nada,a.csv\n")
 
 
+def test_importing_replaces_a_truncated_import_but_no_file_that_it_cannot_tell_from_a_recording(run_import, tmp_path):
+    run_import("performer,imu\nada,a.csv\n")
+    session = tmp_path / "out/a.mcap"
+    whole = session.read_bytes()
+    for broken in (whole[:-100], b""):
+        session.write_bytes(broken)
+        assert run_import("performer,imu\nbo,a.csv\n")["a"].performer == "bo"
+    session.write_bytes(newer := whole.replace(b'"format": 1', b'"format": 2'))
+    with pytest.raises(DownbowError, match="would be replaced"):
+        run_import("performer,imu\nada,a.csv\n")
+    assert session.read_bytes() == newer
+
+
+@pytest.mark.parametrize(("heading", "option"), [("m/s²", "m/s2"), ("mg", "mg"), ("milli-g", "mg")])
+def test_a_unit_in_a_heading_is_answered_with_the_option_that_converts_it(run_import, heading, option):
+    with pytest.raises(DownbowError, match=f"--accel-unit {option}"):
+        run_import("performer,imu\nada,a.csv\n", a_csv=imu_text().replace("ax", f"ax ({heading})"))
+
+
 def test_an_audacity_track_gives_labels_and_markers(run_import, tmp_path):
     track = "1,000000\t2,500000\tup bow\n\\\t100\t200\n0,000000\t1,020000\tRest\n0,5\t0,5\tcough\n"
     take = run_import("performer,labels,imu\nada,l.txt,a.csv\n", l_txt=track)["a"]
