@@ -22,6 +22,7 @@ from ..drivers.registry import AudioConfig, CameraConfig, DepthConfig, ImuConfig
 from ..streams.errors import DownbowError
 from ..streams.names import check_part_name, clean_name
 from ..streams.samples import SENSORS, SENSORS_OF, Instrument, Sensor, instrument_of
+from ..streams.show_path import ShowPath
 from ..streams.text import read_text
 from .console.guard import address_of
 from .console.table import MAKE_TOKEN, ConsoleTable
@@ -33,7 +34,7 @@ from .outputs.midi import MidiTable
 from .outputs.osc import OscTable
 from .pedal import PedalTable
 from .show_errors import MOST_FAULTS, explain_faults
-from .tables import Port, ShowPath, Table
+from .tables import Port, Table
 
 FORMAT = 1
 _MAX_BYTES = 1 << 20

@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, SerializationInfo, ValidationInfo, field_serializer, field_validator, model_validator
+from pydantic import Field, SerializationInfo, field_serializer, model_validator
 
 from ..streams.errors import DownbowError, import_extra
 from ..streams.framing import Framing
+from ..streams.show_path import ShowPath
 from .driver import POLL_S, Driver, Found, Notice, Patience, Readings, Sight
 from .naming import choose
 
@@ -49,12 +49,7 @@ class Camera(Driver, Framing):
     fps: int = Field(30, ge=5, le=120)
     delay_s: float = Field(0.0, ge=0, le=0.3)
     """How old a picture is when it reaches this computer."""
-    bundles: Path | None = None
-
-    @field_validator("bundles")
-    @classmethod
-    def _beside_the_show_file(cls, path: Path | None, info: ValidationInfo) -> Path | None:
-        return path and (info.context or {}).get("folder", Path()) / path.expanduser()
+    bundles: ShowPath | None = None
 
     @model_validator(mode="after")
     def _is_one_camera(self) -> Self:

@@ -1,13 +1,11 @@
 """A session file, played in real time as if it were a sensor."""
 
 import time
-from pathlib import Path
 from typing import Literal, cast
-
-from pydantic import ValidationInfo, field_validator
 
 from ..streams.errors import DownbowError
 from ..streams.samples import SENSORS, AudioBlock, DepthFrame, ImuSample, Landmarks, Sample, Sensor
+from ..streams.show_path import ShowPath
 from .driver import POLL_S, Depth, Driver, Imu, Measurement, Notice, Readings, Sight, Sound
 
 # Between the end of the file and its next beginning: one sample's worth.
@@ -19,14 +17,9 @@ class SessionFile(Driver):
     slow_remedy = "That is how it was recorded."
 
     driver: Literal["session"] = "session"
-    path: Path
+    path: ShowPath
     part: str | None = None
     loop: bool = False
-
-    @field_validator("path")
-    @classmethod
-    def _beside_the_show_file(cls, path: Path, info: ValidationInfo) -> Path:
-        return (info.context or {}).get("folder", Path()) / path.expanduser()
 
     def silence_remedy(self) -> str:
         return f"{self.path} has a gap here or has ended; `loop = true` plays it over and over."

@@ -52,6 +52,12 @@ def test_paths_are_relative_to_the_show(tmp_path):
     assert (show.console.bind, show.console.port, show.warnings()) == ("127.0.0.1", 8765, [])
 
 
+@pytest.mark.parametrize(("path", "message"), [("~no-such-user/a.mcap", "no home folder"), (r"new\take", "escape")])
+def test_a_sensors_path_is_checked_like_any_other(tmp_path, path, message):
+    with pytest.raises(DownbowError, match=message):
+        load(tmp_path, SHOW.replace('driver = "kinect"', f'driver = "session", path = "{path}"'))
+
+
 def test_a_bare_show_listens_for_no_control_and_records_nothing(tmp_path):
     show = load(tmp_path, SHOW.split("[outputs")[0])
     assert (show.control, show.record.start, show.outputs) == (None, False, {})
