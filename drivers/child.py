@@ -1,14 +1,11 @@
 """A driver run in a process of its own, where a hang or a crash in native code can be ended and harms nothing else.
 
 Each line on the child's input opens the device once, and the end of that input stops the child, so it does not outlive
-a killed daemon. Each line on its output is a reading in JSON, followed by the bytes of any arrays in it. An
-empty line shows that the driver is waiting and not hung.
+a killed daemon. Each message on its output is a reading, or the text of a failure.
 """
 
-import dataclasses
 import faulthandler
 import importlib
-import json
 import os
 import subprocess
 import sys
@@ -16,8 +13,9 @@ import threading
 import time
 from collections import deque
 from contextlib import closing, suppress
-from typing import IO, TYPE_CHECKING, Any, get_args
+from typing import IO, TYPE_CHECKING
 
+from ..streams import wire
 from ..streams.errors import DownbowError
 from .driver import POLL_S, Depth, Driver, Measurement, Notice, Reading, Readings, Sight, explain
 from .inbox import Inbox
@@ -34,9 +32,8 @@ PIPE_BYTES = 1 << 19
 # Starting Python costs far more than looking for a device, but a library may remember having found none.
 LOOKS_PER_PROCESS = 30
 
-_KINDS: dict[str, Any] = {kind.__name__: kind for kind in get_args(Reading)}
 _TABLE = "DOWNBOW_DRIVER_TABLE"
-
+# Shows that the driver is waiting and not hung.
 _WAITING = Notice("")
 
 
@@ -73,7 +70,7 @@ class Child:
                 heard_s = heard_s if reading is None else time.monotonic()
                 if delivered and time.monotonic() - heard_s > self._driver.patience.hung_s:
                     raise DownbowError("Its driver hung, and is being restarted.")
-                yield None if reading is _WAITING else reading
+                yield None if reading == _WAITING else reading
         finally:
             if not reusable:
                 if delivered and time.monotonic() - heard_s > CLOSE_WITHIN_S:
@@ -119,9 +116,9 @@ def _receive(process: subprocess.Popen[bytes], received: Inbox) -> None:
     last_words: deque[tuple[float, bytes]] = deque(maxlen=1)
     listener = threading.Thread(target=_keep_last_line, args=(process.stderr, last_words), daemon=True)
     listener.start()
-    with process.stdout, suppress(ValueError):  # A dying child leaves half a message.
-        while True:
-            reading = _read(process.stdout)
+    with process.stdout:
+        while (reading := wire.read(process.stdout, Reading)) is not None:
+            reading = DownbowError(reading) if isinstance(reading, str) else reading
             received.put(reading, type(reading), limit=8 if isinstance(reading, Depth | Sight) else 256)
     code = process.wait()
     listener.join(POLL_S)
@@ -138,34 +135,8 @@ def _keep_last_line(pipe: IO[bytes], last: deque[tuple[float, bytes]]) -> None:
         last.extend((time.monotonic(), line) for line in iter(lambda: pipe.readline(300), b"") if line.strip())
 
 
-def _read(pipe: IO[bytes]) -> Reading | DownbowError:
-    if (line := pipe.readline()) == b"\n":
-        return _WAITING
-    kind, fields = json.loads(line)
-    if kind == "Failure":
-        return DownbowError(fields)
-    for name, value in fields.items():
-        if isinstance(value, dict):
-            import numpy as np
-
-            fields[name] = np.frombuffer(pipe.read(value["bytes"]), value["type"]).reshape(value["shape"])
-    return _KINDS[kind](**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})
-
-
-def _write(pipe: IO[bytes], reading: Reading | Exception) -> None:
-    message: tuple[str, Any]
-    if isinstance(reading, Exception):
-        message = "Failure", explain(reading)
-    else:
-        message = type(reading).__name__, {f.name: getattr(reading, f.name) for f in dataclasses.fields(reading)}
-    arrays = []
-
-    def describe(array: Any) -> dict[str, Any]:
-        arrays.append(array.tobytes())
-        return {"type": array.dtype.str, "shape": array.shape, "bytes": array.nbytes}
-
-    pipe.write(json.dumps(message, default=describe).encode() + b"\n")
-    pipe.writelines(arrays)
+def _write(pipe: IO[bytes], message: Reading | str) -> None:
+    pipe.write(wire.encode(message))
     pipe.flush()
 
 
@@ -202,10 +173,10 @@ def _serve(driver: Driver) -> None:
                             _write(pipe, reading)
                         elif time.monotonic() - waited_s >= POLL_S:
                             waited_s = time.monotonic()
-                            os.write(pipe.fileno(), b"\n")
+                            _write(pipe, _WAITING)
             except Exception as error:
                 with suppress(OSError):
-                    _write(pipe, error)
+                    _write(pipe, explain(error))
     # A library's own threads and finalisers could hold up an ordinary exit.
     os._exit(0)
 

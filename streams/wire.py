@@ -1,18 +1,15 @@
-"""Messages between processes, and to the console's page: JSON that may hold arrays and samples.
+"""Messages between processes, and to the console's page: JSON that may hold arrays and dataclasses.
 
-A message is two little-endian 32-bit lengths, its JSON, and the bytes of its arrays.
+A message is two little-endian 32-bit lengths, its JSON, and the bytes of its arrays. numpy is imported only for an
+array, so that an armband's child process stays small.
 """
 
 import json
 import struct
+from dataclasses import is_dataclass
 from typing import IO, Any, get_args
 
-import numpy as np
-
-from .samples import Input
-
 _LENGTHS = struct.Struct("<II")
-_KINDS: dict[str, Any] = {kind.__name__: kind for kind in get_args(Input)}
 # No name that a user gives can hold a NUL, so these cannot be mistaken for keys of theirs.
 _ARRAY, _KIND = "\0array", "\0kind"
 
@@ -21,22 +18,24 @@ def encode(message: Any) -> bytes:
     blobs: list[bytes] = []
 
     def describe(value: Any) -> Any:
+        if is_dataclass(value):
+            return {_KIND: type(value).__name__, "fields": [getattr(value, x) for x in value.__dataclass_fields__]}
+        import numpy as np
+
         if isinstance(value, np.ndarray):
             at = sum(map(len, blobs))
             blobs.append(np.ascontiguousarray(value).tobytes())  # Far quicker than tobytes on a strided view.
             return {_ARRAY: value.dtype.name, "shape": value.shape, "at": at, "bytes": value.nbytes}
         if isinstance(value, np.generic):
             return value.item()
-        if isinstance(value, Input):
-            return {_KIND: type(value).__name__, "fields": [getattr(value, name) for name in value.__match_args__]}
         raise TypeError(f"a {type(value).__name__} cannot be sent")
 
     text = json.dumps(message, default=describe, separators=(",", ":")).encode()
     return b"".join([_LENGTHS.pack(len(text), sum(map(len, blobs))), text, *blobs])
 
 
-def read(pipe: IO[bytes]) -> Any:
-    """The next message, or None once the other end has gone."""
+def read(pipe: IO[bytes], kinds: Any = None) -> Any:
+    """The next message, or None once the other end has gone. `kinds` is the union of the dataclasses in it."""
     if len(opening := pipe.read(_LENGTHS.size)) < _LENGTHS.size:
         return None
     lengths = _LENGTHS.unpack(opening)
@@ -46,11 +45,13 @@ def read(pipe: IO[bytes]) -> Any:
 
     def revive(table: dict[str, Any]) -> Any:
         if _ARRAY in table:
-            return np.frombuffer(memoryview(blob)[table["at"] :][: table["bytes"]], table[_ARRAY]).reshape(
-                table["shape"]
-            )
+            import numpy as np
+
+            data = memoryview(blob)[table["at"] :][: table["bytes"]]
+            return np.frombuffer(data, table[_ARRAY]).reshape(table["shape"])
         if _KIND in table:
-            return _KINDS[table[_KIND]](*(tuple(x) if isinstance(x, list) else x for x in table["fields"]))
+            (kind,) = (kind for kind in get_args(kinds) if kind.__name__ == table[_KIND])
+            return kind(*(tuple(x) if isinstance(x, list) else x for x in table["fields"]))
         return table
 
     return json.loads(text, object_hook=revive)

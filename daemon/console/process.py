@@ -10,6 +10,7 @@ from typing import Any
 
 from ...drivers.child import PIPE_BYTES
 from ...streams import wire
+from ...streams.samples import Input
 
 
 class _Pipes:
@@ -25,7 +26,7 @@ class _Pipes:
 
     def messages(self) -> Iterator[list[Any]]:
         with self._incoming:
-            while (message := wire.read(self._incoming)) is not None:
+            while (message := wire.read(self._incoming, Input)) is not None:
                 yield message
 
 
