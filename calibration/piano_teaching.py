@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..models.labels import classes_of, hold_out, labelled
+from ..models.labels import classes_of, hold_out, labelled, respelt
 from ..models.material import material_of
 from ..models.moments import spread
 from ..models.piano.corpus import Corpus, batches, read_corpus
@@ -25,7 +25,7 @@ from ..streams.errors import DownbowError
 from ..streams.samples import Floats
 from ..streams.takes import Take
 from .refit import refit
-from .teaching import Lesson, check_teachable, marks, respelt
+from .teaching import Lesson, check_teachable, marks
 
 WINDOWS_PER_CLASS, MOST_WINDOWS, MOST_TESTED = 160, 4000, 1500
 

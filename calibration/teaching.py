@@ -10,7 +10,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ..models.examples import Examples
 from ..models.fusion_weights import accuracies, fitted_weights, fused_logits
-from ..models.labels import classes_of, hold_out, labelled
+from ..models.labels import classes_of, hold_out, labelled, respelt
 from ..models.material import gather, material_of, still_below
 from ..models.moments import held_moments
 from ..models.tracks import Ints, Track
@@ -19,7 +19,6 @@ from ..recognition.features import imu_features
 from ..recognition.graphs import Graph, StreamedGraph
 from ..recognition.model import Model
 from ..streams.errors import DownbowError
-from ..streams.names import osc_name
 from ..streams.samples import Floats, Sensor
 from ..streams.takes import Take
 from .refit import refit
@@ -103,13 +102,6 @@ def teach(takes: Sequence[Take], base: Model) -> Lesson:
     }
     model = Model(card.model_copy(update=changes), {name: networks[name] for name in branches})
     return Lesson(model, *marks(*fused_logits(tuple(taught), validation, fusion), classes), notes)
-
-
-def respelt(take: Take, known: list[str]) -> Take:
-    """A label typed "Détaché" teaches the model's `detache`, and so keeps the rig's addresses."""
-    spelling = {osc_name(name.casefold()): name for name in known}
-    names = (spelling.get(osc_name(label.name.casefold()), label.name) for label in take.labels)
-    return replace(take, labels=tuple(replace(x, name=name) for x, name in zip(take.labels, names, strict=True)))
 
 
 def marks(logits: Floats, labels: Ints, classes: list[str]) -> tuple[dict[str, float], list[tuple[str, str, float]]]:

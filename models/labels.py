@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..streams.errors import DownbowError
-from ..streams.names import require_distinct
+from ..streams.names import osc_name, require_distinct
 from ..streams.takes import REST, Label, Take
 
 MAX_CLASSES = 500
@@ -27,6 +27,13 @@ def labelled(takes: Sequence[Take]) -> list[Take]:
     ]
 
 
+def respelt(take: Take, known: Sequence[str]) -> Take:
+    """A label typed "Détaché" is the model's `detache`, and so keeps the rig's addresses."""
+    spelling = {osc_name(name.casefold()): name for name in known}
+    names = (spelling.get(osc_name(label.name.casefold()), label.name) for label in take.labels)
+    return replace(take, labels=tuple(replace(x, name=name) for x, name in zip(take.labels, names, strict=True)))
+
+
 def classes_of(takes: Sequence[Take], known: Sequence[str] = ()) -> list[str]:
     """The `known` classes, then the labels' others in alphabetical order, then rest."""
     names = {label.name for take in takes for label in take.labels}
@@ -43,23 +50,29 @@ def hold_out(takes: Sequence[Take], seed: int) -> tuple[list[list[Label]], str]:
     """For each take, the spans to validate on; and the choice in words. Whole performers are best."""
     everyone = sorted({take.performer for take in takes})
     shuffled = [everyone[index] for index in np.random.default_rng(seed).permutation(len(everyone))]
-    names = {label.name for take in takes for label in take.labels}
+    everything = _learnable(takes)
     chosen: set[str] = set()
     for performer in shuffled if len(everyone) >= 3 else ():
         others = [take for take in takes if take.performer not in chosen | {performer}]
-        if len(chosen) < max(1, len(everyone) // 8) and {x.name for take in others for x in take.labels} == names:
+        if len(chosen) < max(1, len(everyone) // 8) and _learnable(others) == everything:
             chosen.add(performer)
     if chosen:
         held = [list(take.labels) if take.performer in chosen else [] for take in takes]
         return held, f"performer {', '.join(sorted(chosen))}" if len(chosen) < 5 else f"{len(chosen)} performers"
 
-    totals, seen = Counter(label.name for take in takes for label in take.labels), Counter()
+    totals, seen = Counter((take.sensors, label.name) for take in takes for label in take.labels), Counter()
     held = [[] for _ in takes]
     for spans, take in zip(held, takes, strict=True):
         for label in take.labels:
-            seen[label.name] += 1
-            if totals[label.name] < 4:
+            kind = take.sensors, label.name
+            seen[kind] += 1
+            if totals[kind] < 4:
                 spans.append(replace(label, start_s=label.end_s - (label.end_s - label.start_s) / 4))
-            elif seen[label.name] % 4 == 0:
+            elif seen[kind] % 4 == 0:
                 spans.append(label)
     return held, "a quarter of each class, from the same performers"
+
+
+def _learnable(takes: Sequence[Take]) -> set[tuple[str, str]]:
+    """Each sensor's networks need every class, so validation must leave them some of each."""
+    return {(sensor, label.name) for take in takes for sensor in take.sensors for label in take.labels}

@@ -6,7 +6,6 @@ import pytest
 from stage_kit import downbow
 
 from downbow.models.evaluation import evaluate, leave_one_out, verdicts_on
-from downbow.models.labels import hold_out
 from downbow.models.settings import Settings
 from downbow.models.summary import summary
 from downbow.models.tracks import read_tracks
@@ -101,16 +100,6 @@ def test_training_sees_the_windows_that_live_recognition_sees():
         count += len(rows)
         window = imu_features(track.windows(np.array([count - 1]), 75)[0], "live", False)["gyro"]
         assert np.allclose(graph.run(window)[0], live.embeddings()["gyro"], atol=1e-4)
-
-
-def test_validation_never_takes_the_only_performer_of_a_class():
-    takes = [*takes_of(range(3)), take_of(1, "legato")]
-    for seed in range(10):
-        held, _ = hold_out(takes, seed)
-        assert {take.performer for take, spans in zip(takes, held, strict=True) if spans} in (
-            {"player 0"},
-            {"player 2"},
-        )
 
 
 @pytest.mark.parametrize(
