@@ -1,5 +1,6 @@
 """Scores a model by running takes through the same core that drives the rig."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from ..recognition.piano.classes import split_classes
 from ..streams.errors import DownbowError
 from ..streams.takes import REST, Label, Take
 from .instruments import train
-from .labels import labelled
+from .labels import labelled, respelt
 from .medley import PIECE_S, medley
 from .piano.fitted import narrowed
 from .piano.settings import PianoSettings
@@ -24,7 +25,7 @@ from .settings import Report, Settings, portion, silent
 
 FUSED = "fused"
 DELAYS_S = tuple(round(0.1 * step, 1) for step in range(1, 30))
-# A medley is held in memory, so it is made of at most this much of each performer's material.
+# A medley is held in memory, so it is made of at most this much of its takes.
 MEDLEY_S = {False: 1800.0, True: 120.0}  # by whether there is depth
 
 
@@ -36,6 +37,8 @@ class Span:
     performer: str
     label: Label
     predicted: dict[str, str]
+    known: bool
+    """Whether the model has a class for the label."""
 
 
 @dataclass(frozen=True)
@@ -91,13 +94,14 @@ def spans_of(take: Take, model: Model) -> list[Span]:
             name: names[int(total[choices].argmax())] if total[choices].any() else REST
             for name, total in totals.items()
         }
-        spans.append(Span(take.name, take.performer, label, predicted))
+        spans.append(Span(take.name, take.performer, label, predicted, label.name in names))
     return spans
 
 
 def evaluate(takes: Sequence[Take], model: Model, report: Report = silent, hand: bool = False) -> Evaluation:
     """A pianist's take is scored on its hand shape if it has only a hand, if its labels are shapes, or with `hand`."""
-    takes, branches = labelled(takes), model.card.branches
+    spellings = [*(technique for _, technique in split_classes(model.card.classes)), *model.card.all_classes]
+    takes, branches = [respelt(take, spellings) for take in labelled(takes)], model.card.branches
     if model.card.instrument == "violin" or any(take.instrument == "violin" for take in takes):
         return _evaluate(takes, model, report)
     shapes, labels = {*model.card.classes_of("hand")}, {label.name for take in takes for label in take.labels}
@@ -117,17 +121,20 @@ def _evaluate(takes: Sequence[Take], model: Model, report: Report) -> Evaluation
     for number, take in enumerate(takes):
         report("Recognising", 0.8 * number / len(takes))
         spans += spans_of(take, model)
-    performers = sorted({take.performer for take in takes})
-    for number, performer in enumerate(performers):
-        report("Timing changes", 0.8 + 0.2 * number / len(performers))
-        after_change += _after_changes([take for take in takes if take.performer == performer], model)
+    # One medley goes through one core, so its takes must agree on who plays and how the sensors sit.
+    sittings = defaultdict(list)
+    for take in takes:
+        sittings[take.performer, take.sensors, parse_calibration(take.calibration, take.name)].append(take)
+    for number, sitting in enumerate(sittings.values()):
+        report("Timing changes", 0.8 + 0.2 * number / len(sittings))
+        after_change += _after_changes(sitting, model)
     known = {performer for material in model.card.material for performer in material.performers}
     simulated, facets = any(take.simulated for take in takes), "posture" in model.card.vocabularies
-    return Evaluation(spans, after_change, simulated, sorted(known & {*performers}), facets)
+    return Evaluation(spans, after_change, simulated, sorted(known & {take.performer for take in takes}), facets)
 
 
 def _after_changes(takes: list[Take], model: Model) -> list[list[bool]]:
-    left_s, chosen = MEDLEY_S[any("depth" in take.sensors for take in takes)], []
+    left_s, chosen = MEDLEY_S["depth" in takes[0].sensors], []
     for index in np.random.default_rng(0).permutation(len(takes)):
         labels = []
         for label in takes[index].labels:
@@ -146,7 +153,7 @@ def _after_changes(takes: list[Take], model: Model) -> list[list[bool]]:
     if model.card.instrument == "piano":  # Where only one of the two names a posture, the technique decides.
         right |= np.strings.endswith(said, "_" + names) & ~np.isin(names, model.card.classes)
         right |= np.strings.endswith(names, "_" + said) & ~np.isin(said, model.card.classes)
-    return right.T.tolist()
+    return right.T[names != np.append(REST, names[:-1])].tolist()  # A piece like the one before it is no change.
 
 
 def leave_one_out(takes: Sequence[Take], settings: Settings, report: Report = silent) -> Evaluation:

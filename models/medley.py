@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -20,7 +21,9 @@ def pieces_of(take: Take) -> list[tuple[str, list[Sample]]]:
         for number in range(int((label.end_s - label.start_s + 1e-6) // PIECE_S))
     )
     pieces: list[tuple[str, list[Sample]]] = [(name, []) for _, name in starts]
-    for item in take.inputs():
+    # Inputs come in order of arrival, a little after capture, and the rest of a concert need not be read.
+    last_s = max((start_s for start_s, _ in starts), default=0.0) + PIECE_S + 1.0
+    for item in takewhile(lambda item: item.time_s <= last_s, take.inputs()):
         index = bisect(starts, item.time_s + 1e-6, key=lambda start: start[0]) - 1
         if isinstance(item, Sample) and index >= 0 and item.time_s + 1e-6 < starts[index][0] + PIECE_S:
             pieces[index][1].append(_moved(item, -starts[index][0]))
@@ -28,7 +31,7 @@ def pieces_of(take: Take) -> list[tuple[str, list[Sample]]]:
 
 
 def medley(takes: Sequence[Take], seed: int = 0) -> Take:
-    """The takes should be one performer's. The pieces are held in memory."""
+    """The takes should share a performer, sensors and a calibration. The pieces are held in memory."""
     pieces = [piece for take in takes for piece in pieces_of(take)]
     order = [pieces[index] for index in np.random.default_rng(seed).permutation(len(pieces))]
     part = takes[0].part

@@ -44,6 +44,7 @@ def summary(evaluation: Evaluation) -> dict[str, Any]:
     return {
         "simulated": evaluation.simulated,
         "seen_performers": evaluation.seen_performers,
+        "unknown_labels": sorted({span.label.name for span in spans if not span.known}),
         "accuracy": _accuracy(spans),
         **({"facets": _by_facet(spans, classes)} if evaluation.facets else {}),
         "performers": {

@@ -64,5 +64,7 @@ def evaluate(
         Console().print(*tables(figures))
         if seen := figures["seen_performers"]:
             print(f"The model has learnt from {', '.join(seen)}, so expect less with a new player.")
+        if unknown := figures["unknown_labels"]:
+            print(f"The model has no class for {', '.join(unknown)}, so those takes count as wrong.")
     if picture:
         draw(figures, picture)
