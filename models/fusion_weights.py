@@ -24,9 +24,8 @@ def _shared(validation: Validation, group: tuple[BranchName, ...]) -> tuple[list
     for name in group[1:]:
         moments = np.intersect1d(moments, validation[name][0])
     found = [np.intersect1d(moments, validation[name][0], return_indices=True)[2] for name in group]
-    return [validation[name][1][rows] for name, rows in zip(group, found, strict=True)], validation[group[0]][2][
-        found[0]
-    ]
+    logits = [validation[name][1][rows] for name, rows in zip(group, found, strict=True)]
+    return logits, validation[group[0]][2][found[0]]
 
 
 def uniform_weights(branches: list[BranchName]) -> dict[str, list[float]]:

@@ -36,7 +36,8 @@ def gather(
     found: dict[Sensor, list[Track]] = defaultdict(list)
     varied = recipe == "live" and len({take.performer for take in takes}) >= VARIED_ENOUGH
     for number, take in enumerate(takes):
-        report("Reading sessions", 0.7 * number / len(takes))
+        # Reading is a moment's work for IMU and half of the job for hours of depth, so it has no share of the bar.
+        report(f"Reading sessions ({number + 1} of {len(takes)})", 0.0)
         for track in read_tracks(take, number, classes, recipe, held[number], [] if varied else turns(), sight):
             found[track.sensor].append(track)
     if not found:
@@ -50,7 +51,7 @@ def gather(
                 "class with the same sensors and the player in view, and check that its label lies within the take."
             )
         if idle:
-            report("Simulating rest", 0.85)
+            report("Simulating rest", 0.0)
             for take in idle_takes(sensor, idle):
                 tracks += read_tracks(take, IDLE, classes, "live", sight=sight)
     return {sensor: join(found.pop(sensor)) for sensor in sorted(found)}

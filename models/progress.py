@@ -22,7 +22,10 @@ def time_left(elapsed_s: float, done: float) -> str:
 
 @contextmanager
 def showing_progress() -> Iterator[Report]:
-    """A bar on a terminal, and a line now and then in a log. Both go to standard error."""
+    """A bar on a terminal, and a line now and then in a log. Both go to standard error.
+
+    Work whose share of the job cannot be told reports 0, with its own count in brackets, and sets no pace.
+    """
     console, started_s = Console(stderr=True), time.monotonic()
     logged = ("", started_s)
     columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TextColumn("{task.fields[left]}"))
@@ -30,12 +33,13 @@ def showing_progress() -> Iterator[Report]:
         task = progress.add_task("Starting", total=1.0, left="")
 
         def report(stage: str, done: float) -> None:
-            nonlocal logged
-            now_s = time.monotonic()
+            nonlocal logged, started_s
+            now_s, name = time.monotonic(), stage.partition(" (")[0]
+            started_s = started_s if done else now_s
             left = time_left(now_s - started_s, done)
             progress.update(task, description=escape(stage), completed=done, left=left)
-            if not console.is_terminal and (stage != logged[0] or now_s - logged[1] > LOG_EVERY_S):
-                logged = (stage, now_s)
+            if not console.is_terminal and (name != logged[0] or now_s - logged[1] > LOG_EVERY_S):
+                logged = (name, now_s)
                 console.out(f"{stage}: {done:.0%}, {left}", highlight=False)
 
         yield report

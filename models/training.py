@@ -24,12 +24,14 @@ from .moments import held_moments, spread
 from .settings import Report, Settings, portion, silent
 
 NEVER = -30.0  # the logit of a class that a network has no output for
-READING, EXPORTING = 0.08, 0.04  # their shares of the progress bar
+EXPORTING = 0.04  # its share of the progress bar
 
 
 def train(takes: Sequence[Take], settings: Settings, report: Report = silent) -> Model:
     """Classes come from the labels, and branches from the streams that are present."""
     takes, live = labelled(takes), settings.recipe == "live"
+    if settings.start_from and (recipe := settings.start_from.card.recipe) != settings.recipe:
+        raise DownbowError(f"The model to start from is of the {recipe} recipe. Use the same --recipe.")
     classes = classes_of(takes)
     held, held_out = hold_out(takes, settings.seed)
     rng = np.random.default_rng(settings.seed)
@@ -40,7 +42,7 @@ def train(takes: Sequence[Take], settings: Settings, report: Report = silent) ->
         return [rotation((rng.uniform(-8, 8), side * rng.uniform(5, 20), rng.uniform(-4, 4))) for side in (-1, 1)]
 
     idle = min(settings.effort, 1.0) if live else 0.0
-    tracks = gather(takes, classes, settings.recipe, held, turns, idle, portion(report, 0, READING))
+    tracks = gather(takes, classes, settings.recipe, held, turns, idle, report)
     keras.utils.set_random_seed(settings.seed)
     trainers = [(LiveTrainer if live else PaperTrainer)(track, len(classes), settings) for track in tracks.values()]
     if settings.start_from:
@@ -51,9 +53,9 @@ def train(takes: Sequence[Take], settings: Settings, report: Report = silent) ->
     # Validate about as often in every sensor's track as the dearest network allows, so that their moments coincide.
     held_s = sum(span.end_s - span.start_s for spans in held for span in spans)
     every_s = max(0.1, held_s / min(trainer.described for trainer in trainers))
-    start, first = READING, FIRST_ROUND if live else 1.0
+    start, first = 0.0, FIRST_ROUND if live else 1.0
     for trainer in trainers:
-        size = (1 - READING - EXPORTING) * trainer.cost_s / sum(each.cost_s for each in trainers)
+        size = (1 - EXPORTING) * trainer.cost_s / sum(each.cost_s for each in trainers)
         trainer.fit(portion(report, start, size * first))
         validation = {**validation, **_validate(trainer, len(classes), every_s)}
         trainer.finish(portion(report, start + size * first, size * (1 - first)))
@@ -82,8 +84,6 @@ def train(takes: Sequence[Take], settings: Settings, report: Report = silent) ->
 
 
 def _inherit(trainers: Sequence[Trainer], model: Model, classes: list[str]) -> None:
-    if model.card.recipe != trainers[0].settings.recipe:
-        raise DownbowError(f"The model to start from is of the {model.card.recipe} recipe. Use the same --recipe.")
     model.require([trainer.track.sensor for trainer in trainers], "The sessions")
     # Teaching refits the heads alone, so after it the stored classifier may be for other classes.
     same = model.card.classes == classes and model.card.recipe == "live" and model.card.material[-1].kind == "trained"
