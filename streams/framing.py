@@ -3,7 +3,7 @@
 import re
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from .errors import DownbowError
 
@@ -51,7 +51,7 @@ def parse_region(text: str, where: str) -> Region:
     try:
         left, top, right, bottom = (float(cell.replace(",", ".")) for cell in cells)
         return Region(left=left, top=top, right=right, bottom=bottom)
-    except (ValueError, ValidationError):
+    except ValueError:
         raise DownbowError(
             f"{where}: {text[:60]!r} is not a region. Give its left, top, right and bottom as fractions of the picture "
             "from 0 to 1, as in 0.2 0 0.6 1."

@@ -23,7 +23,7 @@ def init(
     violin: Annotated[bool, typer.Option(help="--no-violin is for a pianist alone.")] = True,
 ) -> None:
     """Write a commented show file to start from."""
-    path = path / "show.toml" if path.is_dir() else path
+    path = path / "show.toml" if path.is_dir() or not path.suffix else path
     if path.exists():
         raise DownbowError(f"{path} is there already. Name another file, or remove it.")
     lines = TEMPLATE.read_text(encoding="utf-8").splitlines(keepends=True)

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, model_validator
 from pythonosc.parsing.osc_types import write_float, write_int, write_string
 
 from ...streams.errors import DownbowError
@@ -64,7 +64,7 @@ def parse_destination(text: str) -> OscTable:
     host, _, port = text.strip().rpartition(":")
     try:
         table = OscTable(host=host.strip("[]") or "127.0.0.1", port=int(port))
-    except (ValueError, ValidationError):
+    except ValueError:
         raise DownbowError(f"--osc takes HOST:PORT, as in 127.0.0.1:9000, and not {text!r}.") from None
     table.look_up()
     return table

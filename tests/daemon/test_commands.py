@@ -138,6 +138,11 @@ def test_init_writes_a_show_that_loads_and_never_replaces_one(tmp_path, imu):
     assert load_show(tmp_path / "show.toml").outputs["main"].release_s == 0.1
 
 
+def test_init_makes_the_folder_that_it_is_given(tmp_path):
+    downbow("init", tmp_path / "concert")
+    assert list(load_show(tmp_path / "concert/show.toml").parts) == ["violin"]
+
+
 def test_the_example_shows_load():
     shows = [load_show(path) for path in (ROOT / "examples").glob("*.toml")]
     assert shows and all(show.warnings() == [] for show in shows)
