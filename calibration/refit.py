@@ -33,6 +33,9 @@ def refit(head: Head, moved_to: Ints, classes: int, embeddings: Floats, labels: 
     mean, spread = examples.mean(axis=0), examples.std(axis=0) + 0.05
     standard = np.c_[(examples - mean) / spread, np.ones(len(examples), np.float32)]
     wanted = np.eye(classes, dtype=np.float32)[labels] * (1 - SMOOTHING) + SMOOTHING / classes
+    # The old examples are asked for the old answers, not their labels, so a lesson leaves alone what it is not about.
+    wanted[len(embeddings) :] = 0.0
+    wanted[len(embeddings) :, moved_to] = softmax(head.logits(head.examples))
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         change = flat.reshape(-1, classes).astype(np.float32)

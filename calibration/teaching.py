@@ -86,7 +86,10 @@ def teach(takes: Sequence[Take], base: Model) -> Lesson:
             for sensor in sorted(card.sensors - tracks.keys())
         ]
     branches: list[BranchName] = [name for name in card.branches if name in networks]
-    fusion = {key(group): card.fusion[key(group)] for group in groups(branches)} | fitted_weights(taught, validation)
+    fusion = {key(group): card.fusion[key(group)] for group in groups(branches)}
+    # How far to trust each branch cannot be told from a lesson in a few of the classes.
+    if 2 * len({label.name for take in takes for label in take.labels}) > len(classes):
+        fusion |= fitted_weights(taught, validation)
     still: dict[Sensor, float] = {
         x: below for x, below in sorted(card.still_below.items()) if x in map(SENSOR_OF.get, branches)
     }
