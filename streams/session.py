@@ -23,7 +23,7 @@ from .errors import DownbowError
 from .samples import SENSORS, Control, Event, Input, Sensor
 from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, inflate_depth, split_topic
 from .session_container import MAGIC, Index, read_chunk, read_index, read_metadata
-from .session_corrections import read_corrections
+from .session_corrections import Corrections, read_corrections
 from .session_writer import OUTLINE, OUTLINE_PIECE, write_session
 from .takes import Label, Take
 
@@ -164,6 +164,7 @@ def open_session(path: Path, salvage: bool = False) -> Session:
             raise DownbowError(f"{path} is truncated: it breaks off after {session.duration_s:.1f} s. {_MEND}")
         log.warning("%s was never closed, or is truncated. Reading the %.1f s that it holds.", path, session.duration_s)
     if corrections := read_corrections(path, session.header, None if salvage else session.duration_s):
+        corrections = corrections.continued(Corrections(session.labels, session.markers, session.duration_s))
         header = replace(session.header, origin="edited")
         return replace(session, header=header, labels=corrections.labels, markers=corrections.markers)
     return session

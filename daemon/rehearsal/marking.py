@@ -10,7 +10,7 @@ from ...streams.importers.labels import label_name
 from ...streams.names import clean_name, osc_name
 from ...streams.session import Session, open_session
 from ...streams.session_codec import Marker
-from ...streams.session_corrections import Corrections, corrections_path, read_corrections, write_corrections
+from ...streams.session_corrections import Corrections, corrections_path, in_order, read_corrections, write_corrections
 from ...streams.session_edit import with_label
 from ...streams.takes import Label
 
@@ -20,7 +20,7 @@ _UNDO_STEPS = 200
 class Marking:
     def __init__(self, session: Session) -> None:
         self.session, self.version = session, 0
-        self._now = Corrections(session.labels, sorted(session.markers, key=lambda marker: marker.time_s))
+        self._now = _as_opened(session)
         self._before: deque[Corrections] = deque(maxlen=_UNDO_STEPS)
         self._lock = threading.Lock()
 
@@ -56,7 +56,7 @@ class Marking:
 
     def mark(self, time_s: float, text: str) -> None:
         new = Marker(max(0.0, min(time_s, self.session.duration_s)), clean_name(text))
-        self._change(lambda now: replace(now, markers=sorted([*now.markers, new], key=lambda marker: marker.time_s)))
+        self._change(lambda now: replace(now, markers=in_order([*now.markers, new])))
 
     def unmark(self, marker: Marker) -> None:
         self._change(lambda now: replace(now, markers=[each for each in now.markers if each != marker]))
@@ -80,9 +80,8 @@ class Marking:
         """Another rehearsal may have saved since, and must not lose its work."""
         session = self.session
         if stored := read_corrections(session.path, session.header, session.duration_s):
-            return stored
-        session = open_session(session.path) if session.index.closed else session
-        return Marking(session)._now
+            return stored.continued(_as_opened(session))
+        return _as_opened(open_session(session.path) if session.index.closed else session)
 
     def _save(self, corrections: Corrections) -> None:
         session = self.session
@@ -93,4 +92,8 @@ class Marking:
                 f"{corrections_path(session.path)} cannot be written ({error.strerror}), so nothing has changed. "
                 "Check the folder's permissions and free space."
             ) from error
-        self._now, self.version = corrections, self.version + 1
+        self._now, self.version = self._stored(), self.version + 1
+
+
+def _as_opened(session: Session) -> Corrections:
+    return Corrections(session.labels, in_order(session.markers), session.duration_s)

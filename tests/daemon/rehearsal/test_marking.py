@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -42,6 +43,52 @@ def test_two_rehearsals_of_one_session_keep_each_others_work(path):
     with pytest.raises(DownbowError, match="Another program"):
         one.undo()
     assert [label.name for label in open_session(path).labels["violin"]] == ["a", "b"]
+
+
+def test_what_is_recorded_after_a_correction_is_not_lost(tmp_path):
+    """As when the first half is rehearsed in the interval."""
+    with (path := tmp_path / "a.mcap").open("wb") as file:
+        writer = SessionWriter(file, Header({"violin": PartInfo()}, "recorded", "2027-01-01T20:00:00"))
+        writer.label_all("violin", "legato")
+        writer.mark(Marker(1, "slip"))
+        writer.add(Tick(10.0))
+        writer.flush()
+        marking = Marking(open_session(path))
+        marking.unmark(Marker(1, "slip"))
+        writer.mark(Marker(15, "scene: storm"))
+        writer.add(Tick(20.0))
+        writer.finish()
+    marking.label("violin", [Label(0, 10, "a")])
+    assert open_session(path).markers == [Marker(15, "scene: storm")]
+    later = Marking(open_session(path))
+    later.mark(2, "good")
+    assert later.markers == open_session(path).markers == [Marker(2, "good"), Marker(15, "scene: storm")]
+    assert open_session(path).labels["violin"] == [Label(0, 10, "a"), Label(10, 20, "legato")]
+    later.unmark(Marker(15, "scene: storm"))
+    assert open_session(path).markers == [Marker(2, "good")]
+
+
+def test_corrections_that_were_typed_are_tidied_or_refused(path):
+    Marking(open_session(path)).mark(1, "x")
+    stored = json.loads((file := path.with_suffix(".labels.json")).read_text())
+
+    def read(*spans):
+        labels = [dict(zip(("start_s", "end_s", "name"), span, strict=True)) for span in spans]
+        file.write_text(json.dumps(stored | {"labels": {"violin": labels}, "markers": stored["markers"][::-1]}))
+        return open_session(path)
+
+    session = read((5, 6, " Rest"), (1, 2, "legato "))
+    assert session.labels["violin"] == [Label(1, 2, "legato"), Label(5, 6, "rest")]
+    assert [marker.time_s for marker in session.markers] == [0, 1, 10, 20, 24]
+    for spans, why in (
+        ([(2, 1, "a")], "must end after it starts"),
+        ([(1, 2, " ")], "needs a name"),
+        ([(1, 2, None)], "no text"),
+        ([("1,5", 2, "a")], "no time"),
+        ([(1, 3, "a"), (2, 4, "b")], "overlaps"),
+    ):
+        with pytest.raises(DownbowError, match=rf"labels\.json.*{why}"):
+            read(*spans)
 
 
 def test_corrections_that_are_damaged_newer_or_another_sessions_are_refused(path):
