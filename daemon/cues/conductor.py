@@ -19,10 +19,9 @@ from .flashes import FlashLimit
 from .lights import Mixer
 from .log import CueLog, Entry
 from .sheet import Sheet
+from .situation import Situation, doubt
 from .watch import Watch
 
-# The core can announce rest a sample before it calls a sensor lost, and that is no reason to fire.
-_SILENT_S = LOST_AFTER_S - 0.15
 # A fresh core needs up to a window and its hysteresis to find what was being played all along.
 _FINDING_S = 3.0
 _BY_HAND_S = 1.0
@@ -33,8 +32,7 @@ _HAND = "by hand"
 class Conductor:
     def __init__(self, real_clock: Callable[[], float] | None = None, log: CueLog | None = None) -> None:
         self.sheet, self.scene, self.log = Sheet(), "", log or CueLog()
-        self.scene_number, self.now_s = 0, 0.0
-        self._switches = {"arm": False, "hold": False, "panic": False}
+        self.scene_number, self._now = 0, Situation()
         self._flashes = FlashLimit(real_clock)
         self._rig = Rig(self._flashes, Mixer(self._flashes))
         self._universes: list[DmxOutput] = []
@@ -43,16 +41,17 @@ class Conductor:
         self._by_address: dict[str, list[Watch]] = {}
         self._by_during: dict[str, list[Watch]] = {}
         self._wanted: set[str] = set()
-        self._values: dict[str, float] = {}
         self._measured_s: dict[str, float] = {}
         self._waiting: dict[Watch, None] = {}
         self._endings: list[tuple[float, int, Watch]] = []
         self._turns = itertools.count()
         self._alive: Mapping[tuple[str, Sensor], bool] = {}
-        self._present: set[str] = set()
-        self._heard_s: dict[str, float] = {}
         self._finding_until_s: dict[str, float] = defaultdict(float)
         self._opened = False  # Whether this visit to the scene has had its `scene` cues.
+
+    @property
+    def now_s(self) -> float:
+        return self._now.now_s
 
     def load(self, sheet: Sheet, outputs: Mapping[str, Output]) -> None:
         """Change to another sheet, or other outputs. What was released comes back, and no other message is repeated."""
@@ -64,9 +63,9 @@ class Conductor:
         self._wanted = set(sheet.classes)
         for source in (source for cue in sheet.cues for source in (cue.source, cue.during) if source):
             self._wanted |= {*source.addresses, source.probability}
-        self._values = {address: value for address, value in self._values.items() if address in sheet.classes}
+        self._now.values = {address: value for address, value in self._now.values.items() if address in sheet.classes}
         self._index(self.scene if self.scene in sheet.scenes else next(iter(sheet.scenes), ""))
-        self._opened = self._opened or not self._stopped()
+        self._opened = self._opened or not self._now.stopped()
         self._take_up(self._in_scene)
         self._rig.mixer.cut(self.now_s)
         self._render()
@@ -79,9 +78,9 @@ class Conductor:
     def resume(self, scene: str, switches: Iterable[str]) -> None:
         """Go on after a crash."""
         self.expect_fresh_core()
-        self._switches |= dict.fromkeys(switches, True)
+        self._now.switches |= dict.fromkeys(switches, True)
         self._index(scene if scene in self.sheet.scenes else self.scene)
-        self._opened = self._switches["arm"]
+        self._opened = self._now.switches["arm"]
         self._take_up(self._in_scene, quietly=True)
         for watch in self._in_scene:
             if watch.cue.kind != "panic" and not watch.on:
@@ -90,11 +89,13 @@ class Conductor:
         self._render()
 
     def switch(self, name: str, on: bool) -> None:
-        if self._switches[name] == on:
+        if self._now.switches[name] == on:
             return
-        self._switches[name] = on
-        panic = self._switches["panic"]
-        self._end([x for x in self._watches if (not panic if x.cue.kind == "panic" else self._barred(x))])
+        self._now.switches[name] = on
+        panic = self._now.switches["panic"]
+        # A panic cue that is being tried by hand ends too, or its timer would put the real look out.
+        looks_end = name == "panic" or not panic
+        self._end([x for x in self._watches if (looks_end if x.cue.kind == "panic" else self._now.barred(x.cue))])
         if name == "panic" and on:
             self._rig.mixer.cut(self.now_s)
         if name == "hold" and not on:  # The core is still at the rest that the hold imposed.
@@ -119,8 +120,9 @@ class Conductor:
     def fire(self, name: str) -> Entry:
         """By hand, from any scene, and whether or not anyone plays."""
         watch = self._watches[self.sheet.cue_for(name)]
-        length_s = watch.cue.length_s or (None if watch.cue.kind in ("hand", "scene") else _BY_HAND_S)
-        self._try(watch, 1.0, _HAND, self._stopped(), length_s)
+        held = watch.cue.kind in ("enter", "threshold") and watch.on and watch.ends_s == math.inf
+        length_s = watch.cue.length_s or (None if held or watch.cue.kind in ("hand", "scene") else _BY_HAND_S)
+        self._try(watch, 1.0, _HAND, self._now.stopped(), length_s)
         self._render()
         return self.log.last(1)[0]
 
@@ -128,13 +130,13 @@ class Conductor:
         self, now_s: float, item: object, events: Sequence[Event], alive: Mapping[tuple[str, Sensor], bool]
     ) -> None:
         """After each input to the core, with the events that it gave."""
-        self.now_s = now_s = max(self.now_s, now_s)
+        self._now.now_s = now_s = max(self.now_s, now_s)
         if isinstance(item, Sample):
-            self._heard_s[item.part] = now_s
+            self._now.heard_s[item.part] = now_s
         lost = self._sense(alive) if alive != self._alive else ()
         heard = [event for event in events if event.address in self._wanted]
         for event in heard:  # First, so that each cue is judged on the newest probabilities.
-            self._values[event.address] = float(event.args[0])
+            self._now.values[event.address] = float(event.args[0])
         if not self._watches:
             return
         while self._endings and self._endings[0][0] <= now_s:
@@ -162,7 +164,7 @@ class Conductor:
         self._render()
 
     def _render(self) -> None:
-        self._rig.mixer.render(self.now_s, force=self._switches["panic"])
+        self._rig.mixer.render(self.now_s, force=self._now.switches["panic"])
         for universe in self._universes:
             universe.send(())
 
@@ -176,8 +178,8 @@ class Conductor:
             for address in cue.source.addresses if cue.source else ():
                 self._by_address.setdefault(address, []).append(watch)
                 if watch not in before:
-                    known = cue.kind in ("enter", "leave") and address in self._values
-                    watch.met = watch.meets(self._values[address]) if known else None
+                    known = cue.kind in ("enter", "leave") and address in self._now.values
+                    watch.met = watch.meets(self._now.values[address]) if known else None
             if cue.during:
                 self._by_during.setdefault(cue.during.addresses[0], []).append(watch)
 
@@ -185,7 +187,7 @@ class Conductor:
         """Returns the parts that have just lost a sensor."""
         lost = {part for (part, sensor), was in self._alive.items() if was and not alive.get((part, sensor))}
         present = {part for (part, _), up in alive.items() if up}
-        back, self._alive, self._present = present - self._present, dict(alive), present
+        back, self._alive, self._now.present = present - self._now.present, dict(alive), present
         for part in back:
             self._finding_until_s[part] = min(self._finding_until_s[part], self.now_s + _FINDING_S)
         self._forget([x for x in self._in_scene if x.part in lost and x.cue.kind in ("threshold", "follow")])
@@ -208,7 +210,7 @@ class Conductor:
             if cue.kind == "stroke":
                 weak = f"weaker than {cue.table.min_strength:g}" if value < cue.table.min_strength else None
                 why = f"{address.rpartition('/')[2]} bow, strength {value:.2f}"
-                self._try(watch, watch.amount(value), why, self._unfit(watch) or weak, cue.length_s)
+                self._try(watch, watch.amount(value), why, self._now.unfit(watch.cue) or weak, cue.length_s)
             elif cue.kind == "follow":
                 self._follow(watch, value)
             elif (met := watch.meets(value)) != watch.met:
@@ -217,7 +219,7 @@ class Conductor:
     def _follow(self, watch: Watch, value: float) -> None:
         if watch.ends_s != math.inf:  # It was fired by hand.
             return
-        if obstacle := self._unfit(watch):
+        if obstacle := self._now.unfit(watch.cue):
             if watch.met is not False:
                 self._end([watch])
                 self._note(watch, False, obstacle)
@@ -237,13 +239,13 @@ class Conductor:
             unripe = watch.sure_since_s is None or self.now_s - watch.sure_since_s <= watch.cue.table.hold_s + 1e-9
             if watch in self._waiting and unripe and not watch.quietly:
                 brief = f"it did not last {watch.cue.table.hold_s:g} s"
-                self._note(watch, False, self._doubt(watch) if watch.sure_since_s is None else brief)
+                self._note(watch, False, doubt(watch.cue) if watch.sure_since_s is None else brief)
             self._waiting.pop(watch, None)
             if watch.ends_s == math.inf:
                 self._end([watch])
         elif first:
             self._take_up([watch])
-        elif obstacle := self._barred(watch):
+        elif obstacle := self._now.barred(watch.cue):
             self._note(watch, False, obstacle)
         elif self.now_s < self._finding_until_s[watch.part or ""]:
             self._note(watch, False, "not repeated after a restart")
@@ -257,9 +259,9 @@ class Conductor:
         for watch in [watch for watch in watches if not watch.on and watch not in self._waiting]:
             kind, action, lasts = watch.cue.kind, watch.action, watch.cue.length_s is None
             if kind == "panic":
-                if self._switches["panic"]:
+                if self._now.switches["panic"]:
                     self._try(watch, 1.0, "panic", None, watch.cue.length_s)
-            elif self._barred(watch):
+            elif self._now.barred(watch.cue):
                 continue
             elif kind == "scene":
                 self._opened = True
@@ -275,7 +277,7 @@ class Conductor:
     def _ripen(self, watch: Watch) -> None:
         """Fire once the condition has held, with enough confidence, for the cue's hold time."""
         cue, table = watch.cue, watch.cue.table
-        if table.min_confidence and self._confidence(watch) < table.min_confidence:
+        if not self._now.is_sure(cue):
             watch.sure_since_s = None
             return
         if watch.sure_since_s is None:
@@ -284,12 +286,12 @@ class Conductor:
             del self._waiting[watch]
             assert cue.source
             if cue.kind == "threshold":
-                value = self._values[cue.source.addresses[0]]
+                value = self._now.values[cue.source.addresses[0]]
                 why = f"{table.source} is {value:.2f}"
             else:
-                value = self._confidence(watch)
+                value = self._now.confidence(watch.cue)
                 why = f"{'entered' if cue.kind == 'enter' else 'left'} {table.source}, confidence {value:.2f}"
-            self._try(watch, watch.amount(value), why, self._unfit(watch), cue.length_s, watch.quietly)
+            self._try(watch, watch.amount(value), why, self._now.unfit(watch.cue), cue.length_s, watch.quietly)
 
     def _try(
         self, watch: Watch, amount: float, why: str, obstacle: str | None, length_s: float | None, quietly: bool = False
@@ -299,9 +301,8 @@ class Conductor:
             obstacle = f"within its cooldown of {cooldown_s:g} s"
         if not obstacle and not watch.action.start(amount, self.now_s, quietly):
             obstacle = f"over {self._flashes.per_s} flashes a second"
-            if (
-                why != _HAND and watch.action.undoes and not length_s
-            ):  # A desk's light that lasts can come a little late.
+            # A desk's light that lasts can come a little late.
+            if why != _HAND and watch.action.undoes and not length_s:
                 self._waiting[watch] = None
         if not obstacle:
             watch.on, watch.fired_s, watch.ends_s = True, self.now_s, self.now_s + (length_s or math.inf)
@@ -325,40 +326,3 @@ class Conductor:
 
     def _note(self, watch: Watch, fired: bool, why: str) -> None:
         self.log.add(Entry(self.now_s, watch.cue.name, fired, why))
-
-    def _stopped(self) -> str | None:
-        return "panic" if self._switches["panic"] else None if self._switches["arm"] else "not armed"
-
-    def _barred(self, watch: Watch) -> str | None:
-        """What the operator or a sensor has against it."""
-        if (stopped := self._stopped()) or (part := watch.part) is None:
-            return stopped
-        if self._switches["hold"]:
-            return "on hold"
-        if part not in self._present or self.now_s - self._heard_s.get(part, math.inf) > _SILENT_S:
-            return f"{part} has no sensor"
-        return None
-
-    def _unfit(self, watch: Watch) -> str | None:
-        """That, or what the playing has against it."""
-        cue = watch.cue
-        if barred := self._barred(watch):
-            return barred
-        if cue.during and not self._values.get(cue.during.addresses[0]):
-            return f"not during {cue.table.during}"
-        if cue.table.min_confidence and self._confidence(watch) < cue.table.min_confidence:
-            return self._doubt(watch)
-        return None
-
-    def _doubt(self, watch: Watch) -> str:
-        return f"confidence under {watch.cue.table.min_confidence:g}"
-
-    def _confidence(self, watch: Watch) -> float:
-        """In the class entered, or against the class left; otherwise in the `during` class, or against rest."""
-        cue = watch.cue
-        assert cue.source
-        if cue.during and cue.kind not in ("enter", "leave"):
-            return self._values.get(cue.during.probability, 0.0)
-        if cue.kind == "enter":
-            return self._values.get(cue.source.probability, 0.0)
-        return 1 - self._values.get(cue.source.probability, 1.0)

@@ -417,3 +417,22 @@ def test_a_mistake_is_reported_with_its_key_and_a_suggestion(tmp_path, cue, mess
 def test_so_is_one_in_an_output_or_a_pedal(tmp_path, more, message):
     with pytest.raises(DownbowError, match=message):
         sheet_of(tmp_path, more=more)
+
+
+def test_firing_by_hand_does_not_put_out_what_the_player_holds(desk):
+    desk = desk(f'{TREMOLO}, to = "dmx", channel = 1')
+    desk.play("tremolo", seconds=0.5)
+    desk.conductor.fire("1")
+    desk.wait(2)
+    assert desk.level() == 255
+    desk.play("rest")
+    assert desk.level() == 0
+
+
+def test_the_panic_look_stays_even_if_it_was_just_being_tried_by_hand(desk):
+    desk = desk('on = "panic", to = "dmx", channel = 1')
+    desk.conductor.fire("1")
+    desk.wait(0.5)
+    desk.conductor.switch("panic", True)
+    desk.wait(2)
+    assert desk.level() == 255
