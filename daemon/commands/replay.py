@@ -67,7 +67,7 @@ def replay(
         end=end,
         times=times or (math.inf if loop else 1),
         paused=paused,
-        against=against,
+        against=against and against.strip(),
         console=console or bool(port),
         port=port,
         audio=audio,

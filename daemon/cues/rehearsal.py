@@ -21,6 +21,11 @@ from .sheet import Sheet
 SCENE_MARK = "scene: "
 
 
+def _plain(marker: str) -> str:
+    """One may be typed too, and a tablet then gives it a capital."""
+    return ":".join(piece.strip() for piece in marker.casefold().split(":", 1))
+
+
 class _Log(CueLog):
     """In the session's time, and deaf while a place is being found."""
 
@@ -64,8 +69,8 @@ class ReplayedCues:
         """Take up the scene and the switches of this place, and none of those on the way to it."""
         self.conductor.step(self._log.origin_s + place_s, None, [], self._alive)
         self._log.deaf, self._idle_s = False, time.perf_counter()
-        marks = [(x.time_s, x.text.removeprefix(SCENE_MARK)) for x in markers if x.text.startswith(SCENE_MARK)]
-        marks = [mark for mark in marks if mark[1] in self._sheet.scenes and not self._fixed_scene]
+        scenes = {} if self._fixed_scene else {_plain(SCENE_MARK + name): name for name in self._sheet.scenes}
+        marks = [(x.time_s, scene) for x in markers if (scene := scenes.get(_plain(x.text)))]
         self._scenes = deque(mark for mark in marks if mark[0] > place_s)
         if switches["panic"]:
             self.conductor.switch("panic", True)

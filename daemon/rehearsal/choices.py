@@ -62,7 +62,7 @@ def choose(session: Session, options: Options, models: ModelChoice, by_hand: boo
     else:
         lineup = lineup_for(session, models)
         readings[name_of(lineup)] = Fresh(lineup)
-    if (against := (options.against or "").strip()).casefold() in ("sent", "as-sent", AS_SENT):
+    if (against := options.against or "").casefold() in ("sent", "as-sent", AS_SENT):
         require_events(session, "--against")
         readings[unused_name(AS_SENT, readings)] = sent
     elif against:

@@ -25,13 +25,9 @@ def comparison(choice: Choice, played: Sequence[Event] | None, totals_only: bool
     lanes = Lanes(), Lanes()
     lanes[0].fill(start_s, end_s, played or Cursor(choice.session, ours).read(start_s, end_s))
     lanes[1].fill(start_s, end_s, Cursor(choice.session, theirs).read(start_s, end_s))
-    found, seconds, strokes = (
-        differences(*lanes, start_s, end_s),
-        defaultdict[str, float](float),
-        Counter[tuple[str, bool]](),
-    )
+    seconds, strokes = defaultdict[str, float](float), Counter[tuple[str, bool]]()
     yield f"{first} against {second}:"
-    for each in found:
+    for each in differences(*lanes, start_s, end_s):
         if each.facet == BOW:
             strokes[each.part, each.second == NO_STROKE] += 1
         else:

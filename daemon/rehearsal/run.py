@@ -143,5 +143,7 @@ def _play(
             stack.enter_context(Terminal(rehearsal, reach).shown())
         transport.audience.begin(session, listeners)
         transport.run()
+        if options.rig:  # A session can end in mid-phrase, and a rig may have lights on its flags and meters.
+            transport.audience.pause()
     if options.against and (not rehearsal.survey or not transport.stays):
         print(*comparison(choice, notable, options.quiet), sep="\n")

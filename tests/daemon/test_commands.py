@@ -45,7 +45,7 @@ def test_replay_reaches_a_rig_only_when_told_to_and_at_the_pace_asked(session, t
         downbow("replay", session, "--show", show, "--rig", "--speed", "10", "--events", tmp_path)
         assert time.monotonic() - start_s > 0.59
     written = [json.loads(line)["address"] for line in (tmp_path / "take.jsonl").read_text().splitlines()]
-    assert [at for at, _ in rig.messages if not at.startswith("/downbow/")] == written
+    assert [at for at, _ in rig.messages if not at.startswith("/downbow/")][: len(written)] == written
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from downbow.daemon.show import load_show
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import Event
 from downbow.streams.session import open_session
+from downbow.streams.session_codec import Marker
 
 CUES = """
 [scenes]
@@ -151,6 +152,12 @@ def test_a_seek_takes_up_the_scene_and_the_hold_of_the_new_place(concert, readin
         assert rig.since(0, "/rare")
 
 
+def test_a_scenes_marker_may_be_typed_in_any_case(concert):
+    with bench_for(concert, "sent") as bench:
+        bench.cues.arrive(5.0, [Marker(2.0, "Scene:Storm")], bench.audience.switches)
+        assert bench.cues.conductor.scene == "storm"
+
+
 @either
 def test_a_pause_rests_the_rig_and_going_on_loses_and_repeats_nothing(concert, reading):
     def strokes(pause):
@@ -160,7 +167,8 @@ def test_a_pause_rests_the_rig_and_going_on_loses_and_repeats_nothing(concert, r
             if pause:
                 bench.transport.pause(True)
                 bench.play(100)
-                bench.cues.conductor.now_s += 100  # Fades run in real time, which this clock is not.
+                conductor = bench.cues.conductor  # Fades run in real time, which this clock is not.
+                conductor.step(conductor.now_s + 100, None, [], bench.audience.alive)
                 bench.play(0)
                 assert (rig.flags(), rig.state["/violin/energy"], bench.levels[0]) == ({"rest"}, 0, 0)
                 assert (rig.state["/violin/probability/legato"], rig.since(0, "/left")) == (0, [])
@@ -247,6 +255,15 @@ def test_a_replay_says_that_it_is_one_first_and_last_and_plays_between_markers(c
     assert rig.values("/downbow/replay/time")[0] == 10 and rig.values("/violin/articulation")[-2:] == ["legato", "rest"]
     times_s = [json.loads(line)["t"] for line in (tmp_path / "concert.jsonl").read_text().splitlines()]
     assert (min(times_s), max(times_s)) == pytest.approx((10, 20), abs=0.05)
+
+
+def test_a_session_that_ends_in_mid_phrase_leaves_the_rig_at_rest(concert, tmp_path):
+    with Receiver() as rig:
+        show, *_ = write_show(tmp_path, rig.port)
+        downbow("sessions", "trim", concert[0].path, "--end", "5", "-o", tmp_path / "cut.mcap")
+        downbow("replay", tmp_path / "cut.mcap", "--show", show, "--rig", "--speed", "10")
+        rig.wait_for("/downbow/replay", 0)
+    assert rig.values("/violin/is/detache")[-2:] == [1, 0] and rig.values("/violin/energy")[-1] == 0
 
 
 @pytest.mark.parametrize(
