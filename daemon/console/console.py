@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import Any
 
 from pydantic import ValidationError
@@ -71,7 +71,7 @@ class Console:
         self._unsent: set[str] = set()
         self._told: dict[str, object] = {}
         self._due_s = {"frame": 0.0, "sensors": 0.0, "log": 0.0}
-        self._outbox: SimpleQueue[tuple[Any, ...] | None] = SimpleQueue()
+        self._outbox: Queue[tuple[Any, ...] | None] = Queue()  # A SimpleQueue can miss its timeout in Python 3.11.
         self._worker, self._room = ThreadPoolExecutor(1, "console verbs"), threading.Semaphore(_MOST_WAITING)
         self._log = ThrottledLog(log)
         self._door = Door(table, any_port, self._hear)
@@ -211,9 +211,8 @@ class Console:
             topics["show"] = show_topic(view)
         told["show"] = key
         cue_log = view.log or (view.conductor.log if view.conductor else CueLog())
-        if (news := (cue_log.count and id(cue_log), cue_log.count)) != told.get("log") and self._is_due(
-            "log", _LOG_EVERY_S
-        ):
+        news = cue_log.count and id(cue_log), cue_log.count
+        if news != told.get("log") and self._is_due("log", _LOG_EVERY_S):
             told["log"], topics["log"] = news, log_topic(cue_log)
         if self._is_due("sensors", _SENSORS_EVERY_S):
             topics["sensors"] = sensors_topic(view)

@@ -1,18 +1,12 @@
 """The jobs that a console can ask for. Each is checked here, in the daemon, before a process is started for it."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from ...streams.names import clean_name
+from ..cues.table import Name
 
 MOST_CLASSES = 32
-
-
-def _check_name(name: str) -> str:
-    if not 0 < len(name := clean_name(name)) <= 64:
-        raise ValueError("a name takes 1 to 64 characters")
-    return name
 
 
 class _Request(BaseModel):
@@ -33,8 +27,8 @@ class Calibrate(_Request):
 
 class Teach(_Request):
     kind: Literal["teach"] = "teach"
-    classes: list[Annotated[str, AfterValidator(_check_name)]] = Field(default=[], max_length=MOST_CLASSES)
-    """None is all that the model knows."""
+    classes: list[Name] = Field(default=[], max_length=MOST_CLASSES)
+    """Empty is all that the model knows."""
     seconds: float = Field(default=8.0, ge=2, le=120)
     hand: bool = False
 

@@ -2,6 +2,7 @@
 
 import codecs
 import shutil
+import stat
 import tomllib
 from collections.abc import Sequence
 from functools import reduce
@@ -24,8 +25,8 @@ def set_key(path: Path, keys: Sequence[str], value: str | dict[str, float] | Non
         (item := tomlkit.inline_table()).update(value)
     stored = path.read_bytes()
     text = stored.decode("utf-8-sig").replace("\r\n", "\n")
-    document, wanted = tomlkit.parse(text), tomllib.loads(text)
     try:
+        document, wanted = tomlkit.parse(text), tomllib.loads(text)
         tables: list[Any] = [reduce(getitem, keys[:-1], each) for each in (document, wanted)]
         if tables[1].get(keys[-1]) == value:
             return
@@ -38,6 +39,8 @@ def set_key(path: Path, keys: Sequence[str], value: str | dict[str, float] | Non
             raise ValueError
     except (KeyError, ValueError):
         raise DownbowError(f"{path} has no table {'.'.join(keys[:-1])} that can be added to.") from None
+    if not path.stat().st_mode & stat.S_IWUSR:  # Replacing it would take only the folder's permission.
+        raise DownbowError(f"{path} is write-protected.")
     text = text.replace("\n", "\r\n") if b"\r\n" in stored else text
     with atomic(path) as draft:
         draft.write_bytes(text.encode("utf-8-sig" if stored.startswith(codecs.BOM_UTF8) else "utf-8"))

@@ -41,3 +41,11 @@ def test_a_file_that_was_edited_meanwhile_is_left_alone(tmp_path, text):
     with pytest.raises(DownbowError, match=r"show\.toml"):
         set_key(path, ["parts", "piano", "model"], "models/a")
     assert path.read_text() == text
+
+
+def test_a_write_protected_file_is_left_alone(tmp_path):
+    (path := tmp_path / "show.toml").write_text(LAYOUTS[0])
+    path.chmod(0o444)
+    with pytest.raises(DownbowError, match="write-protected"):
+        set_key(path, ["parts", "piano", "model"], "models/a")
+    assert path.read_text() == LAYOUTS[0]
