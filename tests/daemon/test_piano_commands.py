@@ -7,7 +7,7 @@ from piano_kit import events_of, hand_take, played, said_at
 
 from downbow.recognition.model import load_model
 from downbow.simulator import Passage, perform
-from downbow.streams.session import write_take
+from downbow.streams.session import open_session, write_take
 
 
 def downbow(*arguments):
@@ -39,16 +39,21 @@ def test_a_taught_starter_is_scored_on_hands_and_on_playing_together(folder):
 
 def test_a_live_pianist_is_taught_a_posture_and_then_a_hand_shape(folder, tmp_path):
     """The sensors loop one passage, so that it does not matter when the prompts come."""
-    show, model = tmp_path / "show.toml", tmp_path / "eva"
+    show, model, said = tmp_path / "show.toml", tmp_path / "eva", []
     takes = {"hunched_chord": played("chord", "any", 0, fault="forward_head"), "dropped": hand_take("dropped", 0)}
     downbow("teach", folder / "hands", "-o", model)
-    for (name, take), options in zip(takes.items(), ([], ["--hand"]), strict=True):
+    for (name, take), options in zip(takes.items(), (["--from", model], ["--hand"]), strict=True):
         write_take(tmp_path / f"{name}.mcap", take)
         sensors = (f'{x} = {{ driver = "session", path = "{name}.mcap", loop = true }}\n' for x in take.sensors)
-        show.write_text('[parts.piano]\nmodel = "eva"\n' + "".join(sensors))
+        show.write_text("[parts.piano]\n" + 'model = "eva"\n' * bool(said) + "".join(sensors))
         result = downbow("teach", show, "--classes", name, "--seconds", 2, *options, "-o", model)
         assert f"Play {name}" in result.stdout and not result.returncode, result.stderr
+        said.append(result.stdout)
 
+    assert 'model = "eva"' in said[0] and "picks it up" in said[1]
+    for lessons, name in zip(("eva.lessons", "eva.hand-lessons"), takes, strict=True):
+        kept = [open_session(path).labels["piano"] for path in (tmp_path / lessons).iterdir()]
+        assert {label.name for labels in kept for label in labels} == {name}
     taught = load_model(model)
     assert taught.card.classes_of("hand") == ["curved", "flat", "dropped", "rest"]
     assert said_at(events_of(takes["hunched_chord"].inputs(), taught), "posture", 2.9) == ["hunched"]
