@@ -49,9 +49,18 @@ class Memory:
         try:
             self._claim()
         except BlockingIOError:
-            raise DownbowError(f"{self._show} is already running. Stop that run first, or reload it.") from None
+            raise DownbowError(
+                f"{self._show} is already running. Stop that run first, as both would drive its rig."
+            ) from None
         except OSError:
             pass
+
+    def require_stopped(self) -> None:
+        """For a replay to the show's rig. It leaves the show free to start, and its state as it is."""
+        self.require_alone()
+        if self._lock:
+            self._lock.close()
+            self._lock = None
 
     def recall(self, within_s: float) -> State | None:
         try:

@@ -14,6 +14,7 @@ from ...streams.atomic import atomic
 from ...streams.errors import DownbowError
 from ...streams.session import find_sessions, open_session, require_distinct_stems
 from ..cues.rehearsal import ReplayedCues
+from ..memory import Memory
 from ..outputs.osc import parse_destination
 from ..outputs.output import Output
 from ..outputs.text import EventsFile, Timeline
@@ -35,7 +36,8 @@ if TYPE_CHECKING:
 def rehearse(sessions: list[Path], options: Options) -> None:
     tables: dict[str, OutputTable] = {"--osc": parse_destination(options.osc)} if options.osc else {}
     show = load_show(options.show) if options.show else None
-    if show and options.rig:
+    if show and options.show and options.rig:
+        Memory(options.show).require_stopped()
         tables |= show.outputs
     elif options.rig or options.scene:
         raise DownbowError("--rig sends to a show's outputs. Give both --show and --rig, which --scene needs too.")

@@ -114,12 +114,15 @@ def test_a_crash_keeps_scene_and_arming_and_a_clean_stop_does_not(tmp_path):
     assert rig.values("/go") == [1.0]
 
 
-def test_a_show_that_is_running_cannot_be_started_again(tmp_path):
+def test_a_show_that_is_running_cannot_be_started_again_or_replayed_to(tmp_path):
     with Receiver() as rig, Daemon(tmp_path, rig.port) as daemon:
         rig.wait_for("/downbow/heartbeat")
         environment = os.environ | {"STATE_DIRECTORY": str(tmp_path / "state")}
-        second = subprocess.run([*DOWNBOW, "run", daemon.show], env=environment, capture_output=True, timeout=120)
-        assert second.returncode == 1 and b"is already running" in second.stderr
+        for command in (["run"], ["replay", tmp_path, "--rig", "--show"]):
+            second = subprocess.run(
+                [*DOWNBOW, *command, daemon.show], env=environment, capture_output=True, timeout=120
+            )
+            assert second.returncode == 1 and b"is already running" in second.stderr
         assert rig.values("/violin/articulation") == ["rest"]
 
 
