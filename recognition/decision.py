@@ -5,6 +5,7 @@ from ..streams.samples import Floats
 DECISION_RATE_HZ = 25.0
 # A rival gathers evidence while it leads the announced class by more than this, and loses it otherwise.
 MARGIN = 0.15
+STROKE_MARGIN = 0.3  # between one stroke and the next, the networks often favour a third for a moment
 # Evidence needed, in seconds of complete certainty. Starting and stopping take the most: a wrong cue in a silence is
 # the worst error, and a jolt in mid-phrase can look like rest for a moment.
 TO_CHANGE_S = 0.06
@@ -44,10 +45,11 @@ class Wariness:
 class Decider:
     """A cumulative-sum test for each class: a clear change is announced at once, a doubtful one only if it lasts."""
 
-    def __init__(self, classes: int, wariness: Wariness | None = None) -> None:
+    def __init__(self, classes: int, wariness: Wariness | None = None, margin: float = MARGIN) -> None:
         self._wariness = wariness
         self._rest = self.current = classes - 1
         self._evidence_s = [0.0] * classes
+        self._margins = [*[margin] * (classes - 1), MARGIN]
         self._playing_s = 0.0
 
     @property
@@ -56,10 +58,10 @@ class Decider:
 
     def update(self, probabilities: Floats) -> None:
         shares = probabilities.tolist()  # for so few, plain floats are several times quicker
-        bar = shares[self.current] + MARGIN
+        own = shares[self.current]
         evidence_s = self._evidence_s = [
-            max(each + (share - bar) / DECISION_RATE_HZ, 0.0)
-            for each, share in zip(self._evidence_s, shares, strict=True)
+            max(each + (share - own - margin) / DECISION_RATE_HZ, 0.0)
+            for each, share, margin in zip(self._evidence_s, shares, self._margins, strict=True)
         ]
         further_s = self._wariness.update(self.playing, self._playing_s) if self._wariness else 0.0
         if self.playing:

@@ -11,7 +11,7 @@ from .bow.follower import BowFollower
 from .branches import Branches, branches_for
 from .calibration import Calibration
 from .card import SENSOR_OF, BranchName
-from .decision import DECISION_RATE_HZ, Decider, Wariness
+from .decision import DECISION_RATE_HZ, STROKE_MARGIN, Decider, Wariness
 from .feeds import DepthFeed, ImuFeed
 from .fusion import Opinion, fuse, only_rest
 from .model import Model
@@ -29,7 +29,7 @@ class Violinist:
         self._imu, self._depth = ImuFeed(calibration), DepthFeed(calibration, model.card.recipe, model.sight)
         self._branches: dict[Sensor, Branches] = {sensor: branches_for(model, sensor) for sensor in model.card.sensors}
         self._bow = BowFollower(calibration)
-        self._decider = Decider(len(model.card.classes), Wariness())
+        self._decider = Decider(len(model.card.classes), Wariness(), STROKE_MARGIN)
         self._recall = recall_for(model)
         self._liveness: dict[Sensor, Liveness] = defaultdict(Liveness)
         self._fed_s: dict[Sensor, float] = defaultdict(lambda: -math.inf)
