@@ -46,7 +46,7 @@ def share_at_rest(takes, model):
 
 def other_seeds():
     """The starter's IMU branches, trained again. The shipped model is the first seed."""
-    settings = {"effort": SETTINGS.effort, "rest_share": SETTINGS.rest_share}
+    settings = {name: value for name, value in vars(SETTINGS).items() if name != "seed"}
     return [load_model(trained("starter", material(["imu"]), seed, **settings)) for seed in SEEDS[1:]]
 
 

@@ -17,7 +17,8 @@ TEMPO_SPREAD = {"imu": 0.32, "depth": 0.23}  # in nepers: from 0.73 to 1.38 time
 class Examples:
     """Classes are drawn equally often, and `rest` (the last) with the given share.
 
-    `variety` scales every distortion: 1 spans different players, and less suits one player on one day.
+    `variety` scales every distortion: 1 spans different players, and less suits one player on one day. `stretch`
+    scales that of the tempo further.
     """
 
     def __init__(
@@ -30,9 +31,11 @@ class Examples:
         fixed_mount: bool,
         rng: Rng,
         variety: float = 1.0,
+        stretch: float = 1.0,
     ) -> None:
         self._track, self._length, self._fixed_mount, self._rng = track, length, fixed_mount, rng
         self._variety, self._rest = variety, classes - 1
+        self._tempo_spread = TEMPO_SPREAD[track.sensor] * variety * stretch
         rows = np.flatnonzero(usable & (track.label >= 0))
         # The user's own examples of what to ignore count for as much as all of the simulated ones.
         own_rest = rows[(track.label[rows] == self._rest) & (track.take[rows] != IDLE)]
@@ -60,7 +63,7 @@ class Examples:
         rng = self._rng
         classes = rng.choice(len(self._shares), count, p=self._shares)
         ends = self._rows[self._starts[classes] + rng.integers(0, self._counts[classes])]
-        tempo = np.exp(rng.uniform(-1, 1, (count, 1)) * TEMPO_SPREAD[self._track.sensor] * self._variety)
+        tempo = np.exp(rng.uniform(-1, 1, (count, 1)) * self._tempo_spread)
         rows, labels = self._track.read(ends, np.arange(self._length - 1, -1, -1) * tempo + rng.random((count, 1)))
         labels[:, -1] = classes
         if self._track.sensor == "imu":

@@ -30,3 +30,5 @@ class Settings:
     start_from: Model | None = None
     rest_share: float = 0.12
     """How many of the live recipe's examples are rest."""
+    stretch: float = 1.0
+    """Multiplies how far the live recipe varies the tempo."""

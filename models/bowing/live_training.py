@@ -53,7 +53,14 @@ class LiveTrainer(Trainer):
     def _round(self, usable: NDArray[np.bool_], steps: int, report: Report) -> None:
         settings = self.settings
         examples = Examples(
-            self.track, usable, self.length, self._classes, settings.rest_share, settings.fixed_mount, self.rng
+            self.track,
+            usable,
+            self.length,
+            self._classes,
+            settings.rest_share,
+            settings.fixed_mount,
+            self.rng,
+            stretch=settings.stretch,
         )
 
         def batch() -> tuple[dict[BranchName, Floats], Ints, Floats]:
