@@ -23,7 +23,7 @@ from ..streams.samples import Floats, Sensor
 from ..streams.takes import Take
 from .refit import refit
 
-VARIETY = 0.6  # one player varies less than many
+VARIETY = 0.3  # one player varies less than many
 IMU_WINDOWS_PER_CLASS, MOST_IMU_WINDOWS = 450, 12_000
 DEPTH_CLIPS_PER_CLASS, MOST_DEPTH_CLIPS = 7, 150
 DEPTH_CLIP_STEPS = 24  # streaming gives a new window with each further frame, at no more cost than that frame
