@@ -107,10 +107,10 @@ def main(seconds, duo):
             rig.close()
             with Receiver(rig_port) as receiver, Client(port) as client:
                 times_ms = [panic_ms(client, receiver) for _ in range(20)]
+                daemon.stop()  # The receiver waits for silence before it closes.
             print(
                 f"panic, from the WebSocket to the rig: median {np.median(times_ms):.1f} ms, most {max(times_ms):.1f}"
             )
-            daemon.stop()
 
 
 if __name__ == "__main__":
