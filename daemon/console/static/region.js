@@ -23,6 +23,8 @@ export class Region {
   edit(save, close) {
     const frame = this.#frame;
     frame.closest(".part").classList.add("drawing");
+    // Chromium takes a quick drag for a fling even where nothing scrolls, and would swallow the next tap to stop it.
+    frame.ontouchstart = (touch) => touch.preventDefault();
     frame.onpointerdown = (down) => {
       const [from, before] = [this.#place(down), this.edges];
       frame.setPointerCapture(down.pointerId);
@@ -44,7 +46,7 @@ export class Region {
 
   stop() {
     this.#frame.closest(".part")?.classList.remove("drawing");
-    this.#frame.onpointerdown = null;
+    this.#frame.onpointerdown = this.#frame.ontouchstart = null;
     this.#set(this.#saved);
   }
 
