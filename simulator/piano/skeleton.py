@@ -15,7 +15,7 @@ from .pianist import Pianist
 from .script import FAULTS, PAUSES, Passage
 
 SEMITONE_M = 0.0137
-UPPER_ARM_M, FOREARM_M, PALM_M = 0.3, 0.26, 0.09
+UPPER_ARM_M, FOREARM_M = 0.3, 0.26
 # For the thumb and each finger: its base from the wrist, the lengths of its three bones, and their splay in radians.
 BASES_M = np.array(
     [[-0.025, 0.025, -0.015], [-0.024, 0.088, 0], [-0.003, 0.09, 0.002], [0.016, 0.085, 0], [0.033, 0.075, -0.005]]
