@@ -17,6 +17,9 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** Chromium takes a quick drag for a fling even where nothing scrolls, and swallows the next tap to stop it. */
+export const noFling = (touch) => touch.preventDefault();
+
 export function toast(text, kind = "bad") {
   const box = byId("toasts");
   const note = el("p", { class: kind }, text);

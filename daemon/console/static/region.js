@@ -1,6 +1,6 @@
 // The part of a picture in which the player is looked for, and drawing another.
 
-import { el, field, number } from "./dom.js";
+import { el, field, noFling, number } from "./dom.js";
 import { form } from "./forms.js";
 
 // Any smaller, and it was a tap.
@@ -23,8 +23,7 @@ export class Region {
   edit(save, close) {
     const frame = this.#frame;
     frame.closest(".part").classList.add("drawing");
-    // Chromium takes a quick drag for a fling even where nothing scrolls, and would swallow the next tap to stop it.
-    frame.ontouchstart = (touch) => touch.preventDefault();
+    frame.ontouchstart = noFling;
     frame.onpointerdown = (down) => {
       const [from, before] = [this.#place(down), this.edges];
       frame.setPointerCapture(down.pointerId);

@@ -1,6 +1,6 @@
 // The lanes of the timeline. Only what is in view is fetched, so a concert opens as quickly as a take.
 
-import { el } from "./dom.js";
+import { el, noFling } from "./dom.js";
 
 const TICKS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
 const TICK_PX = 90;
@@ -32,8 +32,8 @@ export class Lanes {
   #ask;
   #onSelect;
   #window = el("i");
-  #whole = el("div", { class: "whole", title: "The whole session" }, this.#window);
-  #ruler = el("div", { class: "ruler" });
+  #whole = el("div", { class: "whole", title: "The whole session", ontouchstart: noFling }, this.#window);
+  #ruler = el("div", { class: "ruler", ontouchstart: noFling });
   #flags = el("div", { class: "flags" });
   #titles = el("div", { class: "titles" });
   #rows = el("div", { class: "rows" });
