@@ -33,6 +33,12 @@ class Screen(Background):
         return re.sub(r"\x1b\[[?\d;]*[a-zA-Z]", "", self._written[since:].decode(errors="ignore"))
 
 
+def take_the_terminal():
+    fcntl.ioctl(0, termios.TIOCSCTTY)
+    for number in (signal.SIGINT, signal.SIGHUP):  # A test run in the background inherits these as ignored.
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def in_a_terminal(*arguments):
     master, line = pty.openpty()
@@ -41,7 +47,7 @@ def in_a_terminal(*arguments):
     before = termios.tcgetattr(line)
     with Screen(master) as screen:
         try:
-            with replaying(*arguments, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY), **streams) as replay:
+            with replaying(*arguments, preexec_fn=take_the_terminal, **streams) as replay:
                 yield screen, replay
             assert termios.tcgetattr(master) == before
         finally:

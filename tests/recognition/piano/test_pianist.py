@@ -80,8 +80,10 @@ def test_a_pianist_does_not_change_what_is_said_of_the_violinist():
 
     def announced(parts, inputs):
         core = Core(parts)
-        events = [event for item in inputs for event in core.push(item)]
-        return [(x.address, x.args[0]) for x in events if x.address.split("/")[2] in ("articulation", "down", "up")]
+        said = [(event.address, event.args[0]) for item in inputs for event in core.push(item)]
+        # Anybody's sample moves the clock on, so a decision may fall just before a bow change and not just after.
+        kinds = (("/violin/articulation",), ("/violin/down", "/violin/up"))
+        return [[each for each in said if each[0] in kind] for kind in kinds]
 
     violin = {"violin": Part(load_model(None))}
     assert announced(violin | {"piano": Part(starter())}, both) == announced(violin, bowing)
