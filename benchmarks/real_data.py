@@ -9,7 +9,7 @@ from subprocess import DEVNULL, run
 import numpy as np
 
 from downbow.models.evaluation import announced_after, verdicts_on
-from downbow.models.medley import medley
+from downbow.models.medley import PIECE_S, medley
 from downbow.models.settings import Settings
 from downbow.recognition.model import save_model
 from downbow.streams.samples import IMU_RATE_HZ, ImuSample
@@ -70,6 +70,18 @@ def at_tempo(take, tempo):
 
     labels = tuple(replace(x, start_s=x.start_s / tempo, end_s=x.end_s / tempo) for x in take.labels)
     return replace(take, labels=labels, inputs=lambda: (paced(x) for x in take.inputs() if isinstance(x, ImuSample)))
+
+
+def at_mixed_tempi(takes, seed, slowest=0.8, quickest=1.25):
+    """A medley's pieces, each at a tempo of its own and no two of the same strokes."""
+    rng, every_s, pieces = np.random.default_rng(seed), PIECE_S * quickest, []
+    for take in takes:
+        (whole,) = take.labels
+        for start_s in np.arange(whole.start_s, whole.end_s - every_s, every_s):
+            tempo = slowest * (quickest / slowest) ** rng.random()
+            label = replace(whole, start_s=start_s / tempo, end_s=start_s / tempo + PIECE_S)
+            pieces.append(replace(at_tempo(take, tempo), labels=(label,)))
+    return pieces
 
 
 def imu_rows(take):

@@ -2,6 +2,9 @@
 
 The networks need about a second to be sure of a stranger's stroke. Once they have held an answer for that long, the
 moment a second ago is kept as an example of it, and later moments lean towards the stroke whose examples they resemble.
+
+A moment is described twice. Its embedding holds at another tempo. Its last third of a second of readings holds the
+habits that the networks were trained to ignore, and is free of the stroke before much sooner.
 """
 
 from collections import deque
@@ -9,17 +12,46 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..streams.ring import Ring
 from ..streams.samples import Floats
 from .card import SENSOR_OF, BranchName
 from .decision import Decider
+from .features import TYPICAL
 from .fusion import Opinion
 from .head import Head
 from .model import Model
 
 HINDSIGHT = 24  # decisions
-KEPT, EVERY = 48, 4  # the last eight seconds of each stroke
-# Unrelated moments have a cosine below UNLIKE. Above it, odds grow by up to exp(TRUST * (1 - UNLIKE)).
-UNLIKE, TRUST = 0.5, 14.0
+SNIPPET_ROWS = 16
+# Accelerations tell one player's strokes apart better than rotations do.
+_SNIPPET_SCALE = np.array([1.0] * 3 + [0.5] * 3, np.float32) / TYPICAL
+# Sums each pair of rows, less their mean: neither gravity nor a gyro's bias is left.
+_PAIRS = np.repeat(np.eye(SNIPPET_ROWS // 2, dtype=np.float32), 2, axis=1) - np.float32(2 / SNIPPET_ROWS)
+
+
+class _Examples:
+    """The newest `kept` of each stroke, one from every `every` decisions.
+
+    Likeness is 1 for equal moments, and falls as they differ in shape or in size. Unrelated ones are below `unlike`.
+    Above it, a stroke's odds grow by up to exp(trust * (1 - unlike)).
+    """
+
+    def __init__(self, strokes: int, width: int, kept: int, every: int, unlike: float, trust: float) -> None:
+        self._every, self._unlike, self._trust = every, unlike, trust
+        self._moments = np.zeros((strokes, kept, width), np.float32)
+        self._sizes = np.ones((strokes, kept), np.float32)
+        self._offered = [0] * strokes
+
+    def log_odds(self, moment: Floats) -> Floats:
+        halves = (self._moments @ moment) / (self._sizes + moment @ moment)
+        return 2 * self._trust * halves.max(axis=1, initial=self._unlike / 2)
+
+    def offer(self, stroke: int, moment: Floats) -> None:
+        count, skipped = divmod(self._offered[stroke], self._every)
+        self._offered[stroke] += 1
+        if not skipped:
+            place = stroke, count % self._sizes.shape[1]
+            self._moments[place], self._sizes[place] = moment, moment @ moment + 1e-6
 
 
 class Recall:
@@ -34,11 +66,16 @@ class Recall:
         played = [head.examples[head.example_labels < strokes, self._now] for head in heads.values()]
         self._centre = np.concatenate([each.mean(axis=0, dtype=np.float32) for each in played])
         self._spread = np.concatenate([each.std(axis=0, dtype=np.float32) + 0.05 for each in played])
-        self._examples = np.zeros((strokes, KEPT, len(self._centre)), np.float32)
-        self._counts = [0] * strokes
+        self._rows = Ring(SNIPPET_ROWS, TYPICAL.shape)
+        self._embeddings = _Examples(strokes, len(self._centre), kept=48, every=4, unlike=0.5, trust=14.0)
+        self._snippets = _Examples(strokes, len(self._snippet()), kept=100, every=1, unlike=0.7, trust=30.0)
         self._unaided = Decider(strokes + 1)
-        self._held: deque[Floats] = deque()
-        self._decisions = 0
+        self._held: deque[tuple[Floats, Floats]] = deque()
+
+    def push(self, rows: list[Floats]) -> None:
+        """Takes the armband's rows."""
+        for row in rows:
+            self._rows.push(row)
 
     def sharpen(self, probabilities: Floats, opinions: Mapping[BranchName, Opinion]) -> Floats:
         """Takes every decision's fused probabilities, and shares out again those of the strokes."""
@@ -50,21 +87,25 @@ class Recall:
         if playing < 0.01 or self._names[0] not in opinions:
             self._held.clear()
             return probabilities
-        moment = (np.concatenate([opinions[x].embedding[self._now] for x in self._names]) - self._centre) / self._spread
-        moment /= np.sqrt(moment @ moment) + 1e-9
-        likeness = (self._examples @ moment).max(axis=1, initial=UNLIKE)
-        self._learn(moment)
-        odds = probabilities[:-1] * np.exp(TRUST * likeness)
+        embedding, snippet = self._embedding(opinions), self._snippet()
+        odds = probabilities[:-1] * np.exp(self._embeddings.log_odds(embedding) + self._snippets.log_odds(snippet))
+        self._learn(embedding, snippet)
         return np.append(odds * (playing / odds.sum()), probabilities[-1])
 
-    def _learn(self, moment: Floats) -> None:
-        self._held.append(moment)
+    def _embedding(self, opinions: Mapping[BranchName, Opinion]) -> Floats:
+        joined = (np.concatenate([opinions[x].embedding[self._now] for x in self._names]) - self._centre) / self._spread
+        return joined / (np.sqrt(joined @ joined) + 1e-9)
+
+    def _snippet(self) -> Floats:
+        return (_PAIRS @ self._rows.window() * _SNIPPET_SCALE).ravel()
+
+    def _learn(self, embedding: Floats, snippet: Floats) -> None:
+        self._held.append((embedding, snippet))
         if len(self._held) > HINDSIGHT:
-            oldest, stroke = self._held.popleft(), self._unaided.current
-            self._decisions += 1
-            if self._unaided.playing and self._decisions % EVERY == 0:
-                self._examples[stroke, self._counts[stroke] % KEPT] = oldest
-                self._counts[stroke] += 1
+            embedding, snippet = self._held.popleft()
+            if self._unaided.playing:
+                self._embeddings.offer(self._unaided.current, embedding)
+                self._snippets.offer(self._unaided.current, snippet)
 
 
 def recall_for(model: Model) -> Recall | None:

@@ -53,7 +53,10 @@ class Violinist:
 
     def _sense_imu(self, sample: ImuSample) -> list[tuple[str, float]]:
         sample = self._imu.correct(sample)
-        self._feed("imu", sample, *self._imu.rows(sample))
+        rows, begins = self._imu.rows(sample)
+        self._feed("imu", sample, rows, begins)
+        if self._recall:
+            self._recall.push(rows)
         return self._bow.imu(sample, self._decider.playing)
 
     def _sense_depth(self, frame: DepthFrame) -> list[tuple[str, float]]:

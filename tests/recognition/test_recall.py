@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from downbow.recognition.features import TYPICAL
 from downbow.recognition.fusion import Opinion
 from downbow.recognition.head import fit_head
-from downbow.recognition.recall import KEPT, Recall
+from downbow.recognition.recall import SNIPPET_ROWS, Recall
 
 RNG = np.random.default_rng(0)
 FIRST, SECOND, UNHEARD = RNG.normal(size=(3, 96))
@@ -29,6 +30,17 @@ def test_a_stroke_heard_before_is_named_while_the_networks_are_still_unsure(reca
     assert hear(recall, SECOND, UNSURE)[1] > 0.75
 
 
+def test_a_familiar_movement_is_named_while_the_embedding_still_shows_the_stroke_before():
+    recall, (first, second) = Recall({"gyro": HEAD}), RNG.normal(size=(2, SNIPPET_ROWS, 6)) * TYPICAL
+    for rows, embedding, chances in ((first, FIRST, SURE_OF_FIRST), (second, SECOND, SURE_OF_SECOND)):
+        recall.push(list(rows))
+        hear(recall, embedding, chances, 75)
+    recall.push(list(first + np.array([0, 0, 1, 3, 0, 0])))  # with gravity and a gyro's bias
+    assert hear(recall, SECOND, UNSURE).argmax() == 0
+    recall.push(list(first / 4))
+    assert hear(recall, UNHEARD, UNSURE) == pytest.approx(UNSURE)
+
+
 def test_a_movement_never_heard_is_left_to_the_networks(recall):
     assert hear(recall, UNHEARD, UNSURE) == pytest.approx(UNSURE)
 
@@ -45,4 +57,4 @@ def test_a_passing_guess_teaches_nothing(recall):
 
 def test_a_wrong_example_cannot_keep_itself_alive(recall):
     assert hear(recall, FIRST, (0.2, 0.79, 0.01)).argmax() == 0
-    assert hear(recall, FIRST, (0.2, 0.79, 0.01), KEPT).argmax() == 1
+    assert hear(recall, FIRST, (0.2, 0.79, 0.01), 48).argmax() == 1
