@@ -36,10 +36,10 @@ def material(sensors: Collection[Sensor] = ("imu", "depth")) -> list[Take]:
     return [
         # Half-size frames are quicker to make, and the few takes of depth alone show a full-size frame's noise.
         perform(script, Player.random(seed, True), Room.random(seed), seed).take(
-            kept, HALF_DEPTH_SHAPE if "imu" in has else DEPTH_SHAPE
+            [sensor for sensor in sensors if sensor in has], HALF_DEPTH_SHAPE if "imu" in has else DEPTH_SHAPE
         )
         for seed, script, has in plan
-        if (kept := [sensor for sensor in sensors if sensor in has])
+        if not has.isdisjoint(sensors)
     ]
 
 

@@ -110,5 +110,7 @@ class Recall:
 
 def recall_for(model: Model) -> Recall | None:
     """Only the armband's view is kept, since the camera may be watching somebody else."""
-    heads = {name: network.head for name, network in model.networks.items() if SENSOR_OF[name] == "imu"}
+    heads: dict[BranchName, Head] = {
+        name: network.head for name, network in model.networks.items() if SENSOR_OF[name] == "imu"
+    }
     return Recall(heads) if heads and model.card.recipe == "live" else None
