@@ -18,14 +18,14 @@ from downbow.recognition.decision import DECISION_RATE_HZ
 from downbow.recognition.graphs import Graph, StreamedGraph
 from downbow.recognition.model import load_model
 from downbow.simulator import Player, Room, perform, random_programme
-from downbow.streams.samples import DEPTH_RATE_HZ, DepthFrame
+from downbow.streams.samples import DEPTH_RATE_HZ
 
-SEED = 100_000
+SEED, SECONDS, ROUNDS = 100_000, 15, 15
+PAPER = "paper's networks under tf.function"
 
 
 def timed(job, count, repeats):
     """Median milliseconds on the clock, and of CPU over all threads, for one of the `count` things that a job does."""
-    job()
     times = []
     for _ in range(repeats):
         wall_s, cpu_s = time.perf_counter(), time.process_time()
@@ -34,18 +34,20 @@ def timed(job, count, repeats):
     return np.median(times, axis=0) * 1000 / count
 
 
-def ours(sensors, per_frame=False):
-    performance = perform(random_programme(SEED, 15, rest_share=0), Player.random(SEED), Room.random(SEED), SEED)
-    inputs, model, decisions = list(performance.take(sensors=sensors).inputs()), load_model(None), []
+def ours(sensors):
+    performance = perform(random_programme(SEED, SECONDS, rest_share=0), Player.random(SEED), Room.random(SEED), SEED)
+    inputs, model = list(performance.take(sensors=sensors).inputs()), load_model(None)
 
-    def play():
-        decisions.clear()
-        core = Core({"violin": Part(model)}, decisions.append)
-        for item in inputs:
-            core.push(item)
+    def measure():
+        core = Core({"violin": Part(model)})  # Loading is not timed, for the rivals either.
 
-    play()
-    return timed(play, sum(isinstance(item, DepthFrame) for item in inputs) if per_frame else len(decisions), 7)
+        def play():
+            for item in inputs:
+                core.push(item)
+
+        return timed(play, SECONDS * DECISION_RATE_HZ, 1)
+
+    return measure
 
 
 def our_networks():
@@ -68,30 +70,33 @@ def our_networks():
                 embeddings |= {name: graph.run(windows[name])[0] for name, graph in graphs.items()}
                 sum(model.networks[name].head.logits(embedding) for name, embedding in embeddings.items())
 
-    return timed(second, DECISION_RATE_HZ, 30)
+    return lambda: timed(second, DECISION_RATE_HZ, 10)
 
 
 def paper():
     nets = [depth_cnn(6), statistics_lstm(6), statistics_lstm(6)]
     inputs = [tf.random.uniform((1, *net.input_shape)) for net in nets]
     fused = tf.function(lambda: sum(tf.nn.log_softmax(n.logits(x, False)) for n, x in zip(nets, inputs, strict=True)))
-    return timed(lambda: fused().numpy(), 1, 30)
+    return lambda: timed(lambda: fused().numpy(), 1, 15)
 
 
 def minirocket():
     windows = np.random.default_rng(0).normal(size=(160, 6, 75)).astype(np.float32)
     peer = MiniRocketClassifier(random_state=0).fit(windows, np.arange(160) % 8)
-    return timed(lambda: peer.predict(windows[:1]), 1, 300)
+    return lambda: timed(lambda: peer.predict(windows[:1]), 1, 100)
 
 
 def main():
-    networks = paper()
+    """The contenders take turns, so that a slow spell of the machine falls on all of them."""
+    jobs = (paper(), ours(("imu", "depth")), our_networks(), minirocket(), ours(("imu",)))
+    rounds = [[measure() for measure in jobs] for _ in range(1 + ROUNDS)]
+    networks, core, alone, peer, imu = np.median(rounds[1:], axis=0)
     print(f"{'ms':<48}{'clock':>10}{'CPU':>10}")
     for name, mine, rival, theirs in (
-        ("a 512×424 frame and its IMU", ours(("imu", "depth"), True), "paper's networks under tf.function", networks),
-        ("the same for each decision", ours(("imu", "depth")), "paper's networks under tf.function", networks),
-        ("the networks alone for each decision", our_networks(), "paper's networks under tf.function", networks),
-        ("IMU alone", ours(("imu",)), "MiniRocket on one window", minirocket()),
+        ("a 512×424 frame and its IMU", core * DECISION_RATE_HZ / DEPTH_RATE_HZ, PAPER, networks),
+        ("the same for each decision", core, PAPER, networks),
+        ("the networks alone for each decision", alone, PAPER, networks),
+        ("IMU alone", imu, "MiniRocket on one window", peer),
     ):
         for title, figures in ((f"Downbow, {name}", mine), (rival, theirs), ("  ratio", theirs / mine)):
             print(f"{title:<48}{figures[0]:>10.2f}{figures[1]:>10.2f}")
