@@ -23,6 +23,9 @@ from .model import Model
 
 HINDSIGHT = 24  # decisions
 SNIPPET_ROWS = 16
+# To overrule networks that still see the stroke before, recall must be surer than it is right. This much of it gives
+# the least log loss, and confidences that come true as often as they say.
+CALIBRATED = 0.4
 # Accelerations tell one player's strokes apart better than rotations do.
 _SNIPPET_SCALE = np.array([1.0] * 3 + [0.5] * 3, np.float32) / TYPICAL
 # Sums each pair of rows, less their mean: neither gravity nor a gyro's bias is left.
@@ -77,8 +80,11 @@ class Recall:
         for row in rows:
             self._rows.push(row)
 
-    def sharpen(self, probabilities: Floats, opinions: Mapping[BranchName, Opinion]) -> Floats:
-        """Takes every decision's fused probabilities, and shares out again those of the strokes."""
+    def sharpen(self, probabilities: Floats, opinions: Mapping[BranchName, Opinion]) -> tuple[Floats, Floats]:
+        """Takes every decision's fused probabilities, and shares out again those of the strokes.
+
+        Returns the shares to decide by, and those to report.
+        """
         before = self._unaided.current
         self._unaided.update(probabilities)
         if self._unaided.current != before:
@@ -86,11 +92,11 @@ class Recall:
         playing = 1.0 - probabilities[-1]
         if playing < 0.01 or self._names[0] not in opinions:
             self._held.clear()
-            return probabilities
+            return probabilities, probabilities
         embedding, snippet = self._embedding(opinions), self._snippet()
-        odds = probabilities[:-1] * np.exp(self._embeddings.log_odds(embedding) + self._snippets.log_odds(snippet))
+        log_odds = self._embeddings.log_odds(embedding) + self._snippets.log_odds(snippet)
         self._learn(embedding, snippet)
-        return np.append(odds * (playing / odds.sum()), probabilities[-1])
+        return _leaning(probabilities, log_odds), _leaning(probabilities, CALIBRATED * log_odds)
 
     def _embedding(self, opinions: Mapping[BranchName, Opinion]) -> Floats:
         joined = (np.concatenate([opinions[x].embedding[self._now] for x in self._names]) - self._centre) / self._spread
@@ -106,6 +112,13 @@ class Recall:
             if self._unaided.playing:
                 self._embeddings.offer(self._unaided.current, embedding)
                 self._snippets.offer(self._unaided.current, snippet)
+
+
+def _leaning(probabilities: Floats, log_odds: Floats) -> Floats:
+    shares = probabilities.copy()
+    odds = shares[:-1] * np.exp(log_odds)
+    shares[:-1] = odds * ((1.0 - shares[-1]) / odds.sum())
+    return shares
 
 
 def recall_for(model: Model) -> Recall | None:

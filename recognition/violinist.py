@@ -95,11 +95,10 @@ class Violinist:
         opinions: dict[BranchName, Opinion] = {
             name: by_sensor[SENSOR_OF[name]][name] for name in self._card.branches if SENSOR_OF[name] in by_sensor
         }
-        probabilities = fuse(self._card, opinions)
-        if self._recall:
-            probabilities = self._recall.sharpen(probabilities, opinions)
+        fused = fuse(self._card, opinions)
+        decisive, probabilities = self._recall.sharpen(fused, opinions) if self._recall else (fused, fused)
         if opinions:
-            self._decider.update(probabilities)
+            self._decider.update(decisive)
         else:
             self._decider.stop()
         if self._observer:

@@ -12,9 +12,9 @@ HEAD = fit_head(np.zeros((96, 3)), np.zeros(3), RNG.normal(size=(300, 96)), np.a
 SURE_OF_FIRST, SURE_OF_SECOND, UNSURE = (0.98, 0.01, 0.01), (0.01, 0.98, 0.01), (0.4, 0.4, 0.2)
 
 
-def hear(recall, embedding, chances, decisions=1):
+def hear(recall, embedding, chances, decisions=1, reported=False):
     opinions = {"gyro": Opinion(np.zeros(3), False, True, embedding)}
-    return [recall.sharpen(np.array(chances), opinions) for _ in range(decisions)][-1]
+    return [recall.sharpen(np.array(chances), opinions) for _ in range(decisions)][-1][reported]
 
 
 @pytest.fixture
@@ -43,6 +43,10 @@ def test_a_familiar_movement_is_named_while_the_embedding_still_shows_the_stroke
 
 def test_a_movement_never_heard_is_left_to_the_networks(recall):
     assert hear(recall, UNHEARD, UNSURE) == pytest.approx(UNSURE)
+
+
+def test_what_is_reported_leans_the_same_way_but_less(recall):
+    assert UNSURE[0] < hear(recall, FIRST, UNSURE, reported=True)[0] < hear(recall, FIRST, UNSURE)[0] - 0.01
 
 
 def test_rest_keeps_its_share_however_familiar_the_movement(recall):
