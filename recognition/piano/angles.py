@@ -3,22 +3,18 @@
 import cmath
 import math
 
-from ...streams.samples import Floats, Landmarks
-from .picture import EAR, ELBOW, HAND, NECK, SHOULDER, WRIST, points_of
+from ...streams.samples import Floats
+from .picture import EAR, ELBOW, HAND, NECK, SHOULDER, WRIST
 
 MIDDLE_KNUCKLE = HAND + 9
 
 
-def joint_angles(landmarks: Landmarks) -> dict[str, float]:
-    """Degrees, for each joint whose points are seen.
+def joint_angles(points: Floats) -> dict[str, float]:
+    """Degrees, for each joint that is seen among one frame's `points_of`.
 
     `neck` is the slope from upright, positive forwards. `elbow` is 180 for a straight arm. `wrist` is 0 when the hand
     is in line with the forearm, and positive when the knuckles rise, as they do when the wrist drops.
     """
-    return angles_of(points_of(landmarks))
-
-
-def angles_of(points: Floats) -> dict[str, float]:
     at = [complex(x, -y) for x, y, _ in points[: MIDDLE_KNUCKLE + 1].tolist()]
     ahead = (at[WRIST] - at[SHOULDER]).real
     facing = -1 if (ahead if math.isfinite(ahead) else (at[0] - at[EAR]).real) < 0 else 1

@@ -11,7 +11,7 @@ from ...streams.takes import REST
 from ..announcer import Announcer, Verdict
 from ..decision import DECISION_RATE_HZ, Decider
 from ..model import Model
-from .angles import angles_of
+from .angles import joint_angles
 from .branches import Branches
 from .card import PianoCard
 from .classes import UNKNOWN, facets, only_visible
@@ -51,7 +51,7 @@ class Pianist:
             return []
         points = points_of(sample)
         self._branches.see(points, sample.time_s)
-        return [Event(now_s, f"/{self._name}/angle/{joint}", (deg,)) for joint, deg in angles_of(points).items()]
+        return [Event(now_s, f"/{self._name}/angle/{joint}", (deg,)) for joint, deg in joint_angles(points).items()]
 
     def advance(self, now_s: float, muted: bool) -> list[Event]:
         """Notice lost sensors, and decide if a decision is due."""

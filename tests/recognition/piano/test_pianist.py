@@ -11,6 +11,7 @@ from downbow.recognition.core import Core, Part
 from downbow.recognition.model import PIANO_STARTER, load_model
 from downbow.recognition.piano.angles import joint_angles
 from downbow.recognition.piano.classes import split_classes
+from downbow.recognition.piano.picture import points_of
 from downbow.recognition.piano.sound import SoundFeed, finder_of
 from downbow.simulator import Passage, perform, piano
 from downbow.streams.samples import AudioBlock, Control, Landmarks, Tick
@@ -113,7 +114,7 @@ def test_angles_allow_for_the_shape_of_the_picture_and_the_way_the_player_faces(
     for index, (x, y) in {8: (0.1, 0.2), 12: (0, 0.3), 14: (0, 0.6), 16: (0.3, 0.6)}.items():
         pose[index] = 0.5 + way * x / 2, y, 0, 1
     hand[[0, 9]] = [[0.5 + way * 0.15, 0.6, 0], [0.5 + way * 0.2, 0.5, 0]]
-    angles = joint_angles(Landmarks("piano", 0, 0, pose, hand, "right", 2.0))
+    angles = joint_angles(points_of(Landmarks("piano", 0, 0, pose, hand, "right", 2.0)))
     assert angles == pytest.approx({"neck": 45, "elbow": 90, "wrist": 45}, abs=0.1)
 
 

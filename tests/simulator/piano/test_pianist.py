@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from downbow.recognition.piano.angles import joint_angles
+from downbow.recognition.piano.picture import points_of
 from downbow.simulator import piano
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import AUDIO_RATE_HZ
@@ -11,7 +12,7 @@ from downbow.streams.samples import AUDIO_RATE_HZ
 
 def median_angles(fault, side="right"):
     frames = piano.perform([piano.Passage("scale", 3.0, fault)], room=piano.Room(side=side)).landmarks()
-    angles = [joint_angles(frame) for frame in frames]
+    angles = [joint_angles(points_of(frame)) for frame in frames]
     return {joint: np.median([each[joint] for each in angles if joint in each]) for joint in ("neck", "wrist")}
 
 
