@@ -84,16 +84,8 @@ METHODS = {
 def main():
     takes, players = real_takes("bowing"), sum(VIOLINISTS, ())
     folds = [([take for take in takes if take.performer != player], by(takes, player)) for player in players]
-    row(
-        "",
-        "1.5 s",
-        "turned",
-        "0.76 s",
-        *(f"{tempo}× tempo" for tempo in TEMPI),
-        "mixed, 1.5",
-        "mixed, 0.76",
-        "per change",
-    )
+    paced = (f"{tempo}× tempo" for tempo in TEMPI)
+    row("", "1.5 s", "turned", "0.76 s", *paced, "mixed, 1.5", "mixed, 0.76", "per change")
     for method in sys.argv[1:] or METHODS:
         score, seeds = METHODS[method]
         scores = np.array([[score(*fold, seed) for seed in seeds] for fold in folds])
