@@ -27,6 +27,13 @@ def product(logits: Sequence[Floats], weights: Sequence[float]) -> Floats:
     return softmax(np.asarray(sum(weight * each for weight, each in zip(weights, logits, strict=True))))
 
 
+def shared_out(probabilities: Floats, odds: Floats) -> Floats:
+    """`rest` keeps its share, and the strokes divide the remainder by their `odds`."""
+    shares = probabilities.copy()
+    shares[:-1] = odds * ((1.0 - shares[-1]) / odds.sum())
+    return shares
+
+
 def only_rest(card: Card) -> Floats:
     probabilities = np.zeros(len(card.classes))
     probabilities[-1] = 1.0
@@ -50,6 +57,5 @@ def fuse(card: Card, opinions: Mapping[BranchName, Opinion]) -> Floats:
     probabilities = pooled(voters)
     depth = opinions.get("depth")
     if depth and "depth" not in voters and depth.familiar and not depth.still and softmax(depth.logits)[-1] < 0.5:
-        joint = pooled(["depth", *voters])[:-1] + 1e-30
-        probabilities[:-1] = joint * ((1.0 - probabilities[-1]) / joint.sum())
+        return shared_out(probabilities, pooled(["depth", *voters])[:-1] + 1e-30)
     return probabilities

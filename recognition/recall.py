@@ -17,14 +17,14 @@ from ..streams.samples import Floats
 from .card import SENSOR_OF, BranchName
 from .decision import Decider
 from .features import TYPICAL
-from .fusion import Opinion
+from .fusion import Opinion, shared_out
 from .head import Head
 from .model import Model
 
 HINDSIGHT = 24  # decisions
 SNIPPET_ROWS = 16
-# To overrule networks that still see the stroke before, recall must be surer than it is right. This much of it gives
-# the least log loss, and confidences that come true as often as they say.
+# To overrule networks that still see the stroke before, recall must be surer than it is right. Only this much of it is
+# reported: on the medley, log loss is least near 0.25, and announcements come true as often as they say near 0.5.
 CALIBRATED = 0.4
 # Accelerations tell one player's strokes apart better than rotations do.
 _SNIPPET_SCALE = np.array([1.0] * 3 + [0.5] * 3, np.float32) / TYPICAL
@@ -70,6 +70,7 @@ class Recall:
         self._centre = np.concatenate([each.mean(axis=0, dtype=np.float32) for each in played])
         self._spread = np.concatenate([each.std(axis=0, dtype=np.float32) + 0.05 for each in played])
         self._rows = Ring(SNIPPET_ROWS, TYPICAL.shape)
+        # The last eight and four seconds of each stroke. The settings were chosen on p1 and p2 of benchmarks/medley.py.
         self._embeddings = _Examples(strokes, len(self._centre), kept=48, every=4, unlike=0.5, trust=14.0)
         self._snippets = _Examples(strokes, len(self._snippet()), kept=100, every=1, unlike=0.7, trust=30.0)
         self._unaided = Decider(strokes + 1)
@@ -115,10 +116,7 @@ class Recall:
 
 
 def _leaning(probabilities: Floats, log_odds: Floats) -> Floats:
-    shares = probabilities.copy()
-    odds = shares[:-1] * np.exp(log_odds)
-    shares[:-1] = odds * ((1.0 - shares[-1]) / odds.sum())
-    return shares
+    return shared_out(probabilities, probabilities[:-1] * np.exp(log_odds))
 
 
 def recall_for(model: Model) -> Recall | None:

@@ -61,4 +61,4 @@ def test_a_passing_guess_teaches_nothing(recall):
 
 def test_a_wrong_example_cannot_keep_itself_alive(recall):
     assert hear(recall, FIRST, (0.2, 0.79, 0.01)).argmax() == 0
-    assert hear(recall, FIRST, (0.2, 0.79, 0.01), 48).argmax() == 1
+    assert hear(recall, FIRST, (0.2, 0.79, 0.01), 48).argmax() == 1  # two seconds later
