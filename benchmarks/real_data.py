@@ -73,7 +73,7 @@ def at_tempo(take, tempo):
 
 
 def at_mixed_tempi(takes, seed, slowest=0.8, quickest=1.25):
-    """A medley's pieces, each at a tempo of its own and no two of the same strokes."""
+    """A medley's pieces, each at a tempo of its own. No two overlap in the recording."""
     rng, every_s, pieces = np.random.default_rng(seed), PIECE_S * quickest, []
     for take in takes:
         (whole,) = take.labels
