@@ -1,8 +1,10 @@
 """The control port: an operator's orders, arriving as OSC."""
 
+import json
 import logging
 import socket
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -12,6 +14,7 @@ from ..drivers.osc_packets import MAX_PACKET_BYTES, MalformedOscError, arguments
 from ..drivers.throttle import Allowance, ThrottledLog
 from ..streams.errors import DownbowError
 from .clock import Clock
+from .cues.conductor import Conductor
 from .orders import VERBS, Ask, Mark, parse_order, submit
 from .outputs.osc import message
 from .show import ControlTable
@@ -21,6 +24,14 @@ _VERB_AT = {f"/downbow/{verb}": verb for verb in VERBS}
 _MOST_LOG_LINES = 100
 _POLL_S = 0.1
 _RETRY_S = 0.5
+
+
+def answer(ask: Ask, switches: Mapping[str, bool], conductor: Conductor | None, refused: Mapping[str, str]) -> None:
+    """`refused` says, for each verb, why its last order was not carried out."""
+    for entry in conductor.log.last(ask.lines) if conductor else ():
+        ask.reply("/downbow/log", str(entry))
+    scene, number = (conductor.scene, conductor.scene_number) if conductor else ("", 0)
+    ask.reply("/downbow/status", json.dumps({**switches, "scene": scene, "scene_number": number, "refused": refused}))
 
 
 class ControlPort:

@@ -3,7 +3,6 @@
 Everything here runs on one thread and never waits, except for the next input.
 """
 
-import json
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +15,7 @@ from ..streams.errors import DownbowError
 from ..streams.samples import AudioBlock, Control, DepthFrame, Event, ImuSample, Input, Landmarks, Sample, Sensor, Tick
 from ..streams.session_codec import counted_from
 from .clock import TICK_S, Clock
+from .control import answer
 from .cues.conductor import Conductor
 from .cues.rehearsal import SCENE_MARK
 from .cues.sheet import Sheet
@@ -85,7 +85,7 @@ class Engine:
             case Fire():
                 self._fire(item.cue)
             case Ask():
-                self._answer(item)
+                answer(item, self.switches, self.conductor, self._refused)
             case Change():
                 self.change(item)
         if now_s - self._pushed_s >= TICK_S:
@@ -211,13 +211,6 @@ class Engine:
     def _refuse(self, verb: str, why: str) -> None:
         self._refused[verb] = why
         self._log.warning(("refused", verb), "%s", why)
-
-    def _answer(self, ask: Ask) -> None:
-        for entry in self.conductor.log.last(ask.lines):
-            ask.reply("/downbow/log", str(entry))
-        scene = {"scene": self.conductor.scene, "scene_number": self.conductor.scene_number}
-        state = {**self.switches, **scene, "refused": self._refused}
-        ask.reply("/downbow/status", json.dumps(state))
 
     def _keep_state(self) -> None:
         self.remember(State(self.conductor.scene, tuple(name for name, on in self._switches.items() if on)))

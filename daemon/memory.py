@@ -7,7 +7,8 @@ import os
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -50,17 +51,17 @@ class Memory:
             self._claim()
         except BlockingIOError:
             raise DownbowError(
-                f"{self._show} is already running. Stop that run first, as both would drive its rig."
+                f"{self._show} is already running, or in use with --rig. Stop that first, as both would drive its rig."
             ) from None
         except OSError:
             pass
 
-    def require_stopped(self) -> None:
-        """For a replay to the show's rig. It leaves the show free to start, and its state as it is."""
+    @contextmanager
+    def borrowing_rig(self) -> Iterator[None]:
+        """For a command with `--rig`. It cannot run beside the show, and leaves the show's state as it is."""
         self.require_alone()
-        if self._lock:
-            self._lock.close()
-            self._lock = None
+        with self._lock or nullcontext():
+            yield
 
     def recall(self, within_s: float) -> State | None:
         try:

@@ -68,10 +68,12 @@ def parse_order(verb: str, values: Sequence[object]) -> Order:
     return Scene(text) if verb == "scene" else Fire(text)
 
 
+def verb_of(order: Order | Ask) -> str:
+    return order.name if isinstance(order, Switch) else type(order).__name__.lower()
+
+
 def submit(inbox: Inbox, order: Order | Ask) -> None:
-    inbox.put(
-        order, order.name if isinstance(order, Switch) else type(order), 256 if isinstance(order, Mark) else _LANE_LIMIT
-    )
+    inbox.put(order, verb_of(order), 256 if isinstance(order, Mark) else _LANE_LIMIT)
 
 
 def suggest(given: str, known: Iterable[str]) -> str:

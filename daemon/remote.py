@@ -66,7 +66,7 @@ def tell(address: tuple[str, int], verb: str | None, words: str = "", lines: int
 
 
 def describe(state: dict[str, Any]) -> str:
-    facts = ["armed" if state["arm"] else "disarmed"]
+    facts = ["REPLAY"] * ("replay" in state) + ["armed" if state["arm"] else "disarmed"]
     facts += [word for name, word in (("hold", "on hold"), ("panic", "PANIC"), ("record", "recording")) if state[name]]
     return ", ".join(facts + [f"scene {state['scene_number']}: {state['scene']}"] * bool(state["scene"]))
 

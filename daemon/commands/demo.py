@@ -42,6 +42,7 @@ def demo(
     from ...streams.samples import Instrument
     from ..demo import OSC, DemoStage, demo_show
     from ..demo_view import DemoView
+    from ..memory import Memory
     from ..orders import Switch
     from ..outputs.osc import parse_destination
     from ..replay import ModelChoice
@@ -63,6 +64,7 @@ def demo(
     view = DemoView(played, ", ".join(table.where for table in tables.values()), in_lines=not drawn)
     running = demo_show(played, models, tables, staged if rig else None)
     with (
+        Memory(show).borrowing_rig() if show and rig else nullcontext(),
         TemporaryDirectory(prefix="downbow-demo-") as scratch,
         closing(DemoStage(running, played, seed, view, view.see, Path(scratch))) as stage,
     ):

@@ -26,10 +26,13 @@ def record(
 
     signals = Signals()
 
+    from contextlib import nullcontext
+
     from ..logs import background_log
+    from ..memory import Memory
     from ..record import for_recording, record_take
     from ..show import load_show
 
-    with background_log():
+    with background_log(), Memory(show).borrowing_rig() if rig else nullcontext():
         path = record_take(for_recording(load_show(show), part, performer, rig), output, label, wait, seconds, signals)
     print(path)

@@ -10,7 +10,7 @@ from ...streams.session import Session
 from ...streams.session_codec import Marker
 from ..cues.rehearsal import ReplayedCues
 from ..health import Health
-from ..orders import Fire, Order, Scene, Switch
+from ..orders import Fire, Mark, Order, Scene, Switch
 from ..outputs.output import Output
 from .announced import Announced
 from .readings import Alive, Moment
@@ -123,10 +123,14 @@ class Audience:
                 self._silence()
             elif not self._still:
                 self.go_on()
+        elif isinstance(order, Switch | Mark):
+            raise DownbowError("A replay records nothing. Add markers with `m` in the terminal, or on the timeline.")
         elif self.cues and isinstance(order, Scene):
             self.cues.stay_in(order.which)
         elif not (self.cues and isinstance(order, Fire)):
-            raise DownbowError("That cannot be done in this replay. Scenes and cues need --show and --rig.")
+            raise DownbowError(
+                "That cannot be done in this replay. Scenes and cues need --rig, and a --show that has some."
+            )
         elif not (entry := self.cues.fire(order.cue)).fired:
             raise DownbowError(f"The cue {entry.cue} is withheld: {entry.why}.")
         self._report()

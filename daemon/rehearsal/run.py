@@ -23,6 +23,7 @@ from ..show import OutputTable, load_show
 from .audience import Audience
 from .choices import Choice, Options, choose
 from .comparison import Notable, comparison
+from .controls import Controls
 from .keys import at_a_terminal
 from .places import parse_speed
 from .rehearsal import Rehearsal
@@ -36,8 +37,7 @@ if TYPE_CHECKING:
 def rehearse(sessions: list[Path], options: Options) -> None:
     tables: dict[str, OutputTable] = {"--osc": parse_destination(options.osc)} if options.osc else {}
     show = load_show(options.show) if options.show else None
-    if show and options.show and options.rig:
-        Memory(options.show).require_stopped()
+    if show and options.rig:
         tables |= show.outputs
     elif options.rig or options.scene:
         raise DownbowError("--rig sends to a show's outputs. Give both --show and --rig, which --scene needs too.")
@@ -58,6 +58,8 @@ def rehearse(sessions: list[Path], options: Options) -> None:
         raise DownbowError(f"{paths[0]} has no sound. Put {paths[0].stem}.wav beside it, or name a file with --audio.")
     _stop_cleanly_on_hangup()
     with ExitStack() as stack:
+        if options.show and options.rig:
+            stack.enter_context(Memory(options.show).borrowing_rig())
         senders = {name: stack.enter_context(closing(table.open(name))) for name, table in tables.items()}
         tell = (lambda _: None) if options.quiet else print
         cues = stack.enter_context(closing(ReplayedCues(sheet, senders, scene or None, tell))) if sheet else None
@@ -65,6 +67,8 @@ def rehearse(sessions: list[Path], options: Options) -> None:
         if tables and not keys:
             print(f"REPLAY. {reach}", file=sys.stderr)
         panel, calls = None, Calls()
+        if show and options.rig:
+            stack.enter_context(closing(Controls(show, calls)))
         gc.freeze()  # What is loaded by now need not be searched again and again.
         stack.callback(gc.unfreeze)
         for choice in choices:

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,15 @@ def universes(artnet, sacn):
         f'[outputs.artnet]\nprotocol = "artnet"\nport = {artnet.port}\nuniverse = 259\n'
         f'[outputs.sacn]\nprotocol = "sacn"\nport = {sacn.port}\nuniverse = 300\npriority = 120\n'
     )
+
+
+@contextmanager
+def looping(session, show):
+    with subprocess.Popen([*DOWNBOW, "replay", session, "--show", show, "--rig", "--loop", "--quiet"]) as replay:
+        try:
+            yield
+        finally:
+            replay.terminate()
 
 
 def test_a_show_is_worked_from_the_command_line_and_leaves_the_lights_dark(tmp_path):
@@ -114,11 +124,17 @@ def test_a_crash_keeps_scene_and_arming_and_a_clean_stop_does_not(tmp_path):
     assert rig.values("/go") == [1.0]
 
 
-def test_a_show_that_is_running_cannot_be_started_again_or_replayed_to(tmp_path):
+def test_a_show_that_is_running_cannot_be_started_again_or_have_its_rig_borrowed(tmp_path):
+    write_take(tmp_path / "take.mcap", detache().take(["imu"]))
     with Receiver() as rig, Daemon(tmp_path, rig.port) as daemon:
         rig.wait_for("/downbow/heartbeat")
         environment = os.environ | {"STATE_DIRECTORY": str(tmp_path / "state")}
-        for command in (["run"], ["replay", tmp_path, "--rig", "--show"]):
+        for command in (
+            ["run"],
+            ["replay", tmp_path / "take.mcap", "--rig", "--show"],
+            ["demo", "--rig", "--show"],
+            ["record", "--rig"],
+        ):
             second = subprocess.run(
                 [*DOWNBOW, *command, daemon.show], env=environment, capture_output=True, timeout=120
             )
@@ -161,6 +177,48 @@ def test_replay_fires_the_same_cues_each_time_and_only_with_rig(tmp_path):
         first, second = (downbow(*replay, "--rig", "--scene", "storm") for _ in range(2))
     assert first == second and "withheld: within its cooldown" in first
     assert len(rig.values("/spark")) == 2 * first.count("fired") >= 6
+
+
+def test_a_replay_to_the_rig_obeys_the_control_port_and_the_pedal_and_keeps_the_show_from_starting(tmp_path, program):
+    rtmidi = pytest.importorskip("rtmidi")
+    write_take(tmp_path / "take.mcap", detache().take(["imu"]))
+    more = SCENES + SPARK + cue(on="panic", to="rig", address="/dark")
+    more += '[pedal]\ndevice = "Foot"\njack = true\nbuttons = [{ note = 2, does = "panic off" }]\n'
+    with jack_server(program("jackd")), Receiver() as rig:
+        show, *_ = write_show(tmp_path, rig.port, more=more)
+        foot = rtmidi.MidiOut(rtmidi.API_UNIX_JACK, "Foot")
+        foot.open_virtual_port("out")
+        with looping(tmp_path / "take.mcap", show):
+
+            def order(*words):
+                return downbow(*words, "--show", show).strip()
+
+            rig.wait_for("/spark")
+            assert "fired: down bow" in order("status")
+            assert order("scene", "next") == "REPLAY, armed, scene 2: storm"
+            with pytest.raises(DownbowError, match="Did you mean 'calm'"):
+                order("scene", "clam")
+            assert order("scene", "calm") == "REPLAY, armed, scene 1: calm"
+            assert "PANIC" in order("panic")
+            rig.wait_for("/dark")
+            since = len(rig.messages)
+            refused = subprocess.run([*DOWNBOW, "run", show], capture_output=True, timeout=120)
+            assert refused.returncode == 1 and b"in use with --rig" in refused.stderr
+            assert len(rig.values("/dark")) == 1 and not any(at == "/spark" for at, *_ in rig.messages[since:])
+            foot.send_message((0x90, 2, 1))
+            rig.wait_for("/spark", since=since)
+        foot.delete()
+
+
+def test_a_replay_with_no_cues_can_still_be_silenced(tmp_path):
+    write_take(tmp_path / "take.mcap", detache().take(["imu"]))
+    with Receiver() as rig:
+        show, *_ = write_show(tmp_path, rig.port)
+        with looping(tmp_path / "take.mcap", show):
+            rig.wait_for("/violin/down")
+            assert downbow("hold", "--show", show).strip() == "REPLAY, disarmed, on hold"
+            rig.wait_for("/downbow/state/hold", 1)
+            assert rig.values("/violin/articulation")[-1] == "rest"
 
 
 def test_a_recording_replays_with_the_cues_that_fired_live_and_a_lost_armband_fires_none(tmp_path):
