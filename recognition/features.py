@@ -27,37 +27,38 @@ def network_inputs(window: Floats, sensor: Sensor, recipe: Recipe, fixed_mount: 
 
 def imu_features(window: Floats, recipe: Recipe, fixed_mount: bool) -> dict[BranchName, Floats]:
     """From (..., samples, 6). The accelerometer's mean is taken out, so gravity, present or not, changes nothing."""
-    motion = window.astype(np.float32)
-    motion[..., :3] -= motion[..., :3].mean(axis=-2, keepdims=True)
+    motion = window.swapaxes(-1, -2).astype(np.float32, order="C")  # numpy is quickest along the last axis
+    motion[..., :3, :] -= _mean(window)[..., :3].swapaxes(-1, -2)
     both = _statistics(motion) if recipe == "paper" else _traces(motion, fixed_mount)
-    return {"accel": both[..., 0, :], "gyro": both[..., 1, :]}
+    return {"accel": both[..., 0, :, :], "gyro": both[..., 1, :, :]}
 
 
 def _traces(motion: Floats, fixed_mount: bool) -> Floats:
-    """(..., samples, 2, 8): each axis and its change, and the size of both across the forearm, compressed."""
-    axes = (motion / TYPICAL).reshape(*motion.shape[:-1], 2, 3)
-    across = axes[..., 1] + 1j * axes[..., 2]
+    """(..., 2, samples, 8): each axis and its change, and the size of both across the forearm, compressed."""
+    traces = np.zeros((*motion.shape[:-2], 2, 8, motion.shape[-1]), np.float32)
+    axes = traces[..., :3, :]
+    axes[:] = (motion / TYPICAL[:, None]).reshape(axes.shape)
     if not fixed_mount:
         # Turn the band, on paper, until the latest rotation is about y. However it is worn, the result is the same.
-        gyro = across[..., 1:]
-        turn = np.exp(-0.5j * np.angle(_recency(motion.shape[-2]) @ (gyro * gyro)))
+        across = axes[..., 1, :] + 1j * axes[..., 2, :]
+        gyro = across[..., 1:, :]
+        turn = np.exp(-0.5j * np.angle((gyro * gyro) @ _recency(motion.shape[-1])))
         main = (gyro * turn).real
-        across = across * np.where((main * main * main).sum(axis=-2, keepdims=True) < 0, -turn, turn)
-    traces = np.zeros((*across.shape, 8), np.float32)
-    traces[..., 0], traces[..., 1], traces[..., 2] = axes[..., 0], across.real, across.imag
-    traces[..., 1:, :, 3:6] = 2.0 * (traces[..., 1:, :, :3] - traces[..., :-1, :, :3])
-    traces[..., 6] = np.abs(across)
-    traces[..., 7] = np.hypot(traces[..., 4], traces[..., 5])
-    return np.arcsinh(traces, out=traces)
+        across *= np.where((main * main) @ main.swapaxes(-1, -2) < 0, -turn, turn)
+        axes[..., 1, :], axes[..., 2, :] = across.real, across.imag
+    traces[..., 3:6, 1:] = 2.0 * (axes[..., 1:] - axes[..., :-1])
+    squares = traces * traces
+    traces[..., 6:, :] = np.sqrt(squares[..., 1:6:3, :] + squares[..., 2:6:3, :])
+    return np.arcsinh(traces, out=traces).swapaxes(-1, -2)
 
 
 def _statistics(motion: Floats) -> Floats:
-    """(..., 6, 2, 9): equations 15 and 16, in g and radians a second."""
-    motion[..., 3:] *= np.pi / 180
-    even = _resampler(motion.shape[-2], PAPER_SAMPLES) @ motion
-    intervals = even.reshape(*motion.shape[:-2], PAPER_INTERVALS, -1, 2, 3)
-    variance = intervals.var(axis=-3)
-    return np.concatenate([intervals.mean(axis=-3), np.sqrt(variance), variance], axis=-1)
+    """(..., 2, 6, 9): equations 15 and 16, in g and radians a second."""
+    motion[..., 3:, :] *= np.pi / 180
+    even = motion @ _resampler(motion.shape[-1], PAPER_SAMPLES).T
+    intervals = even.reshape(*motion.shape[:-2], 2, 3, PAPER_INTERVALS, -1)
+    variance = intervals.var(axis=-1)
+    return np.concatenate([intervals.mean(axis=-1), np.sqrt(variance), variance], axis=-2).swapaxes(-1, -2)
 
 
 def paper_picture(depth_mm: NDArray[np.uint16]) -> Floats:
@@ -83,15 +84,20 @@ def movement(window: Floats, sensor: Sensor) -> Floats:
     """How much a window of coarse rows moves: in degrees a second, or in shades at the liveliest spot."""
     if sensor == "depth":
         return np.ptp(window, axis=-3).max(axis=(-2, -1))
-    mean = window.mean(axis=-2, keepdims=True)
+    mean = _mean(window)
     wobble = np.sqrt(((window - mean) ** 2).sum(axis=(-2, -1)) / window.shape[-2])
     return wobble + np.maximum(np.sqrt((mean * mean).sum(axis=(-2, -1))) - GYRO_BIAS_DPS, 0.0)
 
 
 def is_noise(gyro_dps: Floats) -> bool:
     """Whether each reading of a (samples, 3) window is unrelated to the last, as from a faulty sensor and no arm."""
-    swing = gyro_dps - gyro_dps.mean(axis=0)
+    swing = gyro_dps - _mean(gyro_dps)
     return bool(np.vdot(swing[1:], swing[:-1]) < NOISE_CORRELATION * np.vdot(swing, swing))
+
+
+def _mean(rows: Floats) -> Floats:
+    """(..., 1, columns), in a quarter of the time that numpy's takes on one window."""
+    return _averager(rows.shape[-2], rows.shape[-2]) @ rows
 
 
 def _pooled(pictures: Floats, size: int) -> Floats:
@@ -101,7 +107,7 @@ def _pooled(pictures: Floats, size: int) -> Floats:
 
 @cache
 def _recency(length: int) -> Floats:
-    return np.linspace(0, 1, length, dtype=np.float32)[None] ** 2
+    return np.linspace(0, 1, length, dtype=np.float32)[:, None] ** 2
 
 
 @cache

@@ -19,12 +19,11 @@ class Opinion:
 
 
 def softmax(logits: Floats) -> Floats:
-    raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return raised / raised.sum(axis=-1, keepdims=True)
+    return np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
 
 
 def product(logits: Sequence[Floats], weights: Sequence[float]) -> Floats:
-    return softmax(np.asarray(sum(weight * each for weight, each in zip(weights, logits, strict=True))))
+    return softmax((np.array(logits).T @ weights).T)
 
 
 def shared_out(probabilities: Floats, odds: Floats) -> Floats:
