@@ -18,7 +18,7 @@ class Examples:
     """Classes are drawn equally often, and `rest` (the last) with the given share.
 
     `variety` scales every distortion: 1 spans different players, and less suits one player on one day. `stretch`
-    scales that of the tempo further.
+    scales that of the tempo further, and `vigour` is as in `Settings`.
     """
 
     def __init__(
@@ -32,9 +32,10 @@ class Examples:
         rng: Rng,
         variety: float = 1.0,
         stretch: float = 1.0,
+        vigour: float = 1.0,
     ) -> None:
         self._track, self._length, self._fixed_mount, self._rng = track, length, fixed_mount, rng
-        self._variety, self._rest = variety, classes - 1
+        self._variety, self._vigour, self._rest = variety, vigour, classes - 1
         self._tempo_spread = TEMPO_SPREAD[track.sensor] * variety * stretch
         rows = np.flatnonzero(usable & (track.label >= 0))
         # The user's own examples of what to ignore count for as much as all of the simulated ones.
@@ -67,8 +68,8 @@ class Examples:
         rows, labels = self._track.read(ends, np.arange(self._length - 1, -1, -1) * tempo + rng.random((count, 1)))
         labels[:, -1] = classes
         if self._track.sensor == "imu":
-            # A quicker stroke may be as long as before, and so more forceful, or may use less bow.
-            rows *= (tempo ** (rng.random((count, 1)) * [2, 2, 2, 1, 1, 1]))[:, None]
+            # A quicker stroke of the same length is more forceful, and a player may also use more bow or less.
+            rows *= (tempo ** ((self._vigour + rng.uniform(-0.5, 0.5, (count, 1))) * [2, 2, 2, 1, 1, 1]))[:, None]
             # Takes with and without gravity are spliced, so each is brought to zero. Only some then lean their own
             # way, or the networks would wait for that step to notice a change of stroke.
             lean_g = self._spread(0.02 if self._fixed_mount else 0.15, count, 1, 3) * (rng.random((count, 1, 1)) < 0.3)

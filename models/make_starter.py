@@ -23,8 +23,8 @@ TRICKY: tuple[tuple[str, Sensor, int, float], ...] = (
     ("jog", "imu", 50, 10.0),
     ("march", "imu", 50, 10.0),
 )
-# The simulated players vary the tempo themselves, and a tremolo that is slowed much further becomes a sautillé.
-SETTINGS = Settings(effort=2.0, rest_share=0.4, stretch=0.4)
+# The simulated players vary tempo and force themselves, and a tremolo that is slowed much further becomes a sautillé.
+SETTINGS = Settings(effort=2.0, rest_share=0.4, stretch=0.4, vigour=0.5)
 
 
 def material(sensors: Collection[Sensor] = ("imu", "depth")) -> list[Take]:

@@ -32,3 +32,5 @@ class Settings:
     """How many of the live recipe's examples are rest."""
     stretch: float = 1.0
     """Multiplies how far the live recipe varies the tempo."""
+    vigour: float = 1.0
+    """How a stroke's speed follows that tempo, on average: 1 keeps the stroke's length, and 0 keeps its speed."""

@@ -61,6 +61,7 @@ class LiveTrainer(Trainer):
             settings.fixed_mount,
             self.rng,
             stretch=settings.stretch,
+            vigour=settings.vigour,
         )
 
         def batch() -> tuple[dict[BranchName, Floats], Ints, Floats]:
