@@ -19,7 +19,8 @@ class Opinion:
 
 
 def softmax(logits: Floats) -> Floats:
-    return np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
+    raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return raised / raised.sum(axis=-1, keepdims=True)
 
 
 def product(logits: Sequence[Floats], weights: Sequence[float]) -> Floats:
