@@ -91,10 +91,10 @@ class Devices:
     def socket_on(self, computer):
         return self.keep(self.network.udp_socket(computer) if self.network else socket.socket(type=socket.SOCK_DGRAM))
 
-    def driver_faults(self, marker):
+    def driver_faults(self, sensor):
         def send(number):
             children = driver_processes(self.daemon.pid)
-            (child,) = (child for child in children if marker in child.environ()["DOWNBOW_DRIVER_TABLE"])
+            (child,) = (child for child in children if sensor in child.cmdline())
             child.send_signal(number)
             # A stopped child would outlive a run that is interrupted.
             self.stack.callback(lambda: child.is_running() and child.kill())
@@ -116,7 +116,7 @@ class Devices:
             garbled = Fault("NaN", *(partial(setattr, sensor, "garbled", on) for on in (True, False)))
             faults = [*armband_faults("stalled", "frozen", "held up"), garbled]
             return Device("osc", f'driver = "osc", preset = "ngimu", port = {port}', faults)
-        faults = armband_faults("out of range", "stalled", "frozen", "held up") + self.driver_faults("myo")
+        faults = armband_faults("out of range", "stalled", "frozen", "held up") + self.driver_faults("imu")
         if driver == "myo":
             dongle = self.keep(Dongle(self.folder / "dongle", armband))
             dongle.close()
@@ -157,7 +157,7 @@ class Devices:
             Fault("publisher crashed", send(signal.SIGKILL), start),
             Fault("publisher hung", send(signal.SIGSTOP), send(signal.SIGCONT)),
             *source_faults,
-            *self.driver_faults(f"stage-{sensor}"),
+            *self.driver_faults(sensor),
         ]
         return Device(f"lsl {sensor}", f'driver = "lsl", name = "stage-{sensor}"', faults, lambda: receiving_s[0])
 

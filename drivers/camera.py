@@ -13,6 +13,7 @@ from pydantic import Field, SerializationInfo, field_serializer, model_validator
 
 from ..streams.errors import DownbowError, import_extra
 from ..streams.framing import Framing
+from ..streams.launcher import lower_priority
 from ..streams.show_path import ShowPath
 from .driver import POLL_S, Driver, Found, Notice, Patience, Readings, Sight
 from .naming import choose
@@ -82,7 +83,7 @@ class Camera(Driver, Framing):
             os.environ[key] = value if key == "no_proxy" else os.environ.get(key, value)
         from .camera_feed import Feed
         from .landmarks.bundles import require_bundles
-        from .landmarks.tracker import Tracker, import_opencv, lower_priority, upright
+        from .landmarks.tracker import Tracker, import_opencv, upright
 
         cv2, bundles = import_opencv(), require_bundles(self.bundles)
         capture, name = self._open(cv2)

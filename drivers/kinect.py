@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ..streams.errors import DownbowError
-from .child import Child
+from .child import IsolatedDriver
 from .driver import Depth, Driver, Found, Patience, Readings
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Kinect(Driver):
 
     def _try_opening(self) -> Found:
         until_s = time.monotonic() + self.patience.grace_s
-        with closing(Child(self)) as child, closing(child.readings("depth")) as readings:
+        with closing(IsolatedDriver(self)) as child, closing(child.readings("depth")) as readings:
             for reading in readings:
                 if isinstance(reading, Depth):
                     return Found("Kinect V2 sends frames", TABLE)

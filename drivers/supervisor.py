@@ -12,7 +12,7 @@ from typing import Literal
 
 from ..streams.liveness import LOST_AFTER_S, Liveness
 from ..streams.samples import Sample, Sensor
-from .child import Child
+from .child import IsolatedDriver
 from .driver import Battery, Driver, Measurement, Notice, Reading, Rejected, explain
 from .inbox import Inbox
 from .intake import Intake
@@ -60,7 +60,7 @@ class Supervisor:
         self._clock, self._inbox = clock, inbox
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"{part} {sensor}", daemon=True)
-        self._child = Child(driver) if driver.isolated else None
+        self._child = IsolatedDriver(driver) if driver.isolated else None
         self._log = ThrottledLog(log)
         self._reminders = ThrottledLog(log, every_s=REMIND_AFTER_S)
         # Each loss and return is logged, unless a loose cable makes too many.

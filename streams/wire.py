@@ -12,6 +12,8 @@ from typing import IO, Any, get_args
 _LENGTHS = struct.Struct("<II")
 # No name that a user gives can hold a NUL, so these cannot be mistaken for keys of theirs.
 _ARRAY, _KIND = "\0array", "\0kind"
+Packet = tuple[bytes, bytes]
+"""A message that is not yet decoded: its JSON, and the bytes of its arrays."""
 
 
 def encode(message: Any) -> bytes:
@@ -35,13 +37,21 @@ def encode(message: Any) -> bytes:
 
 
 def read(pipe: IO[bytes], kinds: Any = None) -> Any:
-    """The next message, or None once the other end has gone. `kinds` is the union of the dataclasses in it."""
+    """The next message, or None once the other end has gone."""
+    return (packet := read_packet(pipe)) and decode(packet, kinds)
+
+
+def read_packet(pipe: IO[bytes]) -> Packet | None:
     if len(opening := pipe.read(_LENGTHS.size)) < _LENGTHS.size:
         return None
     lengths = _LENGTHS.unpack(opening)
     text, blob = (pipe.read(length) for length in lengths)
-    if (len(text), len(blob)) != lengths:
-        return None
+    return (text, blob) if (len(text), len(blob)) == lengths else None
+
+
+def decode(packet: Packet, kinds: Any = None) -> Any:
+    """`kinds` is the dataclass that the message may hold, or a union of several. No other class is ever built."""
+    text, blob = packet
 
     def revive(table: dict[str, Any]) -> Any:
         if _ARRAY in table:
@@ -50,7 +60,7 @@ def read(pipe: IO[bytes], kinds: Any = None) -> Any:
             data = memoryview(blob)[table["at"] :][: table["bytes"]]
             return np.frombuffer(data, table[_ARRAY]).reshape(table["shape"])
         if _KIND in table:
-            (kind,) = (kind for kind in get_args(kinds) if kind.__name__ == table[_KIND])
+            (kind,) = (kind for kind in get_args(kinds) or [kinds] if kind.__name__ == table[_KIND])
             return kind(*(tuple(x) if isinstance(x, list) else x for x in table["fields"]))
         return table
 

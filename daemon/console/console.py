@@ -1,7 +1,7 @@
 """The console as its host sees it: a running show, the demo or a replay.
 
-Until someone opens the page there is only a listening socket. The server then starts in a child process, so that no
-browser, however slow or busy, can hold up an event. All that this process does is hand over each frame, once.
+The server runs in a child process, so that no browser, however slow or busy, can hold up an event. All that this
+process does is hand over each frame, once.
 """
 
 import json
@@ -24,7 +24,7 @@ from ...streams.samples import DepthFrame, Event, ImuSample, Input, Sample
 from ..clock import Clock
 from ..cues.log import CueLog
 from ..orders import Order, parse_order
-from .door import Door
+from .door import ServerLauncher
 from .table import ConsoleTable
 from .view import View, log_topic, sensors_topic, show_key, show_topic, state_topic
 
@@ -74,13 +74,16 @@ class Console:
         self._outbox: Queue[tuple[Any, ...] | None] = Queue()  # A SimpleQueue can miss its timeout in Python 3.11.
         self._worker, self._room = ThreadPoolExecutor(1, "console verbs"), threading.Semaphore(_MOST_WAITING)
         self._log = ThrottledLog(log)
-        self._door = Door(table, any_port, self._hear)
-        self.url = self._door.url
+        self._server = ServerLauncher(table, any_port, self._hear)
         threading.Thread(target=self._pump, name="console", daemon=True).start()
 
     @property
     def listening(self) -> bool:
-        return self._door.listener is not None
+        return self._server.listening
+
+    @property
+    def url(self) -> str:
+        return self._server.url
 
     def see(self, item: Input | None, events: Sequence[Event]) -> None:
         """Called with each input and its events, once they have been sent. It only keeps references."""
@@ -116,7 +119,7 @@ class Console:
 
     def close(self) -> None:
         self.watched = False
-        self._door.close()
+        self._server.close()
         self._outbox.put(None)
         self._worker.shutdown(wait=False, cancel_futures=True)
 
@@ -185,7 +188,7 @@ class Console:
                 elif message == ("lull",):
                     self._due_s["frame"] = time.monotonic() + _LULL_S if self._nudged else self._due_s["frame"]
                 elif message:
-                    self._door.send(*message)
+                    self._server.send(*message)
                 if self.watched and self._is_due("frame", FRAME_S):
                     self._nudged = False
                     self._send_frame()
@@ -220,7 +223,9 @@ class Console:
         topics["state"] = state_topic(view) | {"values": self._values.copy(), "idle_s": round(idle_s, 1)}
         frames = [frame for part in list(self._frames) if (frame := self._frames.pop(part, None))]
         samples = [*_drained(self._samples), *map(_thinned, frames)]
-        self._door.send("frame", self._clearings, topics, samples, _drained(self._strokes), _drained(self._latencies_s))
+        self._server.send(
+            "frame", self._clearings, topics, samples, _drained(self._strokes), _drained(self._latencies_s)
+        )
 
 
 def _drained(queue: deque[Any]) -> list[Any]:

@@ -1,95 +1,111 @@
-"""The console's listening socket, and the server that is started when someone first knocks."""
+"""Keeps the console's server running in a child process. Both ends are here.
+
+The child opens the port itself. It loads the web server and numpy only when the first connection arrives, so a console
+that nobody opens takes little memory. For that reason this module's own imports must stay small.
+"""
 
 import logging
 import select
 import socket
-import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...drivers.throttle import ThrottledLog
 from ...streams.errors import DownbowError
+from ...streams.launcher import ChildProcess, Parent
 from ..tcp import listen_tcp
-from .guard import address_of
-from .process import ChildProcess
-from .table import ConsoleTable
+
+if TYPE_CHECKING:
+    from .table import ConsoleTable
 
 log = logging.getLogger(__name__)
-_POLL_S, _RETRY_S = 0.5, 1.0
+_RETRY_S, _START_WITHIN_S = 1.0, 10.0
 
 
-class Door:
-    """A busy port is reported and tried again. A server that dies is started again at the next connection."""
+class ServerLauncher:
+    """A busy port is reported and tried again. A server that dies is started again."""
 
-    def __init__(self, table: ConsoleTable, any_port: bool, hear: Callable[[list[Any]], None]) -> None:
-        self._table, self._hear = table, hear
+    def __init__(self, table: "ConsoleTable", any_port: bool, receive: Callable[[list[Any]], None]) -> None:
+        self._table, self._port, self._any_port, self._receive = table, table.port, any_port, receive
         self._log = ThrottledLog(log, every_s=60.0)
-        self._server: ChildProcess | None = None
-        self._closed, self._starting = threading.Event(), threading.Lock()
-        self.listener = self._open(any_port)
-        address = address_of(table.bind)
-        host = table.bind if address is None or not address.is_unspecified else "localhost"
-        port = self.listener.getsockname()[1] if self.listener else table.port
-        self.url = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-        threading.Thread(target=self._run, name="console door", daemon=True).start()
+        self._child: ChildProcess | None = None
+        self._listening = self._serving = False
+        self._port_tried, self._closed, self._starting = threading.Event(), threading.Event(), threading.Lock()
+        threading.Thread(target=self._run, name="console launcher", daemon=True).start()
+
+    @property
+    def listening(self) -> bool:
+        """Waits until the port has been tried for the first time, as `url` does."""
+        self._port_tried.wait(_START_WITHIN_S)
+        return self._listening
+
+    @property
+    def url(self) -> str:
+        self._port_tried.wait(_START_WITHIN_S)
+        host = self._table.bind if self._table.bind.strip("0.:") else "localhost"  # 0.0.0.0 and :: mean any address.
+        return f"http://{f'[{host}]' if ':' in host else host}:{self._port}/"
 
     def send(self, *message: Any) -> None:
-        if server := self._server:
-            server.send(*message)
+        if self._serving and (child := self._child):
+            child.send(*message)
 
     def close(self) -> None:
         with self._starting:
             self._closed.set()
-            if server := self._server:
-                server.end()
-            if self.listener:
-                with suppress(OSError):  # This wakes the waiting thread, which would otherwise keep the port.
-                    self.listener.shutdown(socket.SHUT_RDWR)
-                self.listener.close()
-
-    def _open(self, any_port: bool = False) -> socket.socket | None:
-        for port in (self._table.port, 0):
-            try:
-                return listen_tcp(self._table.bind, port)
-            except DownbowError as error:
-                if not (any_port and port):
-                    self._log.log(logging.ERROR, "port", "console: %s", error)
-                    return None
+            if self._child:
+                self._child.kill()
 
     def _run(self) -> None:
-        while not self._closed.is_set():
+        while True:
             try:
-                if self.listener is None:
-                    self._closed.wait(_RETRY_S)
-                    with self._starting:
-                        self.listener = None if self._closed.is_set() else self._open()
-                    if self.listener:
-                        log.info("console: %s", self.url)
-                elif select.select([self.listener], [], [], _POLL_S)[0]:
-                    self._serve(self.listener)
-            except (OSError, ValueError) as error:
-                if not self._closed.wait(_RETRY_S):
-                    self._log.warning("start", "console: its server cannot start (%s)", error)
-
-    def _serve(self, listener: socket.socket) -> None:
-        with self._starting:
-            if self._closed.is_set():
-                return
-            if sys.platform == "win32":
-                server = ChildProcess("server")
-                handle = listener.share(server.pid).hex()
-            else:
-                server, handle = ChildProcess("server", [listener.fileno()]), listener.fileno()
-            server.send(handle, self._table.bind, self._table.token)
-            self._server = server
-        for message in server.messages():
+                with self._starting:
+                    if self._closed.is_set():
+                        return
+                    settings = self._table.bind, self._port, self._any_port, self._table.token
+                    self._child = child = ChildProcess(__name__, *settings, close_within_s=0.0)
+                why = self._follow(child)
+            except OSError as error:
+                why = str(error)
             if not self._closed.is_set():
-                self._hear(message)
-        self._server = None
-        server.end()
-        self._hear(["watched", False])
-        if not self._closed.is_set():
-            self._log.warning("crash", "console: its server stopped, and will be started again. The show goes on.")
+                self._log.warning("crash", "console: its server stopped (%s), and will be started again.", why)
+            self._port_tried.set()
             self._closed.wait(_RETRY_S)
+
+    def _follow(self, child: ChildProcess) -> str:
+        """Pass on the child's messages until it ends, and return why it did."""
+        for message in child.messages():
+            match message:
+                case ["busy", why]:
+                    self._log.log(logging.ERROR, "port", "console: %s", why)
+                case ["listening", port]:
+                    self._port, self._listening = port, True
+                    if self._port_tried.is_set():
+                        log.info("console: %s", self.url)
+                case _ if not self._closed.is_set():
+                    self._serving = True
+                    self._receive(message)
+            self._port_tried.set()
+        self._listening = self._serving = False
+        self._receive(["watched", False])
+        why = child.last_words()
+        child.kill()
+        return why
+
+
+def serve(parent: Parent, bind: str, port: int, any_port: bool, token: str | None) -> None:
+    listener: socket.socket | None = None
+    while listener is None:
+        try:
+            listener = listen_tcp(bind, port)
+        except DownbowError as error:
+            if any_port and port:
+                port = 0
+            else:
+                parent.send("busy", str(error))
+                parent.gone.wait(_RETRY_S)
+    parent.send("listening", listener.getsockname()[1])
+    select.select([listener], [], [])
+    from .server import run_server
+
+    run_server(parent, listener, bind, token)

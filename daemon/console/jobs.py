@@ -13,10 +13,10 @@ from ...calibration.prompts import Prompt
 from ...drivers.inbox import Inbox
 from ...drivers.supervisor import QUEUE_LIMIT
 from ...streams.errors import DownbowError
+from ...streams.launcher import ChildProcess
 from ...streams.samples import Input, Sample, Tick, sensor_of
 from ..show import Show
 from .job_kinds import REQUESTS, Calibrate, Request, Teach, Undo
-from .process import ChildProcess
 
 if TYPE_CHECKING:
     from ..stage import Stage
@@ -67,7 +67,7 @@ class Jobs:
         if job := self._job:
             job.waiting.put(word)
             if word == "stop" and not job.stopping:
-                job.stopping = threading.Timer(_STOPPING_S, job.process.end)
+                job.stopping = threading.Timer(_STOPPING_S, job.process.kill)
                 job.stopping.daemon = True
                 job.stopping.start()
 
@@ -92,16 +92,17 @@ class Jobs:
             "sensors": alive,
             "simulated": stage.simulated,
         }
-        job, number = _Job(request, ChildProcess("worker")), next(self._numbers)
+        process = ChildProcess(f"{__package__}.worker", brief, low_priority=True, close_within_s=_CLOSING_S)
+        job, number = _Job(request, process), next(self._numbers)
         self._job = job
-        threading.Thread(target=_feed, args=(job, brief), name="job feed", daemon=True).start()
+        threading.Thread(target=_feed, args=(job,), name="job feed", daemon=True).start()
         threading.Thread(target=self._follow, args=(job, number), name="job", daemon=True).start()
         return number
 
     def _follow(self, job: _Job, number: int) -> None:
         request, started_s = job.request, None
         progress = {"number": number, "kind": request.kind, "part": request.part, "lines": [], "prompt": None}
-        state, last_words = "failed", "It ended before it had finished. If it was not stopped, see the daemon's log."
+        state, last_words = "failed", ""
         self._tell(progress | {"state": "running"})
         try:
             for message in job.process.messages():
@@ -123,9 +124,10 @@ class Jobs:
                         self._adopt(request, keys, value)
                         state, last_words = "done", "It is in use now."
                 self._tell(progress | {"state": "running"})
+            last_words = last_words or f"It ended before it had finished ({job.process.last_words()})."
         except Exception as error:  # Whatever is wrong with the new file, the show that is running must go on.
             last_words = f"The show goes on as it was. {error}"
-        job.process.end()
+        job.process.kill()
         job.ended.set()
         job.waiting.put(None)
         self._tell(progress | {"state": state, "prompt": None, "lines": [*progress["lines"], last_words]})
@@ -141,8 +143,7 @@ class Jobs:
             del self._untaught[request.part]
 
 
-def _feed(job: _Job, brief: dict[str, Any]) -> None:
-    job.process.send(brief)
+def _feed(job: _Job) -> None:
     while not job.ended.is_set():
         if (item := job.waiting.get(1.0)) is not None:
             job.process.send(item)

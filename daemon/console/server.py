@@ -3,26 +3,23 @@
 import asyncio
 import hmac
 import logging
-import os
 import socket
 import sys
-import threading
 import time
-import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from aiohttp import web
 
 from ...drivers.throttle import Allowance
 from ...streams import wire
+from ...streams.launcher import Parent
+from ...streams.samples import Input
 from .clients import MOST_CLIENTS, Clients
 from .displays import Displays
 from .guard import foreign, is_local
-from .process import Parent
 
 MAX_MESSAGE_BYTES = 1 << 16
 # Each computer has its own share, so that one cannot lock the others out. A browser opens six for a page.
@@ -43,7 +40,7 @@ _HEADERS = {
 }
 
 
-class Server:
+class WebServer:
     def __init__(self, bind: str, token: str | None, clients: Clients) -> None:
         self._bind, self._token, self._clients = bind, token, clients
         static = Path(__file__).with_name("static")
@@ -69,11 +66,11 @@ class Server:
                     continue
                 peers[peer].append(connection)
                 transport, _ = await loop.connect_accepted_socket(http, connection)
-                loop.call_later(_REQUEST_WITHIN_S, self._hang_up, transport)
+                loop.call_later(_REQUEST_WITHIN_S, self._drop_unless_admitted, transport)
             except OSError:  # It was reset while it waited.
                 await asyncio.sleep(0.01)
 
-    def _hang_up(self, transport: asyncio.Transport) -> None:
+    def _drop_unless_admitted(self, transport: asyncio.Transport) -> None:
         if transport not in self._admitted:
             transport.abort()
 
@@ -131,35 +128,23 @@ def _text(status: int, text: str) -> web.Response:
     return response
 
 
-def _follow_host(messages: Iterator[list[Any]], clients: Clients, call: Callable[..., object]) -> None:
+def _follow_daemon(parent: Parent, clients: Clients, call: Callable[..., object]) -> None:
     """Drawing happens on this thread, so that an order never waits for it."""
     displays, clearings = Displays(), 0
-    try:
-        for message in messages:
-            match message:
-                case ["frame", cleared, topics, *seen]:
-                    if cleared != clearings:
-                        topics, displays, clearings = dict.fromkeys(displays.topics) | topics, Displays(), cleared
-                    topics |= displays.draw(*seen)
-                    call(clients.publish, {topic: wire.encode([topic, data]) for topic, data in topics.items()})
-                case ["reply", ticket, result, error]:
-                    call(clients.reply, *ticket, result, error)
-    except Exception:
-        traceback.print_exc()
-    os._exit(0)
+    for message in parent.messages(Input):
+        match message:
+            case ["frame", cleared, topics, *seen]:
+                if cleared != clearings:
+                    topics, displays, clearings = dict.fromkeys(displays.topics) | topics, Displays(), cleared
+                topics |= displays.draw(*seen)
+                call(clients.publish, {topic: wire.encode([topic, data]) for topic, data in topics.items()})
+            case ["reply", ticket, result, error]:
+                call(clients.reply, *ticket, result, error)
 
 
-async def main() -> None:
+def run_server(parent: Parent, listener: socket.socket, bind: str, token: str | None) -> None:
     logging.getLogger("aiohttp").setLevel(logging.CRITICAL)  # It would print a traceback for every bad request.
     sys.setswitchinterval(0.001)
-    host = Parent()
-    messages = host.messages()
-    handle, bind, token = next(messages, None) or sys.exit()
-    listener = socket.fromshare(bytes.fromhex(handle)) if sys.platform == "win32" else socket.socket(fileno=handle)
-    clients, call = Clients(host.send), asyncio.get_running_loop().call_soon_threadsafe
-    threading.Thread(target=_follow_host, args=(messages, clients, call), daemon=True).start()
-    await Server(bind, token, clients).run(listener)
-
-
-if __name__ == "__main__":
-    asyncio.run(main())
+    loop, clients = asyncio.new_event_loop(), Clients(parent.send)
+    following = loop.run_in_executor(None, _follow_daemon, parent, clients, loop.call_soon_threadsafe)
+    loop.run_until_complete(asyncio.gather(following, loop.create_task(WebServer(bind, token, clients).run(listener))))

@@ -2,8 +2,6 @@
 
 import io
 import json
-import os
-import sys
 import tempfile
 import threading
 import time
@@ -17,13 +15,13 @@ from pydantic import ValidationError
 from ...calibration.measure import perform_exercise
 from ...calibration.prompts import Prompt
 from ...drivers.inbox import Inbox
-from ...drivers.landmarks.tracker import lower_priority
 from ...drivers.supervisor import QUEUE_LIMIT
 from ...recognition import calibration
 from ...recognition.model import Model, load_model
 from ...streams import framing
 from ...streams.errors import DownbowError
 from ...streams.importers.labels import label_name
+from ...streams.launcher import Parent
 from ...streams.names import osc_name
 from ...streams.samples import Input, Sample, Tick, sensor_of
 from ..calibrate import destination, finish
@@ -33,7 +31,6 @@ from ..live import LONGEST_SILENCE_S, OLDEST_S, LivePart
 from ..show import Show
 from ..teach import give_lesson, keep_lesson, plan_lesson
 from .job_kinds import REQUESTS, Calibrate, DrawRegion, Request, Teach, Undo
-from .process import Parent
 from .show_edit import set_key
 
 Change = tuple[list[str], Path | dict[str, float] | None]
@@ -193,12 +190,8 @@ def _require_writable(target: Path) -> None:
     tempfile.TemporaryFile(dir=target.parent).close()
 
 
-def main() -> None:
-    lower_priority()
-    daemon = Parent()
-    messages = daemon.messages()
-    (brief,) = next(messages, None) or sys.exit()
-    page = Page(daemon, messages)
+def serve(daemon: Parent, brief: dict[str, Any]) -> None:
+    page = Page(daemon, daemon.messages(Input))
     try:
         with redirect_stdout(page):  # pyright: ignore[reportArgumentType]
             daemon.send("done", *Job(brief, page).run())
@@ -211,8 +204,3 @@ def main() -> None:
         daemon.send(
             "failed", f"Cannot write in {where.parent}: {error.strerror}. Check its permissions and free space."
         )
-    os._exit(0)  # The listening thread holds a lock that an ordinary exit would wait for.
-
-
-if __name__ == "__main__":
-    main()

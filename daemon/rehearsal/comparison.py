@@ -7,7 +7,7 @@ from ...streams.samples import Event
 from ..report.lanes import clock
 from .choices import Choice
 from .lanes import BOW, NO_STROKE, Lanes, differences, is_notable
-from .survey import Cursor
+from .survey import EventReader
 
 
 class Notable(list[Event]):
@@ -23,8 +23,8 @@ def comparison(choice: Choice, played: Sequence[Event] | None, totals_only: bool
     start_s, end_s = choice.passage.start_s, min(choice.passage.end_s, choice.session.duration_s)
     (first, ours), (second, theirs) = list(choice.readings.items())[:2]
     lanes = Lanes(), Lanes()
-    lanes[0].fill(start_s, end_s, played or Cursor(choice.session, ours).read(start_s, end_s))
-    lanes[1].fill(start_s, end_s, Cursor(choice.session, theirs).read(start_s, end_s))
+    lanes[0].fill(start_s, end_s, played or EventReader(choice.session, ours).read(start_s, end_s))
+    lanes[1].fill(start_s, end_s, EventReader(choice.session, theirs).read(start_s, end_s))
     seconds, strokes = defaultdict[str, float](float), Counter[tuple[str, bool]]()
     yield f"{first} against {second}:"
     for each in differences(*lanes, start_s, end_s):

@@ -1,13 +1,14 @@
 """Teaching from the labels on the timeline. `downbow teach` does it, in a process that cannot delay the replay."""
 
-import subprocess
-import sys
+import io
 import threading
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from ...recognition.model import load_model
 from ...streams.errors import DownbowError
+from ...streams.launcher import ChildProcess, Parent
 from ...streams.names import clean_name, osc_name
 from ...streams.samples import instrument_of
 from ...streams.session import open_session
@@ -20,7 +21,7 @@ from .rehearsal import Rehearsal
 class Lessons:
     def __init__(self, sessions: Sequence[Path], folder: Path, models: ModelChoice) -> None:
         self._sessions, self._folder, self._models = sessions, folder, models
-        self._process: subprocess.Popen[str] | None = None
+        self._process: ChildProcess | None = None
         self._closed = False
         self._tell("idle", "")
 
@@ -34,27 +35,24 @@ class Lessons:
             raise DownbowError(f"{target} is there already. Try {self._free_name()!r}.")
         if not (sensors := rehearsal.session.sensors(part)):
             raise DownbowError(f"{rehearsal.session.path} has no part {part!r}.")
-        labelled = [path.absolute() for path in self._sessions if open_session(path).labels.get(part)]
+        labelled = [str(path.absolute()) for path in self._sessions if open_session(path).labels.get(part)]
         if not labelled:
             raise DownbowError("There are no labels to teach from. Select a stretch, and label it.")
         _, base = self._models.for_part(part, instrument_of(sensors))
-        command = [sys.executable, "-P", "-m", f"{(__package__ or '').rpartition('.')[0]}", "teach", *labelled]
-        command += [f"--part={part}", f"--output={target}", *[f"--from={base}"] * bool(base)]
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace"
-        )
+        self._process = ChildProcess(__name__, labelled, part, str(target), base and str(base), low_priority=True)
         self._tell("teaching", f"Teaching from {len(labelled)} session{'s' * (len(labelled) > 1)}…")
         threading.Thread(target=self._finish, args=(self._process, rehearsal, part, target), daemon=True).start()
 
     def close(self) -> None:
         self._closed = True
         if self._process:
-            self._process.terminate()
+            self._process.close()
 
-    def _finish(self, process: "subprocess.Popen[str]", rehearsal: Rehearsal, part: str, target: Path) -> None:
-        said, complaints = process.communicate()
-        if process.returncode:
-            self._tell("failed", (complaints.strip().splitlines() or ["It stopped."])[-1].removeprefix("downbow: "))
+    def _finish(self, process: ChildProcess, rehearsal: Rehearsal, part: str, target: Path) -> None:
+        taught, said = next(process.messages(), None) or (False, f"Teaching stopped ({process.last_words()}).")
+        process.close()
+        if not taught:
+            self._tell("failed", said)
             return
         try:
             if not (self._closed or rehearsal.transport.done):
@@ -76,3 +74,16 @@ class Lessons:
         while (self._folder / name).exists():
             name = f"taught-{(number := number + 1)}"
         return name
+
+
+def serve(parent: Parent, sessions: list[str], part: str, target: str, base: str | None) -> None:
+    from ..commands.teach import teach
+
+    try:
+        with redirect_stdout(io.StringIO()) as printed:
+            teach(list(map(Path, sessions)), Path(target), Path(base) if base else None, part=part)
+        parent.send(True, printed.getvalue())
+    except DownbowError as error:
+        parent.send(False, str(error))
+    except OSError as error:
+        parent.send(False, f"{error}. Check the path, its permissions and the free space.")

@@ -10,8 +10,8 @@ from .lanes import Difference, differences
 from .marking import Marking
 from .places import neighbour
 from .readings import Reading
-from .speaker import Speaker
-from .survey import Survey
+from .speaker import AudioPlayback
+from .survey import Precomputation
 from .transport import Calls, Transport
 
 
@@ -21,8 +21,8 @@ class Rehearsal:
         self.playing, self.rival = [*self.readings, ""][:2]
         self.marking = Marking(choice.session)
         self.transport = Transport(self.marking, self.readings[self.playing], audience, calls, choice.passage, speed)
-        self.survey: Survey | None = None
-        self.speaker: Speaker | None = None
+        self.survey: Precomputation | None = None
+        self.speaker: AudioPlayback | None = None
         self.quits = False
         self.looks_at_s: float | None = None
         """Where the survey is wanted first, if not at the playhead."""
@@ -35,7 +35,7 @@ class Rehearsal:
         def wanted_s() -> float:
             return self.transport.place_s if self.looks_at_s is None else self.looks_at_s
 
-        before, self.survey = self.survey, Survey(self.session, self.readings, wanted_s)
+        before, self.survey = self.survey, Precomputation(self.session, self.readings, wanted_s)
         if before:
             before.close()
 

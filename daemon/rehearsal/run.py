@@ -27,7 +27,7 @@ from .controls import Controls
 from .keys import at_a_terminal
 from .places import parse_speed
 from .rehearsal import Rehearsal
-from .speaker import Speaker
+from .speaker import AudioPlayback
 from .transport import Calls
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ def _stop_cleanly_on_hangup() -> None:
 def _give_sound(rehearsal: Rehearsal, choice: Choice, device: str, required: bool) -> None:
     if choice.track:
         try:
-            rehearsal.speaker = Speaker(choice.track, device, lambda: rehearsal.transport.playhead)
+            rehearsal.speaker = AudioPlayback(choice.track, device, lambda: rehearsal.transport.playhead)
             rehearsal.transport.lead_s = rehearsal.speaker.lead_s
         except DownbowError as error:
             if required:

@@ -21,7 +21,7 @@ _LATENCY_S = 0.12
 _OUT_OF_STEP_S, _PATIENCE = 0.04, 10
 
 
-class Speaker:
+class AudioPlayback:
     def __init__(self, track: Track, device: str, playhead: Callable[[], Playhead]) -> None:
         self.track, self.muted, self.failure = track, False, ""
         self._playhead, self._closed = playhead, False

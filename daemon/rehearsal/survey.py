@@ -4,27 +4,29 @@ That takes minutes for a concert, so it is done block by block in another proces
 """
 
 import math
-import multiprocessing
-import pickle
-import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import replace
-from multiprocessing.connection import Connection
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
+from ...recognition.calibration import parse_calibration
+from ...recognition.model import load_model
 from ...streams.errors import DownbowError
+from ...streams.launcher import ChildProcess, Parent
 from ...streams.samples import Event
-from ...streams.session import Session
+from ...streams.session import Session, open_session
+from ...streams.session_codec import PartInfo
+from ..lineup import Seat, make_seat
 from .announced import is_announcement
 from .lanes import Lanes, is_notable
-from .readings import AsSent, Moment, Reading
+from .readings import AsSent, Fresh, Moment, Reading
 
 BLOCK_S = 10.0
 
 
-class Cursor:
-    """One reading's notable events, stretch by stretch. It starts afresh only where there is a break."""
+class EventReader:
+    """One reading's notable events, stretch by stretch. It starts afresh if a stretch does not follow the last."""
 
     def __init__(self, session: Session, reading: Reading) -> None:
         self._session, self._reading = session, AsSent() if isinstance(reading, AsSent) else reading
@@ -45,7 +47,9 @@ class Cursor:
         return events
 
 
-class Survey:
+class Precomputation:
+    """Fills `lanes` in the background. `wanted_s` returns the place that should be read next."""
+
     def __init__(self, session: Session, readings: Mapping[str, Reading], wanted_s: Callable[[], float]) -> None:
         self.lanes, self.failure = {name: Lanes() for name in readings}, ""
         self._session, self._wanted_s = session, wanted_s
@@ -53,14 +57,9 @@ class Survey:
         self._left = set(range(self._blocks))
         for name in (name for name, reading in readings.items() if isinstance(reading, AsSent)):
             self.lanes[name].fill(0.0, session.duration_s, filter(is_announcement, session.outline))
-        context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs,), name="survey", daemon=True)
-        self._process.start()
-        theirs.close()
-        # Packed now, since what they cache may change once the replay runs.
-        task = pickle.dumps((replace(session), dict(readings)))
-        self._thread = threading.Thread(target=self._run, args=(task,), name="survey", daemon=True)
+        described = {name: _describe(reading) for name, reading in readings.items()}
+        self._process = ChildProcess(__name__, str(session.path), described, low_priority=True)
+        self._thread = threading.Thread(target=self._run, name="precomputation", daemon=True)
         self._thread.start()
 
     @property
@@ -71,39 +70,54 @@ class Survey:
     def close(self) -> None:
         self._process.kill()
         self._thread.join()
-        self._process.join()
 
-    def _run(self, task: bytes) -> None:
+    def _run(self) -> None:
+        answers = self._process.messages(Event)
+        while self._left:
+            wanted = int(self._wanted_s() / BLOCK_S)
+            block = min(self._left, key=lambda block: (block - wanted) % self._blocks)
+            stretch = block * BLOCK_S, min((block + 1) * BLOCK_S, self._session.duration_s)
+            self._process.send(*stretch)
+            match next(answers, None):
+                case [dict(answer)]:
+                    for name, events in answer.items():
+                        self.lanes[name].fill(*stretch, events)
+                case [failure]:
+                    self.failure = failure
+                case _:
+                    why = self._process.last_words()
+                    self.failure = f"The process that reads ahead has stopped ({why}). Start the replay again."
+                    break
+            self._left.remove(block)
+        self._process.close()
+
+
+def _describe(reading: Reading) -> dict[str, Any] | None:
+    """What the child needs to load the same reading. None stands for the events as sent."""
+    if isinstance(reading, Fresh):
+        return {name: (asdict(seat.info), list(seat.sensors)) for name, seat in reading.lineup.items()}
+
+
+def _load(parts: dict[str, Any] | None, source: str) -> Reading:
+    def load_part(info: PartInfo, sensors: list[Any]) -> Seat:
+        model = load_model(Path(info.model) if info.model else None, info.instrument)
+        if model.digest != info.model_digest:
+            raise DownbowError(f"{info.model} has changed since the replay began. Start the replay again.")
+        return make_seat(model, parse_calibration(info.calibration, source), sensors, info.performer)
+
+    if parts is None:
+        return AsSent()
+    return Fresh({name: load_part(PartInfo(**info), sensors) for name, (info, sensors) in parts.items()})
+
+
+def serve(parent: Parent, path: str, readings: dict[str, Any]) -> None:
+    readers: dict[str, EventReader] = {}
+    for stretch in parent.messages():
         try:
-            with self._pipe as pipe:
-                pipe.send_bytes(task)
-                while self._left:
-                    wanted = int(self._wanted_s() / BLOCK_S)
-                    block = min(self._left, key=lambda block: (block - wanted) % self._blocks)
-                    stretch = block * BLOCK_S, min((block + 1) * BLOCK_S, self._session.duration_s)
-                    pipe.send(stretch)
-                    if isinstance(answer := pipe.recv(), str):
-                        self.failure = answer
-                    else:
-                        for name, events in answer.items():
-                            self.lanes[name].fill(*stretch, events)
-                    self._left.remove(block)
-        except (EOFError, OSError):
-            self.failure = "The process that reads ahead has stopped. Start the replay again."
-
-
-def _serve(pipe: Connection) -> None:
-    from ...drivers.landmarks.tracker import lower_priority
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    lower_priority()
-    with suppress(EOFError, OSError):
-        session, readings = pipe.recv()
-        cursors: dict[str, Cursor] = {}
-        while True:
-            stretch, cursors = pipe.recv(), cursors or {name: Cursor(session, x) for name, x in readings.items()}
-            try:
-                pipe.send({name: cursor.read(*stretch) for name, cursor in cursors.items()})
-            except DownbowError as error:
-                cursors = {}
-                pipe.send(str(error))
+            if not readers:
+                session = open_session(Path(path))
+                readers = {name: EventReader(session, _load(parts, path)) for name, parts in readings.items()}
+            parent.send({name: reader.read(*stretch) for name, reader in readers.items()})
+        except DownbowError as error:
+            readers = {}
+            parent.send(str(error))

@@ -13,7 +13,7 @@ from rich.text import Text
 from ...streams.errors import DownbowError
 from ..orders import Switch
 from ..report.lanes import clock
-from .keys import listening
+from .keys import reading_keys
 from .places import parse_place
 from .rehearsal import Rehearsal
 from .transport import Transport
@@ -45,7 +45,7 @@ class Terminal:
     @contextmanager
     def shown(self) -> Iterator[None]:
         live = Live(console=self._console, get_renderable=self._lines, refresh_per_second=8, transient=True)
-        with listening(self._press), live:
+        with reading_keys(self._press), live:
             yield
 
     def _press(self, key: str) -> None:

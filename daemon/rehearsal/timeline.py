@@ -19,7 +19,7 @@ from .choices import Options
 from .lesson import Lessons
 from .readings import Fresh
 from .rehearsal import Rehearsal
-from .survey import Survey
+from .survey import Precomputation
 from .timeline_verbs import TimelineVerbs, known_names
 
 
@@ -79,7 +79,7 @@ class TimelinePanel:
                     told[topic] = data
                     self._console.publish(topic, data)
 
-    def _surveyed(self, survey: Survey | None) -> float:
+    def _surveyed(self, survey: Precomputation | None) -> float:
         """In percent. The page fetches its lanes whenever this changes, so it changes only once a second."""
         if (key := (survey, int(time.monotonic()))) != self._progress[0]:
             self._progress = key, 100 * survey.share if survey else 0.0

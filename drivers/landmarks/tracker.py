@@ -5,7 +5,6 @@ picture a pianist's hand is too small for it to find.
 """
 
 import math
-import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,8 +21,6 @@ from ...streams.skeleton import ARMS, VISIBLE
 from .bundles import HAND, POSE
 
 Picture = NDArray[np.uint8]
-# A third of an ordinary thread's share. At 10, two busy programs a core would leave no frame in time to be used.
-NICENESS = 5
 # A little more than the hand model's own 224.
 CROP_PX = 256
 # In arm segments. A hand is 0.7 of one, and the margin is for leaps along the keyboard.
@@ -39,17 +36,6 @@ SIDE_MARGIN, SIDE_S = 0.15, 2.0
 # MediaPipe can be sure of a hidden arm, so facing the camera side-on counts as this much visibility.
 NEARER_ARM = 0.35
 ARM_JOINTS = slice(13, 23)
-
-
-def lower_priority() -> None:
-    """On Linux for this thread and those that it starts; elsewhere for the whole process."""
-    if sys.platform == "win32":
-        import ctypes
-
-        below_normal = 0x4000
-        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), below_normal)
-    else:
-        os.nice(NICENESS)
 
 
 def import_opencv() -> ModuleType:

@@ -1,13 +1,10 @@
 """Landmarks from video files, found in a child process where MediaPipe can crash without harm."""
 
-import multiprocessing
-import os
-import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +15,10 @@ from ...streams.errors import DownbowError
 from ...streams.framing import Framing
 from ...streams.importers.hand import HandTrack
 from ...streams.importers.media import open_media, timed_frames
+from ...streams.launcher import ChildProcess, Parent
 from .bundles import require_bundles
 from .overlay import contact_sheet, draw
-from .tracker import Body, Picture, Tracker, lower_priority, upright
+from .tracker import Body, Picture, Tracker, upright
 
 # The networks work at 30 frames a second, and a phone's 60 or 240 would only take longer.
 LEAST_STEP_S = 0.025
@@ -36,50 +34,48 @@ class VideoReader:
 
     def __init__(self, bundles: Path | None, overlays: Path | None, on_progress: Callable[[float], None]) -> None:
         self._bundles, self._overlays, self._on_progress = bundles, overlays, on_progress
-        self._child: Any = None
-        self._pipe: Any = None
+        self._child: ChildProcess | None = None
+        self._answers: Iterator[list[Any]] = iter(())
 
     def __call__(self, path: Path, framing: Framing) -> HandTrack:
-        bundles = require_bundles(self._bundles)
         if self._child is None:
-            context = multiprocessing.get_context("spawn")
-            self._pipe, far_end = context.Pipe()
-            self._child = context.Process(target=_serve, args=(far_end,), daemon=True)
-            self._child.start()
-            far_end.close()
-        try:
-            self._pipe.send((path, framing, bundles, self._overlays and self._overlays / f"{path.stem}.png"))
-            while self._pipe.poll(STUCK_AFTER_S):
-                answer = self._pipe.recv()
-                if isinstance(answer, HandTrack):
-                    return answer
-                if isinstance(answer, str):
-                    raise DownbowError(answer)
-                self._on_progress(answer)
-        except (EOFError, ConnectionError):
-            pass
-        raise DownbowError(f"{path}: MediaPipe or the decoder crashed or hung on it. Convert it to MP4, and try again.")
+            self._child = ChildProcess(__name__, str(require_bundles(self._bundles)), low_priority=True)
+            self._answers = self._child.messages(HandTrack)
+        overlay = self._overlays and str(self._overlays / f"{path.stem}.png")
+        self._child.send(str(path), framing.model_dump(mode="json", include=set(Framing.model_fields)), overlay)
+        while True:
+            watchdog = threading.Timer(STUCK_AFTER_S, self._child.kill)
+            watchdog.daemon = True
+            watchdog.start()
+            answer = next(self._answers, None)
+            watchdog.cancel()
+            match answer:
+                case [HandTrack() as track]:
+                    return track
+                case [str(failure)]:
+                    raise DownbowError(failure)
+                case [share]:
+                    self._on_progress(share)
+                case _:
+                    raise DownbowError(
+                        f"{path}: MediaPipe or the decoder crashed or hung on it ({self._child.last_words()}). "
+                        "Convert it to MP4, and try again."
+                    )
 
     def close(self) -> None:
         if self._child:
             self._child.kill()
-            self._child.join()
-            self._pipe.close()
             self._child = None
 
 
-def _serve(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends this process.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # MediaPipe's notes to its own developers.
-    lower_priority()
-    while True:
-        path, *rest = pipe.recv()
+def serve(parent: Parent, bundles: str) -> None:
+    for path, framing, overlay in parent.messages():
         try:
-            pipe.send(_track(path, *rest, on_progress=pipe.send))
+            parent.send(_track(Path(path), Framing(**framing), Path(bundles), overlay and Path(overlay), parent.send))
         except DownbowError as error:
-            pipe.send(str(error))
+            parent.send(str(error))
         except Exception as error:
-            pipe.send(f"{path}: finding the landmarks failed ({type(error).__name__}: {error}). Check the file.")
+            parent.send(f"{path}: finding the landmarks failed ({type(error).__name__}: {error}). Check the file.")
 
 
 def _track(

@@ -1,8 +1,8 @@
 import logging
-import multiprocessing
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -204,7 +204,7 @@ def test_a_cut_off_video_or_a_crash_in_mediapipe_is_an_error(tmp_path, bundles):
     try:
         with pytest.raises(DownbowError, match=r"cut\.mp4 is truncated"):
             reader(tmp_path / "cut.mp4", Framing())
-        multiprocessing.active_children()[0].kill()
+        next(x for x in psutil.Process().children() if VideoReader.__module__ in x.cmdline()).kill()
         with pytest.raises(DownbowError, match="crashed"):
             reader(whole, Framing())
     finally:

@@ -42,7 +42,7 @@ class Host(Console):
         self.orders, self.go_on = [], threading.Event()
         verbs = {"echo": dict, "slow": lambda _: self.go_on.wait(60), "refuse": self.refuse, "break": lambda _: 1 / 0}
         super().__init__(ConsoleTable(port=port or unused_tcp_port(), **table), still, verbs, order=self.orders.append)
-        self.port = self.table.port
+        self.port = port_of(self.url)
 
     def refuse(self, args):
         raise DownbowError("Not like that.")
@@ -70,7 +70,7 @@ def get(port, path, headers=None, method="GET"):
 
 
 def servers():
-    return {x for x in psutil.Process().children() if "downbow.daemon.console.server" in x.cmdline()}
+    return {x for x in psutil.Process().children() if "downbow.daemon.console.door" in x.cmdline()}
 
 
 def test_the_page_is_served_whole_from_here_and_cannot_be_framed(host):
@@ -123,7 +123,7 @@ def test_another_computer_is_refused_without_a_token_and_served_with_it():
         pytest.skip("needs network namespaces")
     serve = (
         "import sys; from downbow.daemon.console.console import Console, ConsoleTable;"
-        f"[Console(ConsoleTable(bind='0.0.0.0', port=x, token=y), None) for x, y in ((81, None), (82, '{TOKEN}'))];"
+        f"[Console(ConsoleTable(bind='0.0.0.0', port=x, token=y), None).url for x, y in ((81, None), (82, '{TOKEN}'))];"
         "print(flush=True); sys.stdin.read()"
     )
     knock = (
@@ -216,7 +216,7 @@ def test_consoles_and_idle_connections_are_limited_without_ending_those_that_are
         assert clients[0].ask("echo") == {}
 
 
-def test_it_waits_for_a_busy_port_starts_no_server_until_asked_and_replaces_one_that_dies(caplog):
+def test_it_waits_for_a_busy_port_loads_no_server_until_asked_and_replaces_one_that_dies(caplog):
     before = servers()
     with socket.create_server(("127.0.0.1", 0)) as squatter:
         port = squatter.getsockname()[1]
@@ -226,10 +226,11 @@ def test_it_waits_for_a_busy_port_starts_no_server_until_asked_and_replaces_one_
         assert f"Cannot listen on 127.0.0.1 TCP port {port}" in caplog.text
     with closing(host):
         eventually(lambda: host.listening)
-        assert servers() == before
-        assert get(port, "/admission", BY_NAME).status == 403
         (first,) = servers() - before
+        assert not any("numpy" in each.path for each in first.memory_maps())
+        assert get(port, "/admission", BY_NAME).status == 403
         first.kill()
+        eventually(lambda: "its server stopped (signal 9)" in caplog.text and host.listening)
         with Client(port) as client:
             client.wait("show")
     assert servers() == before
@@ -238,7 +239,10 @@ def test_it_waits_for_a_busy_port_starts_no_server_until_asked_and_replaces_one_
 
 def test_an_engine_that_stands_still_is_told_from_one_that_runs():
     port, now_s = unused_tcp_port(), [0.0]
-    with closing(Console(ConsoleTable(port=port), still, clock=lambda: now_s[0])) as console, Client(port) as client:
+    with (
+        closing(Console(ConsoleTable(port=port), still, clock=lambda: now_s[0])) as console,
+        Client(port_of(console.url)) as client,
+    ):
         assert client.wait("state")["idle_s"] == 0
         now_s[0] = 5.0
         client.wait("state", lambda state: state["idle_s"] == 5)

@@ -7,7 +7,7 @@ from stage_kit import detache, downbow
 
 from downbow.daemon.rehearsal.lanes import Difference, Lanes, differences, is_notable
 from downbow.daemon.rehearsal.readings import AsSent
-from downbow.daemon.rehearsal.survey import Cursor
+from downbow.daemon.rehearsal.survey import EventReader
 from downbow.recognition.calibration import Calibration, Region, save_calibration
 from downbow.streams.samples import Event
 from downbow.streams.session import open_session, write_take
@@ -61,7 +61,7 @@ def test_a_pianists_accepted_labels_are_the_models_own_classes():
 
 def test_reading_block_by_block_finds_what_one_pass_does(tmp_path):
     session, lanes = open_session(write_concert(tmp_path / "a.mcap")), Lanes()
-    cursor, whole = Cursor(session, AsSent()), filled(filter(is_notable, session.events()), 30)
+    cursor, whole = EventReader(session, AsSent()), filled(filter(is_notable, session.events()), 30)
     for start_s in (15, 20, 25, 0, 5, 10):
         lanes.fill(start_s, start_s + 5, cursor.read(start_s, start_s + 5))
     assert (lanes.spans(ADDRESS, 0, 30), lanes.strokes) == (whole.spans(ADDRESS, 0, 30), whole.strokes)

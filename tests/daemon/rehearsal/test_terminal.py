@@ -8,7 +8,6 @@ from rehearsal_kit import replaying, write_concert
 from sensor_bench import eventually
 from stage_kit import Background, Receiver
 
-from downbow.daemon.rehearsal.keys import keys_in
 from downbow.streams.session import open_session
 from downbow.streams.session_codec import Marker
 
@@ -17,16 +16,16 @@ fcntl, pty, termios = map(pytest.importorskip, ("fcntl", "pty", "termios"))
 
 class Screen(Background):
     def __init__(self, master):
-        self._master, self._written = master, b""
+        self.master, self._written = master, b""
 
     def run(self):
         with suppress(OSError):
-            while data := os.read(self._master, 65536):
+            while data := os.read(self.master, 65536):
                 self._written += data
 
     def press(self, keys, shows):
         since = len(self._written)
-        os.write(self._master, keys.encode())
+        os.write(self.master, keys.encode())
         eventually(lambda: re.search(shows, self.text(since)), 60)
 
     def text(self, since=0):
@@ -87,5 +86,22 @@ def test_an_interrupted_loop_leaves_the_rig_at_rest(tmp_path, how):
     assert (rig.values("/violin/is/legato")[-1], rig.values("/violin/articulation")[-1]) == (0, "rest")
 
 
-def test_keys_that_arrive_together_are_told_apart():
-    assert keys_in("é\x1b[D\x1bOA\x1b[1;5C \x1b") == ["é", "left", "up", "\x1b[1;5C", "space", "escape"]
+def test_ctrl_z_does_not_suspend_and_ctrl_c_leaves_the_rig_at_rest(tmp_path):
+    loop = write_concert(tmp_path / "a.mcap"), "--as-sent", "--from", "14", "--to", "18", "--loop"
+    with Receiver() as rig, in_a_terminal(*loop, "--osc", f"127.0.0.1:{rig.port}") as (screen, replay):
+        rig.wait_for("/violin/is/legato", 1)
+        screen.press("\x1a+", "1.5×")
+        os.write(screen.master, b"\x03")
+        assert replay.wait(60) == 130
+        rig.wait_for("/downbow/replay", 0)
+    assert rig.values("/violin/is/legato")[-1] == 0
+
+
+def test_keys_that_arrive_together_are_told_apart(tmp_path):
+    with in_a_terminal(write_concert(tmp_path / "a.mcap"), "--paused", "--as-sent") as (screen, replay):
+        screen.press("", "paused  0:00.0")
+        screen.press("\x1b[C\x1bOC\x1b[1;5C\x1b[C\x1b[Dgé x\x7fb", r"paused  0:10.0[\s\S]*marker: é b▏")
+        screen.press("\x1b", "space pause")
+        screen.press("\x1b[H", "paused  0:00.0")
+        screen.press("\x03", "")
+        assert replay.wait(60) == 130
