@@ -15,7 +15,9 @@ from .tables import Table
 log = logging.getLogger(__name__)
 Direction = Literal["MidiIn", "MidiOut"]
 _LOOK_AGAIN_S = 1.0
-# ALSA prints a line of its own at each attempt on a computer that has no sequencer.
+# A device that is unplugged and back between two looks would seem never to have gone, and stay unconnected.
+_WATCH_S = 0.2
+# ALSA prints a line of its own at each attempt on a computer that has no sequencer, so the wait doubles up to this.
 _NO_SYSTEM_AGAIN_S = 10.0
 
 
@@ -37,11 +39,11 @@ class MidiPort:
     def __init__(self, subject: str, table: MidiDeviceTable, direction: Direction) -> None:
         self.client: Any = None
         self._subject, self._table, self._direction = subject, table, direction
-        self._name, self._due_s = "", 0.0
+        self._name, self._due_s, self._system_wait_s = "", 0.0, _LOOK_AGAIN_S
         self._log = ThrottledLog(log, every_s=60.0)
 
     def keep_open(self, on_opening: Callable[[], None]) -> None:
-        """Call this often; it looks once a second. A port says nothing when its device goes, so the list is watched."""
+        """Call this often. A port says nothing when its device goes, so the list of ports is watched."""
         if time.monotonic() < self._due_s:
             return
         self._due_s = time.monotonic() + _LOOK_AGAIN_S
@@ -53,6 +55,7 @@ class MidiPort:
                 self.open()
                 on_opening()
                 log.info("%s: connected to %s", self._subject, self._name)
+            self._due_s = time.monotonic() + _WATCH_S
         except Exception as error:  # rtmidi's errors share no base class with Python's that is narrower.
             self.fail(error)
 
@@ -61,6 +64,7 @@ class MidiPort:
         try:
             api = rtmidi.API_UNIX_JACK if table.jack else rtmidi.API_UNSPECIFIED
             self.client = getattr(rtmidi, self._direction)(api, "Downbow")
+            self._system_wait_s = _LOOK_AGAIN_S
             if table.virtual:
                 self._name = table.device
                 self.client.open_virtual_port(table.device)
@@ -69,13 +73,14 @@ class MidiPort:
                 self._name = _choose(table.device, names)
                 self.client.open_port(names.index(self._name), self._subject)
         except (rtmidi.RtMidiError, NotImplementedError) as error:
-            self._due_s = time.monotonic() + (_LOOK_AGAIN_S if self.client else _NO_SYSTEM_AGAIN_S)
+            self._due_s = time.monotonic() + self._system_wait_s
+            self._system_wait_s = min(2 * self._system_wait_s, _NO_SYSTEM_AGAIN_S)
             raise DownbowError(
                 f"Cannot open {table.device!r} ({error}). Check that MIDI works and that no other program has the port."
             ) from error
 
     def fail(self, error: Exception) -> None:
-        self._log.warning("failed", "%s: %s", self._subject, error)
+        self._log.warning(str(error), "%s: %s", self._subject, error)  # A new cause is told at once.
         self.close()
 
     def close(self) -> None:

@@ -6,6 +6,8 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import gettempdir
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -73,7 +75,13 @@ class ArtnetReceiver(Universe):
 
 @contextmanager
 def jack_server(jackd):
-    """A private JACK server with no sound card, which gives real MIDI ports."""
+    """A private JACK server with no sound card, which gives real MIDI ports.
+
+    Only one runs at a time on this computer. A client joins through a socket that is named after the client and not the
+    server, so two that have one name and join different servers at the same moment take each other's socket.
+    """
+    import fcntl
+
     import rtmidi
 
     name = f"downbow-{os.getpid()}"
@@ -89,15 +97,14 @@ def jack_server(jackd):
             return time.sleep(0.2)
         return True
 
-    with (
-        patch.dict(os.environ, settings),
-        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server,
-    ):
-        try:
-            eventually(answers)
-            yield
-        finally:
-            server.terminate()
+    with Path(gettempdir(), f"downbow-jack-{os.getuid()}.lock").open("w") as lock, patch.dict(os.environ, settings):
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+            try:
+                eventually(answers)
+                yield
+            finally:
+                server.terminate()
 
 
 class Synth:
