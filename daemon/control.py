@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import socket
 import threading
 from collections.abc import Mapping
@@ -15,12 +16,13 @@ from ..drivers.throttle import Allowance, ThrottledLog
 from ..streams.errors import DownbowError
 from .clock import Clock
 from .cues.conductor import Conductor
-from .orders import VERBS, Ask, Mark, parse_order, submit
+from .orders import VERBS, Ask, Mark, submit
+from .osc_buttons import Names, OscButtons
 from .outputs.osc import message
-from .show import ControlTable
+from .show import ControlTable, Show
 
 log = logging.getLogger(__name__)
-_VERB_AT = {f"/downbow/{verb}": verb for verb in VERBS}
+_ORDER_ADDRESS = re.compile(f"/downbow/({'|'.join(VERBS)})(?:/(.{{1,1000}}))?")
 _MOST_LOG_LINES = 100
 _POLL_S = 0.1
 _RETRY_S = 0.5
@@ -34,11 +36,17 @@ def answer(ask: Ask, switches: Mapping[str, bool], conductor: Conductor | None, 
     ask.reply("/downbow/status", json.dumps({**switches, "scene": scene, "scene_number": number, "refused": refused}))
 
 
+def names_in(show: Show, verb: str) -> list[str]:
+    if verb == "fire":
+        return [cue.name for cue in show.cues if cue.name]
+    return show.scenes.order if verb == "scene" else []
+
+
 class ControlPort:
     """Listens until closed. A port that is busy or breaks is reported and tried again."""
 
-    def __init__(self, table: ControlTable, clock: Clock, inbox: Inbox) -> None:
-        self.table = table
+    def __init__(self, table: ControlTable, clock: Clock, inbox: Inbox, names: Names = lambda _: ()) -> None:
+        self.table, self._buttons = table, OscButtons(names)
         self._clock, self._inbox = clock, inbox
         self._log = ThrottledLog(log)
         self._marks = Allowance(per_s=5, burst=100)  # Faster than any hand.
@@ -92,18 +100,19 @@ class ControlPort:
         if address == "/downbow/status":
             self._ask(raw, listener, sender)
             return
-        if address not in _VERB_AT:
-            self._log.warning("address", "control: %.80r is not one of %s", address, ", ".join(_VERB_AT))
+        if not (found := _ORDER_ADDRESS.fullmatch(address)):
+            known = ", ".join(f"/downbow/{verb}" for verb in VERBS)
+            self._log.warning("address", "control: %.80r is not one of %s", address, known)
             return
         values = arguments(raw)
         try:
-            order = parse_order(_VERB_AT[address], values)
+            order = self._buttons.order(found[1], found[2] or "", values)
         except ValueError as error:
             self._log.warning("value", "control: /downbow/%s", error)
             return
         if isinstance(order, Mark) and not self._marks.take(self._clock()):
             self._log.warning("marks", "control: markers come faster than 5 a second, and some are left out")
-        else:
+        elif order:
             submit(self._inbox, order)
 
     def _ask(self, raw: bytes, listener: socket.socket, sender: Any) -> None:

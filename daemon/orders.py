@@ -56,9 +56,8 @@ def parse_order(verb: str, values: Sequence[object]) -> Order:
     """A ValueError says what is wanted."""
     for name in SWITCHES:
         if verb == name:
-            return Switch(name, _position(verb, values[0]) if values else True)
-    words = " ".join(f"{value:g}" if isinstance(value, float) else str(value) for value in values)
-    text = clean_name(words[:_MAX_TEXT_CHARACTERS])
+            return Switch(name, position(verb, values[0]) if values else True)
+    text = as_text(values)
     if verb == "mark":
         return Mark(text)
     if verb not in VERBS:
@@ -66,6 +65,11 @@ def parse_order(verb: str, values: Sequence[object]) -> Order:
     if not text:
         raise ValueError(f"{verb} needs a name")
     return Scene(text) if verb == "scene" else Fire(text)
+
+
+def as_text(values: Sequence[object]) -> str:
+    words = " ".join(f"{value:g}" if isinstance(value, float) else str(value) for value in values)
+    return clean_name(words[:_MAX_TEXT_CHARACTERS])
 
 
 def verb_of(order: Order | Ask) -> str:
@@ -83,7 +87,7 @@ def suggest(given: str, known: Iterable[str]) -> str:
     return f"Use one of: {', '.join(names[:30])}{', …' * (len(names) > 30)}." if names else "There are none."
 
 
-def _position(verb: str, value: object) -> bool | None:
+def position(verb: str, value: object) -> bool | None:
     if isinstance(value, str) and value.strip().lower() in _WORDS:
         return _WORDS[value.strip().lower()]
     if isinstance(value, int | float) and math.isfinite(value):

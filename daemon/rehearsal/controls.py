@@ -9,7 +9,7 @@ from ...drivers.inbox import Inbox
 from ...drivers.throttle import ThrottledLog
 from ...streams.errors import DownbowError
 from ..clock import start_clock
-from ..control import ControlPort, answer
+from ..control import ControlPort, answer, names_in
 from ..orders import Ask, Order, verb_of
 from ..pedal import Pedal
 from ..show import Show
@@ -26,7 +26,7 @@ class Controls:
         self._calls, self._inbox, self._closed = calls, Inbox(), threading.Event()
         self._refused: dict[str, str] = {}
         self._log = ThrottledLog(log, every_s=1.0)
-        self._port = show.control and ControlPort(show.control, start_clock(), self._inbox)
+        self._port = show.control and ControlPort(show.control, start_clock(), self._inbox, partial(names_in, show))
         self._pedal = show.pedal and Pedal(show.pedal, self._inbox)
         threading.Thread(target=self._pass_on, name="controls", daemon=True).start()
 
