@@ -35,7 +35,7 @@ class SessionFile(Driver):
             raise DownbowError(f"{self.path} has {sensor} samples of {', '.join(parts)}. Name one as `part`.")
         start_s = time.perf_counter()
         while True:
-            for entry in session.entries([sensor], self.part or parts[0]):
+            for entry in session.inputs(self.part or parts[0], [sensor]):
                 sample = cast(Sample, entry)
                 while (wait_s := start_s + sample.arrival_s - time.perf_counter()) > 0:
                     time.sleep(min(wait_s, POLL_S))

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import filterfalse, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -19,8 +20,9 @@ import zstandard
 from mcap.exceptions import McapError
 
 from .ahead import ahead
+from .axes import Axis, forearm_first
 from .errors import DownbowError
-from .samples import SENSORS, Control, Event, Input, Sensor
+from .samples import SENSORS, Control, Event, ImuSample, Input, Sensor
 from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, inflate_depth, split_topic
 from .session_container import MAGIC, Index, read_chunk, read_index, read_metadata
 from .session_corrections import Corrections, read_corrections
@@ -131,8 +133,17 @@ class Session:
     def _reporting_damage(self, chunk: tuple[int, float]) -> AbstractContextManager[None]:
         return _reporting_damage(self.path, f" near {chunk[1]:.1f} s")
 
-    def inputs(self, part: str | None = None) -> Iterator[Input]:
-        return cast(Iterator[Input], self.entries(INPUT_KINDS, part))
+    def inputs(
+        self,
+        part: str | None = None,
+        kinds: Collection[str] = INPUT_KINDS,
+        start_s: float | None = None,
+        read_ahead: bool = False,
+    ) -> Iterator[Input]:
+        """As the core takes them: an IMU's x lies along the forearm, whereas `entries` keeps the logged axes."""
+        items = cast(Iterator[Input], self.entries(kinds, part, start_s, read_ahead=read_ahead))
+        axes: dict[str, Axis] = {name: info.forearm for name, info in self.header.parts.items() if info.forearm != "x"}
+        return (_turned(item, axes) for item in items) if axes else items
 
     def events(self, probabilities: bool = True) -> Iterator[Event]:
         """What was sent while this was recorded. Most of that is probabilities, which can be left unparsed."""
@@ -146,6 +157,13 @@ class Session:
     def event_lines(self, chunk: tuple[int, float]) -> list[memoryview]:
         """One chunk's events, as the lines of an events file."""
         return [data for topic, _, data in self.raw_messages(chunk) if topic == "/events"]
+
+
+def _turned(item: Input, axes: dict[str, Axis]) -> Input:
+    if not isinstance(item, ImuSample) or item.part not in axes:
+        return item
+    pick = itemgetter(*forearm_first(axes[item.part]))
+    return ImuSample(item.part, item.time_s, item.arrival_s, pick(item.accel_g), pick(item.gyro_dps))
 
 
 def open_session(path: Path, salvage: bool = False) -> Session:

@@ -5,11 +5,12 @@ import math
 import struct
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 import zstandard
 
+from .axes import Axis
 from .samples import (
     HAND_SHAPE,
     POSE_SHAPE,
@@ -48,6 +49,16 @@ class PartInfo:
     model: str | None = None
     model_digest: str | None = None
     instrument: Instrument = "violin"
+    forearm: Axis = "x"
+    """Which axis of the stored IMU samples lies along the forearm. `Session.inputs` turns it into x."""
+    source: str | None = None
+    """The first file that it was imported from, relative to the folder that it was imported into."""
+    track: int | None = None
+    """The track of sound that was picked from that file."""
+
+    def __post_init__(self) -> None:
+        if self.forearm not in get_args(Axis):
+            raise ValueError(f"{self.forearm!r} is not an axis")
 
 
 @dataclass(frozen=True)

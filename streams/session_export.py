@@ -10,8 +10,10 @@ import numpy as np
 
 from .atomic import atomic
 from .errors import DownbowError
+from .importers.label_formats import audacity_line
 from .samples import AUDIO_RATE_HZ, AudioBlock, DepthFrame, ImuSample, Landmarks
 from .session import Session
+from .text import as_spreadsheet_text
 
 _SLIP_S = 0.02
 
@@ -21,7 +23,7 @@ def export(sessions: Sequence[Session], folder: Path) -> None:
         raise DownbowError(f"{folder} is there already, and is not an empty folder. Export to a new one.")
     with atomic(folder.resolve()) as draft:
         draft.mkdir()
-        rows = [["performer", "labels", "imu", "depth", "audio", "hand"]]
+        rows = [["performer", "labels", "imu", "depth", "audio", "hand", "forearm"]]
         for session in sessions:
             parts = [part for part in session.header.parts if session.sensors(part)]
             for part in parts:
@@ -41,7 +43,7 @@ def _export_part(session: Session, part: str, folder: Path, stem: str) -> list[s
     spans += [(marker.time_s, marker.time_s, marker.text) for marker in session.markers]
     if spans:
         labels = f"{stem}.labels.txt"
-        _write_lines(folder / labels, (f"{start_s:.6f}\t{end_s:.6f}\t{text}" for start_s, end_s, text in sorted(spans)))
+        _write_lines(folder / labels, (audacity_line(*span) for span in sorted(spans)))
     if "imu" in session.sensors(part):
         imu = f"{stem}.csv" if stem.lower() != "takes" else f"{stem}.imu.csv"
         samples = (entry for entry in session.entries(["imu"], part) if isinstance(entry, ImuSample))
@@ -57,10 +59,9 @@ def _export_part(session: Session, part: str, folder: Path, stem: str) -> list[s
     if "camera" in session.sensors(part):
         hand = f"{stem}.hand.npz" if depth else f"{stem}.npz"
         _write_landmarks(session, part, folder / hand)
-    # A spreadsheet runs a cell that opens with a sign as a formula.
-    performer = session.header.parts[part].performer or "unknown"
+    info = session.header.parts[part]
     files = [name if name[:1].isalnum() or not name else f"./{name}" for name in (labels, imu, depth, audio, hand)]
-    return [f"'{performer}" if performer[0] in "=+-@" else performer, *files]
+    return [as_spreadsheet_text(info.performer or "unknown"), *files, info.forearm if imu else ""]
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

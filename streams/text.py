@@ -1,8 +1,20 @@
 """Text files that users save or type."""
 
+import re
 from pathlib import Path
 
 from .errors import DownbowError
+
+# A spreadsheet runs a cell that opens with a sign, even in quotes. An apostrophe before it keeps it text.
+_FORMULA = r"""['" ]*[-=+@]"""
+
+
+def as_spreadsheet_text(text: str) -> str:
+    return f"'{text}" if re.match(_FORMULA, text) else text
+
+
+def from_spreadsheet_text(cell: str) -> str:
+    return re.sub(f"^'(?={_FORMULA})", "", cell)
 
 
 def read_text(path: Path, max_bytes: int) -> str:

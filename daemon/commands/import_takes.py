@@ -13,9 +13,9 @@ def import_takes(
     takes: Annotated[Path, typer.Argument(help="A CSV: performer, label or labels, imu, depth, video, audio, hand.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the sessions.")],
     accel_unit: Annotated[
-        Literal["g", "m/s2", "mg"] | None, typer.Option(help="The IMU files' unit, if not g.")
+        Literal["g", "m/s2", "mg"] | None, typer.Option(help="For IMU files whose headings name no unit.")
     ] = None,
-    gyro_unit: Annotated[Literal["deg/s", "rad/s"] | None, typer.Option(help="Their unit, if not deg/s.")] = None,
+    gyro_unit: Annotated[Literal["deg/s", "rad/s"] | None, typer.Option(help="The same for their gyros.")] = None,
     region: Annotated[
         str | None, typer.Option(metavar="L,T,R,B", help="Where the pianist is, in fractions of the picture.")
     ] = None,
@@ -55,5 +55,9 @@ def import_takes(
             progress.update(task, completed=int(progress.tasks[0].completed) + share)
 
         with closing(VideoReader(bundles, overlays, lambda share: show(0.99 * share))) as videos:
-            import_rows(rows, output, Units(accel_unit, gyro_unit), lambda: show(1), videos)
-    print(f"Imported {len(rows)} session{'s' * (len(rows) != 1)} into {output}")
+            placed = import_rows(rows, output, Units(accel_unit, gyro_unit), lambda: show(1), videos)
+    for each in placed:
+        for note in each.notes:
+            print(f"{each.path.name}: {note}")
+    count = sum(each.written for each in placed)
+    print(f"Imported {count} session{'' if count == 1 else 's'} into {output}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from ...streams.errors import DownbowError
 from ...streams.samples import Event, Input, Sample, Sensor, sensor_of
@@ -35,7 +35,7 @@ class Fresh:
         """From `WARM_S` before `start_s`. A sensor that the lineup lacks is left out."""
         from_s, core = max(start_s - WARM_S, 0.0), make_core(self.lineup)
         unused = {(name, each) for name, seat in self.lineup.items() for each in session.sensors(name) - seat.sensors}
-        inputs = cast(Iterator[Input], session.entries(INPUT_KINDS, start_s=from_s, read_ahead=True))
+        inputs = session.inputs(start_s=from_s, read_ahead=True)
         for item in chain(session.controls_on(from_s), inputs):
             if not (unused and isinstance(item, Sample) and (item.part, sensor_of(item)) in unused):
                 yield Moment(time_of(item), item, core.push(item), core.alive())

@@ -21,10 +21,10 @@ def open_media(path: Path) -> Iterator[Any]:
         # A playlist can name addresses on the network, and nothing but the file itself was asked for.
         with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="ignore") as media:
             if (media.duration or 0) / av.time_base > MAX_SECONDS:
-                raise _too_long(path)
+                raise too_long(path)
             yield media
     except av.FFmpegError as error:
-        raise DownbowError(f"{path} is truncated, damaged or not a media file ({error.strerror}). {_REMEDY}") from error
+        raise damaged(path, error.strerror) from error
 
 
 def timed_frames(path: Path, media: Any, stream: Any) -> Iterator[tuple[float, Any]]:
@@ -33,7 +33,7 @@ def timed_frames(path: Path, media: Any, stream: Any) -> Iterator[tuple[float, A
     for frame in media.decode(stream):
         time_s = end_s if frame.time is None else frame.time - origin_s
         if time_s > MAX_SECONDS:
-            raise _too_long(path)
+            raise too_long(path)
         if stream.type == "audio":
             end_s = time_s + frame.samples / frame.sample_rate
         else:
@@ -46,5 +46,9 @@ def timed_frames(path: Path, media: Any, stream: Any) -> Iterator[tuple[float, A
             raise DownbowError(f"{path} is truncated: it breaks off at {end_s:.1f} of {promised_s:.1f} s. {_REMEDY}")
 
 
-def _too_long(path: Path) -> DownbowError:
+def damaged(path: Path, why: str) -> DownbowError:
+    return DownbowError(f"{path} is truncated, damaged or not a media file ({why}). {_REMEDY}")
+
+
+def too_long(path: Path) -> DownbowError:
     return DownbowError(f"{path} is longer than the limit of {MAX_SECONDS / 3600:g} hours. Split it.")

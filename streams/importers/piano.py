@@ -19,16 +19,16 @@ log = logging.getLogger(__name__)
 
 
 def read_piano(
-    files: Mapping[str, Path], framing: Framing, read_video: ReadVideo | None
+    files: Mapping[str, Path], framing: Framing, track: int | None, read_video: ReadVideo | None
 ) -> dict[str, HandTrack | AudioTrack]:
     """`files` are by column, and the tracks by the words that a message calls them."""
     tracks: dict[str, HandTrack | AudioTrack] = {}
     hand = read_hand(files["hand"]) if "hand" in files else None
     if source := files.get("audio") or files.get("video"):
-        if sound := read_audio(source):
+        if sound := read_audio(source, track):
             tracks["the sound"] = sound
-        elif "audio" in files:
-            raise DownbowError(f"{source} has no sound. Name another file, or leave 'audio' empty.")
+        elif "audio" in files or track:
+            raise DownbowError(f"{source} has no sound. Name another file, or leave 'audio' and 'track' empty.")
     if video := files.get("video"):
         assert read_video
         seen = read_video(video, framing)

@@ -18,34 +18,39 @@ from ..text import read_text
 # Three hours at 200 Hz in a Myo log's long lines come to 330 MB.
 MAX_BYTES = 512 << 20
 _TITLE_LINES = 50
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
+_TIME_OF_DAY = re.compile(r"(?:.*[ T])?(\d\d?):(\d\d?):(\d\d?)(?:([.,]\d+)|:(\d{1,3}))? ?(?:Z|[-+]\d\d:?\d\d)?")
 
 
 @dataclass(frozen=True)
 class Table:
     path: Path
-    columns: list[str]
-    """Lower case, with `_` for spaces and no unit in brackets."""
-    units: list[str]
+    headings: list[str]
     rows: Iterator[tuple[int, list[str]]]
     """The line number and the cells of each row that is not empty; at least one cell for each column."""
+    units: Sequence[str] = ()
+    """From a row of their own, if there is one."""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(map(column_name, self.headings))
 
 
-def open_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
+def column_name(heading: str) -> str:
+    """Lower case, with `_` for spaces and no unit in brackets."""
+    return "_".join(re.split(r"[(\[]", heading.strip().lower().lstrip("#"))[0].split())
+
+
+def open_table(path: Path, is_header: Callable[[list[str]], bool], expected: str) -> Table:
     # A StringIO would hold four more bytes for each character.
     text = (line[0] for line in re.finditer(r".+\n?|\n", read_text(path, MAX_BYTES)))
     for number, line in enumerate(itertools.islice(text, _TITLE_LINES), 1):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line[:4096].replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
-            parts = [re.split(r"[(\[]", cell.strip().lower().lstrip("#"), maxsplit=1) for cell in cells]
-            columns = ["_".join(part[0].split()) for part in parts]
-            if is_header(set(columns)):
-                while not columns[-1]:
-                    columns.pop()
-                if twice := next((name for name in columns if name and columns.count(name) > 1), None):
-                    raise DownbowError(f"{path}, line {number}: the column {twice!r} comes twice. Remove one.")
-                units = ["".join(part[1:]).strip(")] ") for part in parts]
-                return Table(path, columns, units, _rows(path, text, separator, number, cells[: len(columns)]))
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line[:8192].replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
+            if is_header(cells):
+                while not cells[-1].strip():
+                    cells.pop()
+                return Table(path, [cell.strip() for cell in cells], _rows(path, text, separator, number, cells))
     raise DownbowError(f"{path} has no header that Downbow knows. It needs {expected}.")
 
 
@@ -85,24 +90,34 @@ def number(cell: str) -> float:
     return value
 
 
-def read_numbers(table: Table, names: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """The line numbers (n,) and the values (n, len(names)) of these columns."""
-    positions = [table.columns.index(name) for name in names]
+def time_of_day_s(cell: str) -> float:
+    """From 20:15:03.250 or 20:15:03:250, with or without a date before it."""
+    if not (found := _TIME_OF_DAY.fullmatch(cell.strip().upper()[:60])):
+        raise ValueError(cell)
+    hours, minutes, seconds, fraction, milliseconds = (number(each) for each in found.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds + fraction + milliseconds / 1000
+
+
+def read_numbers(
+    table: Table, positions: Sequence[int], read_first: Callable[[str], float] = number
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The line numbers (n,) and the values (n, len(positions)) of these columns."""
+    readers = [(position, number if index else read_first) for index, position in enumerate(positions)]
     lines, values = array("q"), array("d")
     first_with: dict[str, tuple[int, str]] = {}
     for line, cells in table.rows:
         lines.append(line)
-        for position in positions:
+        for position, read in readers:
             cell = cells[position]
             try:
-                values.append(number(cell))
+                values.append(read(cell))
             except ValueError:
                 what = f"is {cell.strip()[:40]!r}, which is not a finite number" if cell.strip() else "is missing"
                 raise DownbowError(
-                    f"{table.path}, line {line}: {table.columns[position]} {what}. Mend or remove that line."
+                    f"{table.path}, line {line}: {table.headings[position]} {what}. Mend or remove that line."
                 ) from None
             mark = "." if "." in cell else "," if "," in cell else ""
-            if mark not in first_with:
+            if mark not in first_with and read is number:
                 first_with[mark] = line, cell
     if "." in first_with and "," in first_with:
         (line, cell), (other_line, other) = first_with[","], first_with["."]
@@ -112,4 +127,4 @@ def read_numbers(table: Table, names: Sequence[str]) -> tuple[NDArray[np.int64],
         )
     if len(lines) < 2:
         raise DownbowError(f"{table.path} has {'only one row' if lines else 'no rows'} of samples. Export it again.")
-    return np.frombuffer(lines, np.int64), np.frombuffer(values).reshape(len(lines), len(names))
+    return np.frombuffer(lines, np.int64), np.frombuffer(values).reshape(len(lines), len(positions))

@@ -8,28 +8,30 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
+from ..axes import Axis
 from ..errors import DownbowError
 from ..framing import Framing, Side, parse_region
 from ..liveness import LOST_AFTER_S
 from ..names import clean_name, require_distinct
 from ..samples import Input, Instrument, Sample, Tick
-from ..session import open_session
 from ..session_codec import Header, Marker, PartInfo, time_of
 from ..session_writer import write_session
 from ..takes import Label
+from ..text import from_spreadsheet_text
 from .audio import AudioTrack
 from .depth import DepthTrack, read_depth
+from .destination import Destination, Placed
 from .hand import HandTrack
 from .imu import ImuTrack, Units, read_imu
 from .labels import cut_labels, label_name, read_label_track
 from .piano import ReadVideo, read_piano
-from .table import open_table
+from .table import column_name, open_table
 
 # In the order that decides which one names the session.
 _FILE_COLUMNS = ("imu", "depth", "video", "audio", "hand")
-_COLUMNS = ("performer", "label", "labels", "region", "side", *_FILE_COLUMNS)
+_COLUMNS = ("performer", "label", "labels", "region", "side", "track", "forearm", *_FILE_COLUMNS)
 log = logging.getLogger(__name__)
 
 
@@ -43,6 +45,12 @@ class Row:
     files: dict[str, Path]
     """By column."""
     framing: Framing
+    track: int | None = None
+    forearm: Axis | None = None
+
+    @property
+    def source(self) -> Path:
+        return next(iter(self.files.values()))
 
     @property
     def instrument(self) -> Instrument:
@@ -54,19 +62,21 @@ def read_take_list(path: Path, framing: Framing | None = None) -> list[Row]:
     framing = framing or Framing()
     table = open_table(
         path,
-        lambda found: "performer" in found and len(found - {""}) > 1,
+        lambda cells: "performer" in (found := set(map(column_name, cells))) and len(found - {""}) > 1,
         "the column performer, one of imu, depth, video, audio and hand, and optionally label or labels",
     )
-    for column in set(table.columns).difference(_COLUMNS):
-        for meant in set(difflib.get_close_matches(column, _COLUMNS, 1, 0.65)).difference(table.columns):
+    columns = table.columns
+    if twice := next((name for name in columns if name and columns.count(name) > 1), None):
+        raise DownbowError(f"{path}: the column {twice!r} comes twice. Remove one.")
+    for column in set(columns).difference(_COLUMNS):
+        for meant in set(difflib.get_close_matches(column, _COLUMNS, 1, 0.65)).difference(columns):
             log.warning("%s: the column %r is ignored. Did you mean %r?", path, column, meant)
-    rows: dict[str, Row] = {}
+    rows: dict[tuple[Path, int | None], Row] = {}
     for line, cells in table.rows:
-        by_column = dict(zip(table.columns, map(str.strip, cells), strict=False))
+        by_column = dict(zip(columns, map(str.strip, cells), strict=False))
         row = _row(f"{path}, line {line}", path.parent, by_column, framing)
-        # Windows and macOS take names that differ in case for one file.
-        if (other := rows.setdefault(row.stem.casefold(), row)) is not row:
-            raise DownbowError(f"{row.where}: {row.stem}.mcap would also come from {other.where}. Rename one's file.")
+        if (other := rows.setdefault((row.source.resolve(), row.track), row)) is not row:
+            raise DownbowError(f"{row.where}: {row.stem}.mcap would also come from {other.where}. Remove one row.")
     if not rows:
         raise DownbowError(f"{path} lists no takes. Add a row for each under the header.")
     require_distinct((row.performer for row in rows.values()), f"{path}: the performers")
@@ -85,17 +95,32 @@ def _row(where: str, folder: Path, cells: dict[str, str], framing: Framing) -> R
     files = {column: path for column in _FILE_COLUMNS if (path := file(column))}
     if not files:
         raise DownbowError(f"{where}: the row names no file. Give it one under {', '.join(map(repr, _FILE_COLUMNS))}.")
-    # An apostrophe keeps a spreadsheet from running the name as a formula.
-    if not (performer := clean_name(re.sub(r"^'(?=[-=+@])", "", cells["performer"]))):
+    if not (performer := clean_name(from_spreadsheet_text(cells["performer"]))):
         raise DownbowError(f"{where}: the performer is missing. Say who played.")
     if cells.get("label") and cells.get("labels"):
         raise DownbowError(f"{where}: the row has both 'label' and 'labels'. Keep one.")
     framing = _framing(where, cells, framing) if "video" in files else framing
     stem = next(iter(files.values())).stem
-    row = Row(where, stem, performer, label_name(cells.get("label", "")), file("labels"), files, framing)
+    label = label_name(from_spreadsheet_text(cells.get("label", "")))
+    track, forearm = _track(where, cells.get("track", ""), files), _forearm(where, cells.get("forearm", ""))
+    row = Row(where, stem, performer, label, file("labels"), files, framing, track, forearm)
     if row.instrument == "violin" and (unused := [column for column in files if column not in ("imu", "depth")]):
         log.warning("%s: a violin's row leaves out %s. Give the piano a row of its own.", where, " and ".join(unused))
     return row
+
+
+def _track(where: str, cell: str, files: dict[str, Path]) -> int | None:
+    if not cell or not files.keys() & {"audio", "video"}:
+        return None
+    if not (found := re.fullmatch(r"0*([1-9]\d{0,3})([.,]0+)?", cell)):
+        raise DownbowError(f"{where}: the track is {cell[:40]!r}. Write one channel's number, counted from 1.")
+    return int(found[1])
+
+
+def _forearm(where: str, cell: str) -> Axis | None:
+    if cell and cell.lower() not in get_args(Axis):
+        raise DownbowError(f"{where}: the forearm is {cell[:40]!r}. Write x, y or z: the sensor's axis along it.")
+    return cast(Axis, cell.lower()) if cell else None
 
 
 def _framing(where: str, cells: dict[str, str], framing: Framing) -> Framing:
@@ -112,43 +137,34 @@ def import_rows(
     units: Units,
     on_row: Callable[[], None] = lambda: None,
     read_video: ReadVideo | None = None,
-) -> None:
+) -> list[Placed]:
     """Write a session for every row, or none at all."""
-    targets = [folder / f"{row.stem}.mcap" for row in rows]
-    for target in filter(_irreplaceable, targets):
-        raise DownbowError(f"{target} is not an unedited import, and would be replaced. Move it, or import elsewhere.")
+    destination = Destination(folder)
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     with tempfile.TemporaryDirectory(prefix=".importing-", dir=nearest) as scratch:
         names: dict[str, None] = {}
-        for row, target in zip(rows, targets, strict=True):
-            labels = _import_row(row, Path(scratch, target.name), units, read_video)
+        drafts = {Path(scratch, f"{number}.mcap"): row for number, row in enumerate(rows)}
+        for draft, row in drafts.items():
+            labels = _import_row(row, draft, destination.relative(row.source), units, read_video)
             names |= dict.fromkeys(label.name for label in labels)
             on_row()
         require_distinct(names, "The labels")
-        folder.mkdir(parents=True, exist_ok=True)
-        for target in targets:
-            Path(scratch, target.name).replace(target)
+        return destination.place({draft: row.source for draft, row in drafts.items()})
 
 
-def _irreplaceable(path: Path) -> bool:
-    """What cannot be read may be a damaged concert, a newer Downbow's or another program's."""
-    try:
-        return open_session(path, salvage=True).header.origin != "imported"
-    except DownbowError:
-        return path.exists() and path.stat().st_size > 0
-
-
-def _import_row(row: Row, path: Path, units: Units, read_video: ReadVideo | None) -> list[Label]:
+def _import_row(row: Row, path: Path, source: str, units: Units, read_video: ReadVideo | None) -> list[Label]:
     if row.labels:
         read_label_track(row.labels)  # A video takes minutes, so a faulty line is found first.
     part, files = row.instrument, row.files
     named: dict[str, ImuTrack | DepthTrack | HandTrack | AudioTrack] = {}
+    forearm: Axis = "x"
     if "imu" in files:
-        named["the IMU"] = read_imu(files["imu"], units)
+        named["the IMU"] = imu = read_imu(files["imu"], units)
+        forearm = row.forearm or imu.forearm
     if "depth" in files:
         named["depth"] = read_depth(files["depth"])
     if part == "piano":
-        named |= read_piano(files, row.framing, read_video)
+        named |= read_piano(files, row.framing, row.track, read_video)
     tracks = list(named.values())
     starts_s, ends_s = ([float(track.time_s[at]) for track in tracks] for at in (0, -1))
     if max(starts_s) > min(ends_s):
@@ -161,7 +177,8 @@ def _import_row(row: Row, path: Path, units: Units, read_video: ReadVideo | None
     labels, markers = [Label(0.0, end_s - origin_s, row.label)] if row.label else [], []
     if row.labels:
         labels, markers = labels_between(row.labels, origin_s, end_s)
-    with write_session(path, Header({part: PartInfo(row.performer, instrument=part)})) as writer:
+    info = PartInfo(row.performer, instrument=part, forearm=forearm, source=source, track=row.track)
+    with write_session(path, Header({part: info})) as writer:
         for label in labels:
             writer.label(part, label)
         for marker in markers:

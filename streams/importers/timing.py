@@ -1,4 +1,4 @@
-"""Checks on a file's time column."""
+"""A file's time column: its step, and checks on it."""
 
 from collections.abc import Callable
 
@@ -10,6 +10,20 @@ from ..errors import DownbowError
 # No sensor for bowing is slower than 4 Hz or faster than 10 kHz. Milliseconds read as seconds fall outside.
 _STEP_RANGE_S = (1e-4, 0.25)
 _MAX_SPAN_S = 24 * 3600.0
+_RUN = 48
+
+
+def usual_step(times: NDArray[np.float64]) -> float:
+    """Radios deliver several samples at once, so the step is taken over a run of them."""
+    run = min(max(len(times) // 4, 1), _RUN)
+    return float(np.median(times[run:] - times[:-run])) / run
+
+
+def spread_repeats(time_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Some loggers give all the samples of a packet one time. These follow it at the usual step."""
+    stamps_s, first, packet, counts = np.unique(time_s, return_index=True, return_inverse=True, return_counts=True)
+    steps_s = np.minimum(np.diff(stamps_s, append=np.inf) / counts, usual_step(time_s))
+    return time_s + (np.arange(len(time_s)) - first[packet]) * steps_s[packet]
 
 
 def check_times(time_s: NDArray[np.float64], where: Callable[[int], str]) -> None:
@@ -24,9 +38,7 @@ def check_times(time_s: NDArray[np.float64], where: Callable[[int], str]) -> Non
         )
     if not len(steps_s):
         return
-    # Radios deliver several samples at once, so the usual step is taken over a run of them.
-    run = min(10, len(steps_s))
-    step_s = float(np.median(time_s[run:] - time_s[:-run])) / run
+    step_s = usual_step(time_s)
     if not _STEP_RANGE_S[0] <= step_s <= _STEP_RANGE_S[1]:
         raise DownbowError(
             f"{where(1)}: samples are {step_s:.3g} s apart, which cannot be right. "

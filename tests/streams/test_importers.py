@@ -10,7 +10,6 @@ from downbow.streams.importers.take_list import import_rows, read_take_list
 from downbow.streams.samples import DepthFrame, ImuSample, Tick
 from downbow.streams.session import open_session, read_takes
 from downbow.streams.session_codec import Marker
-from downbow.streams.session_edit import rewrite
 from downbow.streams.takes import Label
 from downbow.streams.units import doubtful_unit
 
@@ -94,7 +93,9 @@ def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, saved):
         (imu_text(ROWS * [1, 9.81, 9.81, 9.81, 1, 1, 1]), "--accel-unit m/s2"),
         (imu_text(ROWS * [1, 1, 1, 1, 0.0175, 0.0175, 0.0175]), "--gyro-unit rad/s"),
         (imu_text(ROWS * [1, 2048, 2048, 2048, 16, 16, 16]), "line 2: 2048 g is more than a sensor"),
-        (imu_text().replace("gz\n", "gz\ns,g,g,g,rad/s,rad/s,rad/s\n"), "gx is in rad/s"),
+        (imu_text().replace("gz\n", "gz\ns,g,g,g,deg,deg,deg\n"), "'gx' and its y and z are in 'deg'"),
+        (imu_text(ROWS * [1, 1, 1, 1, 0, 0, 0]), "the gyro is dead"),
+        (imu_text(ROWS * [1, 1, 1, 1, 0.2, 0.2, 0.2] + [0, 0, 0, 0, 180, 0, 0]), "looks like Euler angles"),
         ("time,x,y\n1,2,3\n", "no header"),
         ("t,ax,ay,az,gx,gy,gz\n", "no rows"),
     ],
@@ -145,33 +146,6 @@ def test_a_bad_depth_file_is_named(run_import, content, message):
 def test_a_bad_list_is_named_with_its_line(run_import, listing, message):
     with pytest.raises(DownbowError, match=message):
         run_import(listing, b_csv=imu_text())
-
-
-def test_importing_again_replaces_a_session_unless_it_was_edited(run_import, tmp_path):
-    run_import("performer,imu\nada,a.csv\n")
-    assert run_import("performer,imu\nbo,a.csv\n")["a"].performer == "bo"
-    rewrite(open_session(tmp_path / "out/a.mcap"), tmp_path / "out/a.mcap")
-    with pytest.raises(DownbowError, match="would be replaced"):
-        run_import("performer,imu\nada,a.csv\n")
-
-
-def test_importing_replaces_a_truncated_import_but_no_file_that_it_cannot_tell_from_a_recording(run_import, tmp_path):
-    run_import("performer,imu\nada,a.csv\n")
-    session = tmp_path / "out/a.mcap"
-    whole = session.read_bytes()
-    for broken in (whole[:-100], b""):
-        session.write_bytes(broken)
-        assert run_import("performer,imu\nbo,a.csv\n")["a"].performer == "bo"
-    session.write_bytes(newer := whole.replace(b'"format": 1', b'"format": 2'))
-    with pytest.raises(DownbowError, match="would be replaced"):
-        run_import("performer,imu\nada,a.csv\n")
-    assert session.read_bytes() == newer
-
-
-@pytest.mark.parametrize(("heading", "option"), [("m/s²", "m/s2"), ("mg", "mg"), ("milli-g", "mg")])
-def test_a_unit_in_a_heading_is_answered_with_the_option_that_converts_it(run_import, heading, option):
-    with pytest.raises(DownbowError, match=f"--accel-unit {option}"):
-        run_import("performer,imu\nada,a.csv\n", a_csv=imu_text().replace("ax", f"ax ({heading})"))
 
 
 def test_an_audacity_track_gives_labels_and_markers(run_import, tmp_path):
