@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..drivers.driver import Driver
 from ..drivers.inbox import Inbox
-from ..drivers.supervisor import Status, Supervisor
+from ..drivers.supervisor import Condition, Status, Supervisor
 from ..streams.samples import Sensor
 from .clock import Clock
 
@@ -34,15 +34,20 @@ class Sensors:
     def statuses(self) -> dict[tuple[str, Sensor], Status]:
         return {(supervisor.part, supervisor.sensor): supervisor.status() for supervisor in self._running}
 
+    def conditions(self) -> dict[tuple[str, Sensor], Condition]:
+        """Each sensor's (state, cause, detail). It takes no lock and computes nothing, so the engine may call it."""
+        return {(supervisor.part, supervisor.sensor): supervisor.condition for supervisor in self._running}
+
     def alive(self) -> list[tuple[str, Sensor]]:
-        return [key for key, status in self.statuses().items() if status.state == "alive"]
+        """Those that are delivering, whether degraded or not."""
+        return [key for key, status in self.statuses().items() if status.delivering]
 
     def settled(self) -> bool:
         """Whether every sensor has either begun to deliver, or had its time to."""
         return all(status.state != "starting" for status in self.statuses().values())
 
     def troubles(self) -> str:
-        silent = {key: status for key, status in self.statuses().items() if status.state != "alive"}
+        silent = {key: status for key, status in self.statuses().items() if not status.delivering}
         return " ".join(f"{part} {sensor}: {status.detail}" for (part, sensor), status in silent.items())
 
     def close(self) -> None:

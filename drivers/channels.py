@@ -35,6 +35,10 @@ class Channels(Driver):
     gyro_scale: float = Field(default=1.0, gt=0)
     signs: tuple[Literal[1, -1], Literal[1, -1], Literal[1, -1]] = (1, 1, 1)
 
+    def layout_remedy(self) -> str:
+        """For numbers that may be read from the wrong places."""
+        return "The keys `accel` and `gyro` say where they are."
+
     def axes(self, one_row: bool = True) -> tuple[Axes, Axes]:
         """For the accelerometer and the gyro. Unless they share a row, the gyro's numbers come first in their own."""
         gyro = self.gyro or ((3, 4, 5) if one_row else (0, 1, 2))

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 # A driver with nothing to report yields None about this often, so that it can be stopped and its silence noticed.
 POLL_S = 0.1
 
+# Why a sensor that is delivering is degraded, worst first.
+Cause = Literal["dead-gyro", "not-a-gyro", "dead-accel", "units", "second-sender", "channel", "bursts", "loss", "slow"]
+
 
 @dataclass(slots=True)
 class Imu:
@@ -81,8 +84,16 @@ class Notice:
     warning: bool = False
 
 
+@dataclass(slots=True)
+class Degraded:
+    """Trouble that only the driver can see. It yields this about once a second, for as long as the trouble lasts."""
+
+    cause: Cause
+    detail: str
+
+
 Measurement = Imu | Depth | Sight | Sound
-Reading = Measurement | Battery | Rejected | Notice
+Reading = Measurement | Battery | Rejected | Notice | Degraded
 Readings = Generator[Reading | None, None, None]
 
 

@@ -2,13 +2,10 @@
 
 import math
 import time
-from collections import deque
 
 from ..streams.clock import DeviceClock, EvenClock
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import AudioBlock, DepthFrame, ImuSample, Landmarks, Sample
-from ..streams.units import doubtful_unit
-from .channels import Channels
 from .driver import Depth, Driver, Imu, Measurement, Rejected, Sight, Sound
 
 # Twice the length of a reading with all three axes at the end of the usual widest ranges, 16 g and 2000 deg/s.
@@ -17,8 +14,6 @@ MAX_GYRO_DPS = 7000.0
 # No arm spends most of its time above this, but a still one does if its sensor speaks m/s2.
 HEAVY_G = 5.0
 HEAVY_MEMORY = 100
-# Five seconds at 50 Hz, which holds a few strokes.
-UNIT_CHECK_SAMPLES = 250
 
 
 class Intake:
@@ -30,8 +25,6 @@ class Intake:
         self._arrival_s = math.inf
         self._in_backlog = False
         self._heavy_share = 0.5
-        self._units_are_chosen = isinstance(driver, Channels)
-        self._recent: deque[tuple[float, ...]] = deque(maxlen=UNIT_CHECK_SAMPLES)
 
     def admit(self, reading: Measurement, arrival_s: float) -> Sample | Rejected:
         if isinstance(reading, Imu) and (fault := self._implausible(reading)):
@@ -52,7 +45,6 @@ class Intake:
             return Rejected("late", "samples were held up on the way and came too late to use")
         self._time_s = max(time_s, self._time_s)
         if isinstance(reading, Imu):
-            self._recent.append(reading.accel_g + reading.gyro_dps)
             return ImuSample(self._part, self._time_s, arrival_s, reading.accel_g, reading.gyro_dps)
         if isinstance(reading, Sight):
             return Landmarks(
@@ -61,16 +53,6 @@ class Intake:
         if isinstance(reading, Sound):
             return AudioBlock(self._part, self._time_s, arrival_s, reading.pcm)
         return DepthFrame(self._part, self._time_s, arrival_s, reading.depth_mm)
-
-    def doubt(self) -> str:
-        """What looks wrong with the units of the recent samples. It is not sure enough to refuse them."""
-        if (
-            self._units_are_chosen
-            and len(self._recent) == UNIT_CHECK_SAMPLES
-            and (found := doubtful_unit(self._recent))
-        ):
-            return f"Check `{found[0]}_unit`: {found[1]}."
-        return ""
 
     def _is_backlog(self, arrival_s: float) -> bool:
         """After an outage, a sensor of known rate is behind until there is a wait between its samples again."""

@@ -8,14 +8,15 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..streams.liveness import LOST_AFTER_S, Liveness
 from ..streams.samples import Sample, Sensor
 from .child import IsolatedDriver
-from .driver import Battery, Driver, Measurement, Notice, Reading, Rejected, explain
+from .driver import Battery, Degraded, Driver, Measurement, Notice, Reading, Rejected, explain
 from .inbox import Inbox
 from .intake import Intake
+from .quality import Quality
 from .throttle import Allowance, ThrottledLog
 
 log = logging.getLogger(__name__)
@@ -29,13 +30,21 @@ LAST_LOOK_S = 1.0
 LAST_RESTART_S = 4.0
 # A run this long shows that the fault has cleared.
 RECOVERED_AFTER_S = 3.0
-# Two thirds of the rates that the networks are trained at. The camera is meant to drop frames under load.
-SLOW_HZ = {"imu": 33.0, "depth": 20.0, "camera": 10.0, "audio": 20.0}
 REVIEW_EVERY_S = 3.0
 REMIND_AFTER_S = 60.0
 LOW_BATTERY_PERCENT = 20
 
-State = Literal["starting", "alive", "silent", "frozen", "failed"]
+State = Literal["starting", "alive", "degraded", "silent", "frozen", "failed"]
+# A degraded sensor's samples flow and are used, but recognition suffers.
+DELIVERING: tuple[State, ...] = ("alive", "degraded")
+
+
+class Condition(NamedTuple):
+    """`cause` is a `Cause` while degraded, the state's own name for a lost sensor, and otherwise empty."""
+
+    state: State
+    cause: str = ""
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,11 @@ class Status:
     rate_hz: float
     jitter_ms: float
     battery_percent: int | None
+    cause: str = ""
+
+    @property
+    def delivering(self) -> bool:
+        return self.state in DELIVERING
 
 
 class Supervisor:
@@ -66,11 +80,13 @@ class Supervisor:
         # Each loss and return is logged, unless a loose cable makes too many.
         self._log_lines = Allowance(per_s=0.1, burst=10)
         self._logged, self._logged_s = ("", ""), -math.inf
-        self._state: State = "starting"
-        self._detail = self._rejection = ""
+        self.condition = Condition("starting")
+        """Replaced whole, so any thread may read it at no cost."""
+        self._quality = Quality(sensor, driver)
+        self._rejection = ""
         self._liveness = Liveness()
         self._arrivals_s: deque[float] = deque(maxlen=256)
-        self._opened_s = self._rejected_s = self._reviewed_s = -math.inf
+        self._opened_s = self._rejected_s = -math.inf
         self._first_s = math.inf
         self._samples = self._rejected = self._restarts = 0
         self._battery_percent: int | None = None
@@ -86,12 +102,12 @@ class Supervisor:
             self._thread.join(timeout_s)
 
     def status(self) -> Status:
-        detail = self._detail
-        if self._state == "starting":
+        state, cause, detail = self.condition
+        if state == "starting":
             detail = self._why_silent(self._clock())
         dropped = self._inbox.dropped[self.part, self.sensor]
         counts = self._samples, self._rejected, dropped, self._restarts
-        return Status(self._state, detail, *counts, *self._rate_and_jitter(), self._battery_percent)
+        return Status(state, detail, *counts, *self._rate_and_jitter(), self._battery_percent, cause)
 
     def _run(self) -> None:
         wait_s = spent_s = 0.0
@@ -135,7 +151,12 @@ class Supervisor:
                 # Stray packets say less about a silent sensor than its own faulty ones do.
                 if kind != "malformed" or now_s - self._rejected_s > REVIEW_EVERY_S:
                     self._rejection, self._rejected_s = reason, now_s
-                self._warn(self._log, kind, reason)
+                if kind == "second" and self.condition.state in DELIVERING:
+                    self._quality.report("second-sender", f"{reason[0].upper()}{reason[1:]}.")
+                else:
+                    self._warn(self._log, kind, reason)
+            case Degraded(cause, detail):
+                self._quality.report(cause, detail)
             case Battery(percent):
                 self._battery_percent = percent
                 if percent <= LOW_BATTERY_PERCENT:
@@ -156,20 +177,20 @@ class Supervisor:
             self._arrivals_s.clear()
         self._arrivals_s.append(sample.arrival_s)
         self._liveness.see(sample)
+        self._quality.see(sample)
 
     def _watch(self, intake: Intake, now_s: float) -> None:
         if self._liveness.alive(now_s) and self._first_s < math.inf:
-            if self._state != "alive":
-                self._state, self._detail, self._reviewed_s = "alive", "", now_s
-                if self._logged != ("alive", ""):
-                    self._logged = "alive", ""
-                    log.info("%s %s: receiving", self.part, self.sensor)
-            elif now_s - self._reviewed_s >= REVIEW_EVERY_S:
-                self._reviewed_s = now_s
-                self._review(intake)
+            if trouble := self._quality.trouble(now_s):
+                self._report("degraded", trouble[1], trouble[0])
+            else:
+                self._report_well()
+            if (speed := intake.device_clock.speed) != 1:
+                text = f"its clock runs at {speed:.0%} of real time, and is being corrected"
+                self._warn(self._reminders, "clock", text)
         elif self._arrivals_s and now_s - self._arrivals_s[-1] < LOST_AFTER_S / 2 and self._first_s < math.inf:
             self._report("frozen", "It sends the same reading over and over. Switch it off and on.")
-        elif self._state == "alive" or now_s - self._opened_s > self._usual_start_s():
+        elif self.condition.state in DELIVERING or now_s - self._opened_s > self._usual_start_s():
             self._report("silent", self._why_silent(now_s))
 
     def _usual_start_s(self) -> float:
@@ -181,23 +202,21 @@ class Supervisor:
             return f"No usable samples: {self._rejection}."
         return f"No samples. {self.driver.silence_remedy()}"
 
-    def _review(self, intake: Intake) -> None:
-        rate_hz, self._detail = self._rate_and_jitter()[0], ""
-        if rate_hz < SLOW_HZ[self.sensor]:
-            self._detail = f"Only {rate_hz:.0f} samples a second arrive. {self.driver.slow_remedy}"
-            self._warn(self._reminders, "slow", self._detail)
-        elif doubt := intake.doubt():
-            self._detail = doubt
-            self._warn(self._reminders, "units", doubt)
-        if (speed := intake.device_clock.speed) != 1:
-            self._warn(self._reminders, "clock", f"its clock runs at {speed:.0%} of real time, and is being corrected")
+    def _report_well(self) -> None:
+        if self.condition.state != "alive":
+            self.condition = Condition("alive")
+            if (was := self._logged[0]) != "alive":
+                self._logged = "alive", ""
+                log.info(
+                    "%s %s: %s", self.part, self.sensor, "no longer degraded" if was == "degraded" else "receiving"
+                )
 
-    def _report(self, state: State, detail: str) -> None:
-        self._state, self._detail = state, detail
-        now_s, gist = self._clock(), (state, detail[:20])
+    def _report(self, state: State, detail: str, cause: str = "") -> None:
+        self.condition = Condition(state, cause or state, detail)
+        now_s, gist = self._clock(), (state, cause or detail[:20])
         if (gist != self._logged or now_s - self._logged_s > REMIND_AFTER_S) and self._log_lines.take(now_s):
             self._logged, self._logged_s = gist, now_s
-            log.warning("%s %s: %s", self.part, self.sensor, detail)
+            log.warning("%s %s: %s%s", self.part, self.sensor, f"degraded ({cause}). " if cause else "", detail)
 
     def _warn(self, throttle: ThrottledLog, key: str, text: str) -> None:
         throttle.warning(key, "%s %s: %s", self.part, self.sensor, text)

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 
-from ..streams.liveness import LOST_AFTER_S, Liveness
+from ..streams.liveness import LATE_S, LOST_AFTER_S, Liveness
 from ..streams.samples import DepthFrame, Event, Floats, ImuSample, Sample, Sensor, sensor_of
 from .announcer import Announcer, Verdict
 from .bow.follower import BowFollower
@@ -16,9 +16,6 @@ from .feeds import DepthFeed, ImuFeed
 from .fusion import Opinion, fuse, only_rest
 from .model import Model
 from .recall import recall_for
-
-# A bow change seen in an older sample than this would land off the beat. A Kinect's frames are always about 70 ms old.
-LATE_S: dict[Sensor, float] = {"imu": 0.15, "depth": 0.25}
 
 
 class Violinist:

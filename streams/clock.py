@@ -7,7 +7,11 @@ Both clocks here follow that lower edge. They use only the past, never run backw
 import math
 from collections import deque
 from collections.abc import Iterable
+from itertools import pairwise
 from statistics import median
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from .liveness import LOST_AFTER_S
 
@@ -20,6 +24,47 @@ PACE_TOLERANCE = 0.03
 # While the timeline catches up, no step is stretched by more than this share, unless it is hopelessly behind.
 CATCH_UP = 0.25
 HOPELESS_S = LOST_AFTER_S
+# Samples that arrive closer together than this came in one rush.
+RUSH_S = 0.002
+# Losses are believed between these shares. With more, it cannot be told from a burst that is delivered slowly.
+LEAST_LOSS, MOST_LOSS = 0.03, 0.6
+LOSS_MEMORY_S, LOSS_REVIEW_S = 5.0, 0.25
+# Windows wakes a sender every 15.6 ms, which also gives single and double waits.
+COARSEST_TIMER_S = 0.016
+# On a link that loses samples, a wait of up to this is a loss. A longer one may be a hold-up, with a rush to follow.
+LONGEST_LOSS_S = 0.13
+# Lag that lasts is a loss if it is above this, which is more than a radio's jitter.
+JITTER_S = 0.08
+
+
+def period_under_loss(times_s: ArrayLike) -> float | None:
+    """The sensor's own period, if these arrival times show that some of its samples are missing.
+
+    Waits then last a whole number of periods, and the long ones are not made up for by short ones.
+    """
+    times_s = np.asarray(times_s, float)
+    waits_s = np.diff(times_s)
+    if (
+        len(apart_s := waits_s[waits_s > RUSH_S]) < max(20, 0.6 * len(waits_s))
+        or times_s[-1] - times_s[0] < 4 * LOSS_REVIEW_S
+    ):
+        return None
+    period_s = float(np.percentile(apart_s, 35, method="lower"))
+    for _ in range(3):
+        period_s = float(apart_s[np.abs(apart_s / period_s - 1) < 0.5].mean())
+    # The promptest sample of each short stretch. The last stretch may end in the middle of a rush.
+    starts = np.flatnonzero(np.diff(times_s // LOSS_REVIEW_S, prepend=-np.inf))
+    lags_s = times_s - waits_s.mean() * np.arange(len(times_s))
+    prompt = np.array([start + lags_s[start:end].argmin() for start, end in pairwise(starts)])
+    counts, spans_s = np.diff(prompt), np.diff(times_s[prompt])
+    if len(counts) < 2 or not LEAST_LOSS < 1 - period_s * counts.sum() / spans_s.sum() < MOST_LOSS:
+        return None
+    whole = np.mean(np.abs(apart_s / period_s - np.round(apart_s / period_s)) < 0.25)
+    # Delays and coarse timers leave the promptest samples at an even pace. Losses make them jump.
+    jumps = np.sum(np.abs(spans_s - counts * np.median(spans_s / counts)) > max(0.8 * period_s, COARSEST_TIMER_S))
+    if period_s < COARSEST_TIMER_S:  # Ordinary jitter blurs so short a period.
+        return period_s if jumps > 1 else None
+    return period_s if whole > (0.55 if jumps > 1 else 0.9) else None
 
 
 class _Pace:
@@ -68,14 +113,19 @@ class _Timeline:
         self.pace = _Pace(nominal_s)
         self.arrival_s = -math.inf
         self._window_s = window_s
-        self._time_s = self._window_start_s = -math.inf
+        self.time_s = self._window_start_s = -math.inf
         self._least_lag_s = self._debt_s = 0.0
 
     def restart(self, arrival_s: float) -> float:
         self.pace.interrupt()
-        self.arrival_s = self._time_s = self._window_start_s = max(arrival_s, self.arrival_s)
+        self.arrival_s = self.time_s = self._window_start_s = max(arrival_s, self.arrival_s)
         self._least_lag_s = self._debt_s = 0.0
-        return self._time_s
+        return self.time_s
+
+    def move_to(self, time_s: float) -> float:
+        """Put the latest sample elsewhere, and owe nothing."""
+        self.time_s, self._least_lag_s, self._debt_s = time_s, 0.0, 0.0
+        return time_s
 
     def advance(self, step: float, arrival_s: float) -> float:
         self.arrival_s = arrival_s = max(arrival_s, self.arrival_s)
@@ -87,24 +137,57 @@ class _Timeline:
                 self.pace = _Pace(self._nominal_s)
         step_s = math.inf if self.pace.unit_s is None else step * self.pace.unit_s
         paid_s = self._debt_s if self._debt_s > HOPELESS_S else min(self._debt_s / 4, CATCH_UP * step_s)
-        self._time_s = min(self._time_s + step_s + paid_s, arrival_s)
-        lag_s = arrival_s - self._time_s
+        self.time_s = min(self.time_s + step_s + paid_s, arrival_s)
+        lag_s = arrival_s - self.time_s
         self._debt_s = min(self._debt_s - paid_s, lag_s)
         self._least_lag_s = min(self._least_lag_s, lag_s - self._debt_s)
-        return self._time_s
+        return self.time_s
 
 
 class EvenClock:
-    """Evenly spaced times for a sensor that sends no timestamps. The rate is measured, starting from `rate_hz`."""
+    """Evenly spaced times for a sensor that sends no timestamps. The rate is measured, starting from `rate_hz`.
+
+    Samples that were held up fill the wait before them. Samples that were lost leave a gap.
+    """
 
     def __init__(self, rate_hz: float | None = None) -> None:
-        # A short window, because lost samples look like lag and there is no other sign of them.
+        # A short window, because a lost sample or two look like lag and there is no other sign of them.
         self._timeline = _Timeline(1 / rate_hz if rate_hz else None, window_s=0.4)
+        self._arrivals_s: deque[float] = deque(maxlen=1000)
+        self._reviewed_s = -math.inf
+        self._lossy_period_s: float | None = None
+        self._lag_at_pause_s = 0.0
 
     def stamp(self, arrival_s: float) -> float:
-        if arrival_s - self._timeline.arrival_s > LOST_AFTER_S:
-            return self._timeline.restart(arrival_s)
-        return self._timeline.advance(1.0, arrival_s)
+        timeline = self._timeline
+        arrival_s = max(arrival_s, timeline.arrival_s)
+        wait_s = arrival_s - timeline.arrival_s
+        if wait_s > LOST_AFTER_S:
+            self._arrivals_s.clear()
+            self._lag_at_pause_s = 0.0
+            return timeline.restart(arrival_s)
+        self._arrivals_s.append(arrival_s)
+        if arrival_s - self._reviewed_s >= LOSS_REVIEW_S:
+            while arrival_s - self._arrivals_s[0] > LOSS_MEMORY_S:
+                self._arrivals_s.popleft()
+            self._reviewed_s, self._lossy_period_s = arrival_s, period_under_loss(self._arrivals_s)
+        if (period_s := self._lossy_period_s or timeline.pace.unit_s) and wait_s >= period_s / 2:
+            self._skip_lost_samples(period_s)
+        last_s = timeline.time_s
+        time_s = timeline.advance(1.0, arrival_s)
+        if (period_s := self._lossy_period_s) and arrival_s - last_s <= LONGEST_LOSS_S:
+            # Whole periods, rounded down more readily than up because delay only adds. The rest is followed slowly.
+            due_s = last_s + period_s * max(1, math.floor((arrival_s - last_s) / period_s + 0.3))
+            return timeline.move_to(min(arrival_s, due_s + (arrival_s - due_s) / 8))
+        return time_s
+
+    def _skip_lost_samples(self, period_s: float) -> None:
+        """At a pause, nothing more is waiting to be delivered. Lag that outlasts two pauses will not be made up."""
+        timeline = self._timeline
+        before_s, lag_s = self._lag_at_pause_s, timeline.arrival_s - timeline.time_s
+        if min(before_s, lag_s) > JITTER_S and abs(lag_s - before_s) < period_s / 2:
+            timeline.move_to(timeline.time_s + min(before_s, lag_s))
+        self._lag_at_pause_s = timeline.arrival_s - timeline.time_s
 
 
 class DeviceClock:

@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
-from .samples import DepthFrame, ImuSample, Sample
+from .samples import DepthFrame, ImuSample, Sample, Sensor
 
 # A Myo's radio really freezes for up to 0.5 s in mid-performance, and a loss must be reported within 0.6 s.
 LOST_AFTER_S = 0.54
+# A bow change seen in an older sample than this would land off the beat. A Kinect's frames are always about 70 ms old.
+LATE_S: dict[Sensor, float] = {"imu": 0.15, "depth": 0.25}
 
 
 class _Picture:

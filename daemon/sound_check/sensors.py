@@ -5,13 +5,17 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import closing
 
+import numpy as np
+
+from ...drivers.driver import Driver
 from ...drivers.inbox import Inbox
-from ...drivers.supervisor import LOW_BATTERY_PERCENT, SLOW_HZ, Status
+from ...drivers.quality import MOST_SAMPLES, RADIO_REMEDY, SLOW_HZ, fault_in_numbers
+from ...drivers.supervisor import LOW_BATTERY_PERCENT, Status
 from ...recognition.calibration import Calibration
 from ...recognition.player import PlayerFinder
+from ...streams.imu_faults import SHORTEST_S
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.samples import SENSORS_OF, AudioBlock, ImuSample, Landmarks, Sensor, sensor_of
-from ...streams.units import doubtful_unit
 from ..clock import TICK_S, start_clock
 from ..live import ready
 from ..sensors import Sensors
@@ -27,15 +31,18 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
     clock, inbox = start_clock(), Inbox()
     finders = {name: PlayerFinder(calibration.region) for name, calibration in calibrations.items()}
     distances_mm: dict[str, list[float | None]] = defaultdict(list)
-    readings: dict[str, deque[tuple[float, ...]]] = defaultdict(lambda: deque(maxlen=1000))
+    readings: dict[str, deque[ImuSample]] = defaultdict(lambda: deque(maxlen=MOST_SAMPLES))
     sights: dict[str, list[Landmarks]] = defaultdict(list)
     sounds: dict[str, list[AudioBlock]] = defaultdict(list)
     last_s: dict[tuple[str, Sensor], float] = {}
     gaps_s: dict[tuple[str, Sensor], float] = defaultdict(float)
+    degraded: dict[tuple[str, Sensor], str] = {}
     with closing(Sensors(clock, inbox)) as sensors:
         sensors.change(show.sensors())
         while not ready(sensors, clock):
             inbox.get(TICK_S)
+        if any(sensor == "imu" for _, sensor in sensors.alive()):
+            seconds = max(seconds, SHORTEST_S + 0.5)  # Less cannot show a fault in its numbers.
         end_s = clock() + (seconds if sensors.alive() else 0.0)
         while clock() < end_s:
             if (sample := inbox.get(TICK_S)) is None:
@@ -43,8 +50,9 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
             key = sample.part, sensor_of(sample)
             gaps_s[key] = max(gaps_s[key], sample.arrival_s - last_s.get(key, sample.arrival_s))
             last_s[key] = sample.arrival_s
+            degraded |= {key: now.detail for key, now in sensors.conditions().items() if now.state == "degraded"}
             if isinstance(sample, ImuSample):
-                readings[sample.part].append(sample.accel_g + sample.gyro_dps)
+                readings[sample.part].append(sample)
             elif isinstance(sample, Landmarks):
                 sights[sample.part].append(sample)
             elif isinstance(sample, AudioBlock):
@@ -55,9 +63,12 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
         statuses = sensors.statuses()
     for part, sensor, driver in show.sensors():
         status, subject = statuses[part, sensor], f"{part} {sensor}"
-        yield _stream(subject, sensor, status, gaps_s[part, sensor], driver.slow_remedy)
-        if sensor == "imu" and readings[part] and (doubt := doubtful_unit(readings[part])):
-            yield Finding("FAIL", f"{part} units", f"{doubt[1]}. Set `{doubt[0]}_unit` in the sensor's table.")
+        numbers = _numbers(part, readings[part], driver) if sensor == "imu" and len(readings[part]) > 1 else None
+        # A fault in the numbers has a line of its own.
+        trouble = "" if numbers and numbers.verdict == "FAIL" else degraded.get((part, sensor), "")
+        yield _stream(subject, sensor, status, gaps_s[part, sensor], driver.slow_remedy, trouble)
+        if numbers:
+            yield numbers
         if sensor == "depth" and distances_mm[part]:
             yield _in_view(part, distances_mm[part])
         if sensor == "camera" and sights[part]:
@@ -66,19 +77,30 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
             yield sound_level(part, sounds[part])
 
 
-def _stream(subject: str, sensor: Sensor, status: Status, gap_s: float, slow_remedy: str) -> Finding:
-    if status.state != "alive":
+def _numbers(part: str, samples: deque[ImuSample], driver: Driver) -> Finding | None:
+    rows = np.array([(*sample.accel_g, *sample.gyro_dps) for sample in samples])
+    rate_hz = (len(samples) - 1) / max(samples[-1].arrival_s - samples[0].arrival_s, TICK_S)
+    if fault := fault_in_numbers(rows, rate_hz, driver):
+        return Finding("FAIL", f"{part} units" if fault[0] == "units" else f"{part} readings", fault[1])
+    if not np.ptp(rows[:, 3:], axis=0).any():
+        return Finding("note", f"{part} readings", "the gyro never changed, and may be dead. Play while this runs.")
+    return None
+
+
+def _stream(subject: str, sensor: Sensor, status: Status, gap_s: float, slow_remedy: str, trouble: str) -> Finding:
+    if not status.delivering:
         return Finding("FAIL", subject, status.detail)
     detail = f"{status.rate_hz:.0f} a second, jitter {status.jitter_ms:.0f} ms"
     if status.battery_percent is not None:
         detail += f", battery {status.battery_percent}%"
     if gap_s > LOST_AFTER_S:
         return Finding("FAIL", subject, f"{detail}, but it dropped out for {gap_s:.1f} s. Check its power and link.")
+    if trouble:
+        return Finding("FAIL", subject, f"{detail}. {trouble}")
     if status.rate_hz < SLOW_HZ[sensor]:
         return Finding("FAIL", subject, f"{detail}: under {SLOW_HZ[sensor]:.0f} a second is too slow. {slow_remedy}")
     if status.jitter_ms > MAX_JITTER_MS and sensor in SENSORS_OF["violin"]:
-        remedy = "Bring the receiver nearer, use a quieter radio channel, or close other programs."
-        return Finding("FAIL", subject, f"{detail}: over {MAX_JITTER_MS:.0f} ms is too uneven. {remedy}")
+        return Finding("FAIL", subject, f"{detail}: over {MAX_JITTER_MS:.0f} ms is too uneven. {RADIO_REMEDY}")
     if status.battery_percent is not None and status.battery_percent < 50:
         return Finding(
             "FAIL" if status.battery_percent <= LOW_BATTERY_PERCENT else "note", subject, f"{detail}. Charge it."

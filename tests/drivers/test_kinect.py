@@ -113,7 +113,7 @@ def test_the_pause_after_the_first_frames_causes_no_restart(kinect):
 def test_a_slow_frame_rate_and_wrong_ticks_are_warned_of(kinect, caplog):
     kinect.set(fps=12, ticks_per_s=10_000)
     with Running(Kinect()) as sensor:
-        assert "pipeline" in sensor.becomes("alive", "samples a second").detail
+        assert "pipeline" in sensor.becomes("degraded", "samples a second").detail
         eventually(lambda: "its clock runs at 12" in caplog.text)
 
 

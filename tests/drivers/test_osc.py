@@ -142,7 +142,7 @@ def test_a_gyro_in_radians_is_warned_of_once_the_arm_moves(live):
         return "`gyro_unit`" in live.status().detail
 
     eventually(bow)
-    assert live.status().state == "alive"
+    assert (live.status().state, live.status().cause) == ("degraded", "units")
 
 
 def test_a_knock_on_the_sensor_is_not_taken_for_wrong_units(live):

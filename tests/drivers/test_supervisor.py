@@ -1,52 +1,18 @@
 """Supervision, with scripted drivers on a clock that they move themselves."""
 
 import logging
-import threading
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scripted_sensor import Stage
 
-from downbow.drivers.driver import Depth, Driver, Imu, Patience
+from downbow.drivers.driver import Depth, Imu, Patience
 from downbow.drivers.inbox import Inbox
-from downbow.drivers.supervisor import Supervisor
 from downbow.drivers.throttle import ThrottledLog
 from downbow.streams.errors import DownbowError
-
-
-class Stage(threading.Event):
-    """Runs one script for each opening of the device. As the supervisor's stop signal, it turns waits into time."""
-
-    def __init__(self, *scripts, sensor="imu", **traits):
-        super().__init__()
-        self.now_s, self.opened_s, self.states, self.inbox = 0.0, [], [], Inbox()
-        waiting = list(scripts)
-
-        def readings(_, sensor):
-            self.opened_s.append(self.now_s)
-            if not waiting:
-                self.set()
-                return
-            for step in waiting.pop(0):
-                if isinstance(step, Exception):
-                    raise step
-                self.now_s += step[0]
-                yield step[1]
-                if not self.states or self.states[-1][0] != self.supervisor.status().state:
-                    self.states.append((self.supervisor.status().state, self.now_s))
-
-        driver = type("Scripted", (Driver,), {"readings": readings, "__module__": __name__, **traits})()
-        self.supervisor = Supervisor("violin", sensor, driver, lambda: self.now_s, self.inbox)
-        self.supervisor._stopping = self
-        self.supervisor.start()
-        self.supervisor.join(30)
-        self.samples = list(iter(lambda: self.inbox.get(0), None))
-
-    def wait(self, timeout):
-        self.now_s += timeout
-        return self.is_set()
 
 
 def playing(seconds, step_s=0.02, start=0):

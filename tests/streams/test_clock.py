@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from downbow.streams.clock import DeviceClock, even_times
+from downbow.streams.clock import DeviceClock, even_times, period_under_loss
 
 seeds = st.integers(0, 1000)
 waits = st.lists(st.floats(-0.01, 3) | st.sampled_from([0, 1e-6, 0.02]), min_size=1, max_size=300)
@@ -94,3 +94,23 @@ def test_ticks_of_the_wrong_length_are_noticed_and_corrected(speed):
 def test_a_device_clock_that_starts_again_is_followed():
     true_s = np.arange(120) / 30
     assert mapped(DeviceClock(), np.where(true_s < 2, true_s + 900, true_s - 2), true_s) == pytest.approx(true_s)
+
+
+@given(seeds, st.sampled_from([50, 60, 100]))
+def test_samples_round_lost_ones_keep_their_own_times(seed, rate_hz):
+    true_s = np.arange(12 * rate_hz) / rate_hz
+    true_s = true_s[np.random.default_rng(seed).random(len(true_s)) > 0.3]
+    errors_s = (even_times(arrivals(true_s, seed, jitter_s=0.001).tolist()) - true_s)[true_s > 3]
+    assert np.percentile(np.abs(errors_s), 90) < 0.005
+
+
+def test_after_an_outage_samples_are_on_time_again_from_the_third():
+    true_s = np.delete(np.arange(400) / 50, np.s_[200:215])
+    errors_s = even_times(arrivals(true_s, 0, jitter_s=0.001).tolist()) - true_s
+    assert np.abs(errors_s[202:]).max() < 0.005
+
+
+@pytest.mark.parametrize("tick_s", [0.0075, 0.0156, 0.03])
+@pytest.mark.parametrize("rate_hz", [40, 50, 100])
+def test_a_coarse_timer_is_not_taken_for_loss(tick_s, rate_hz):
+    assert period_under_loss(np.ceil(np.arange(5 * rate_hz) / rate_hz / tick_s) * tick_s) is None

@@ -124,8 +124,9 @@ function chip(link, on, key, name) {
   on("state", ({ alive }) => {
     const [live, status] = [alive.includes(key), link.latest("sensors")?.[key]];
     const words = [name];
-    if (!live) words.push(status && status.state !== "alive" ? status.state : "lost");
+    if (!live) words.push(status && !["alive", "degraded"].includes(status.state) ? status.state : "lost");
     else if (status) words.push(`${status.rate_hz.toFixed(0)} Hz`);
+    if (live && status?.state === "degraded") words.push(`· degraded: ${status.cause.replaceAll("-", " ")}`);
     if (status?.battery_percent != null) words.push(`· battery ${status.battery_percent}%`);
     if (status?.dropped) words.push(`· ${status.dropped} dropped`);
     node.className = `chip ${!live ? "bad" : status?.detail ? "warn" : "good"}`;
