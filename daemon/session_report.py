@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -64,11 +64,17 @@ def print_list(paths: Iterable[Path], as_json: bool) -> bool:
 
 def print_details(session: Session, as_json: bool) -> None:
     about = summary(session) | _contents(session)
+    if session.index.sealed:
+        deque(session.blocks(), maxlen=0)  # This checks the indexes that only other programs use.
+    about["damage"] = list(session.damage.values())
     if as_json:
         print(json.dumps(about, indent=2))
         return
     notes = [about["origin"], about["started"], about["simulated"] and "simulated", not about["closed"] and "unclosed"]
     print(f"{about['path']}: {about['seconds']:.1f} s, {about['bytes'] / 1e6:.1f} MB, {', '.join(filter(None, notes))}")
+    print(f"written by Downbow {about['version']}")
+    for sentence in about["damage"]:
+        print(f"damage     {sentence}")
     for name, part in about["parts"].items():
         print(f"{name}, played by {part['performer'] or 'nobody named'}")
         if part["model_digest"]:

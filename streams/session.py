@@ -5,48 +5,68 @@ import logging
 import math
 import os
 import re
-import struct
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import filterfalse, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, cast
 
-import zstandard
-from mcap.exceptions import McapError
-
 from .ahead import ahead
 from .axes import Axis, forearm_first
 from .errors import DownbowError
 from .samples import SENSORS, Control, Event, ImuSample, Input, Sensor
-from .session_codec import DECODERS, FORMAT, Entry, Header, Marker, PartInfo, inflate_depth, split_topic
-from .session_container import MAGIC, Index, read_chunk, read_index, read_metadata
+from .session_codec import DECODERS, INPUT_KINDS, Entry, Header, Marker, PartInfo, encode, inflate_depth, split_topic
 from .session_corrections import Corrections, read_corrections
-from .session_writer import OUTLINE, OUTLINE_PIECE, write_session
+from .session_description import describe
+from .session_index import Index, read_index
+from .session_records import (
+    MAGIC,
+    OUTLINE,
+    OUTLINE_PIECE,
+    UNREADABLE,
+    Chunk,
+    messages_in,
+    read_at,
+    read_block,
+    read_chunk,
+    read_note,
+)
+from .session_salvage import readable_messages
+from .session_writer import write_session
 from .takes import Label, Take
 
-INPUT_KINDS = (*SENSORS, "ticks", "controls")
 _PROBABILITY = re.compile(rb'/probability/[^"]*", "args"')
-_NOTES = ("downbow.session", "downbow.label", "downbow.marker")
 # Messages read at a time: about a third of a second of depth and IMU.
 _AHEAD = 32
+_MAX_WARNINGS = 20
+# The index is rounded to nanoseconds.
+_ROUNDING_S = 1e-9
+_UNDECODABLE = (*UNREADABLE, LookupError, TypeError, AttributeError)
 _MEND = "Copy or import it again, or keep what is left with `downbow sessions repair`."
+_WHERE_FROM = "Sessions come from `downbow import` and `downbow record`."
 log = logging.getLogger(__name__)
+
+RawMessage = tuple[str, float, memoryview]
 
 
 @dataclass(frozen=True)
 class Session:
-    """What a file says about itself. Its messages stay on disk until they are iterated."""
+    """What a file says about itself. Its messages stay on disk until they are iterated.
+
+    Reading steps over damage. Each piece is logged as a warning when it is first met, and kept in `damage`.
+    """
 
     path: Path
     header: Header
     labels: dict[str, list[Label]]
     markers: list[Marker]
     index: Index
+    damage: dict[int | str, str] = field(default_factory=dict, compare=False)
+    """A sentence for each piece of damage that has been met so far."""
 
     @property
     def duration_s(self) -> float:
@@ -58,6 +78,11 @@ class Session:
     @property
     def has_events(self) -> bool:
         return "/events" in self.index.topics.values()
+
+    @property
+    def replaced(self) -> bool:
+        """Whether another file has taken its name since it was opened."""
+        return self._differs(self.path.stat())
 
     def entries(
         self,
@@ -76,35 +101,40 @@ class Session:
             owner, kind = split_topic(topic)
             if kind in kinds and (part is None or owner in ("", part)):
                 decoders[topic] = partial(DECODERS[kind], owner)
-        # The index is rounded to nanoseconds.
-        first_s, last_s = (start_s or 0.0) - 1e-9, math.inf if end_s is None else end_s + 1e-9
-        chunks = self.index.chunks if decoders else []
         depths = {topic for topic in decoders if read_ahead and topic.endswith("/depth")}
 
-        def messages() -> Iterator[tuple[tuple[int, float], str, tuple[memoryview | bytes, ...]]]:
-            for chunk in islice(chunks, bisect_left(chunks, first_s, key=lambda chunk: chunk[1]), None):
-                with self._reporting_damage(chunk):
-                    for topic, time_s, data in self.raw_messages(chunk):
-                        if time_s > last_s:
-                            return
-                        if time_s >= first_s and topic in decoders:
-                            yield chunk, topic, (data, inflate_depth(data)) if topic in depths else (data,)
+        def messages() -> Iterator[tuple[str, float, tuple[memoryview | bytes, ...]]]:
+            for topic, time_s, data in self.raw_between(start_s, end_s) if decoders else ():
+                if topic in depths:
+                    with self._decoding(time_s):
+                        yield topic, time_s, (data, inflate_depth(data))
+                elif topic in decoders:
+                    yield topic, time_s, (data,)
 
-        for chunk, topic, pieces in ahead(messages(), _AHEAD) if depths else messages():
+        for topic, time_s, pieces in ahead(messages(), _AHEAD) if depths else messages():
             try:
                 entry = decoders[topic](*pieces)
             except Exception:  # Entering the context for every message would cost more than decoding most of them.
-                with self._reporting_damage(chunk):
+                with self._decoding(time_s):
                     raise
             yield entry
 
     @cached_property
     def outline(self) -> list[Control | Event]:
         """The controls, and the events that announced a name, in order. No chunk is read for them."""
-        whole, pieces = ([at for name, at in self.index.metadata if name == x] for x in (OUTLINE, OUTLINE_PIECE))
-        with self._open() as file, _reporting_damage(self.path):
-            lines = [line for at in whole or pieces for line in read_metadata(file, at)["lines"].encode().splitlines()]
-            return [DECODERS[kind.decode()]("", data) for kind, data in (line.split(b" ", 1) for line in lines)]
+        with self.open_file() as file:
+            whole = [offset for name, offset in self.index.outline if name == OUTLINE]
+            if whole:
+                with suppress(*_UNDECODABLE):
+                    return _read_outline(file, whole[0])
+                self.report_damage(OUTLINE, "Its list of controls and announcements was read from a copy.")
+            outline = []
+            for name, offset in (read_index(file, scan=True) if whole else self.index).outline:
+                try:
+                    outline += _read_outline(file, offset) if name == OUTLINE_PIECE else []
+                except _UNDECODABLE:
+                    self.report_damage(OUTLINE_PIECE, "A seek may miss some controls and announcements.")
+            return outline
 
     @cached_property
     def controls(self) -> list[Control]:
@@ -115,23 +145,83 @@ class Session:
         last = {control.name: control for control in self.controls if control.time_s < time_s}
         return [replace(control, time_s=time_s) for control in last.values() if control.on]
 
-    def raw_messages(self, chunk: tuple[int, float]) -> Iterator[tuple[str, float, memoryview]]:
-        """The topic, time and data of each message in one of `index.chunks`."""
-        with self._open() as file, self._reporting_damage(chunk):
-            for channel, time_ns, data in read_chunk(file, chunk[0]):
-                yield self.index.topics[channel], time_ns / 1e9, data
+    def raw_between(self, start_s: float | None = None, end_s: float | None = None) -> Iterator[RawMessage]:
+        """The topic, time and data of the messages of every kind, known or not. `start_s` is a seek."""
+        first_s, last_s = (start_s or 0.0) - _ROUNDING_S, math.inf if end_s is None else end_s + _ROUNDING_S
+        chunks = self.index.chunks
+        for chunk in islice(chunks, bisect_left(chunks, first_s, key=lambda chunk: chunk.end_s), None):
+            if chunk.start_s > last_s:
+                return
+            messages = self.raw_messages(chunk)
+            if first_s <= chunk.start_s and chunk.end_s <= last_s:
+                yield from messages
+            else:
+                yield from (message for message in messages if first_s <= message[1] <= last_s)
+
+    def raw_messages(self, chunk: Chunk) -> list[RawMessage]:
+        """The topic, time and data of each message that can be read in one of `index.chunks`."""
+        topics = self.index.topics
+        with self.open_file() as file:
+            with suppress(*UNREADABLE, KeyError):
+                plain = read_chunk(file, chunk.offset)
+                return [(topics[channel], time_ns / 1e9, data) for channel, time_ns, data in messages_in(plain)]
+            readable = readable_messages(file, chunk.offset)
+        saved = [(topics[channel], time_ns / 1e9, data) for channel, time_ns, data in readable if channel in topics]
+        lost_from_s = saved[-1][1] + _ROUNDING_S if saved else chunk.start_s - _ROUNDING_S / 2
+        self.report_stretch(chunk._replace(start_s=min(max(lost_from_s, 0.0), chunk.end_s)))
+        # A lost "hold off" would otherwise silence the rest of a replay.
+        first = bisect_left(self.outline, lost_from_s, key=lambda entry: entry.time_s)
+        last = bisect_left(self.outline, chunk.end_s + _ROUNDING_S / 2, key=lambda entry: entry.time_s)
+        restored = [(entry.time_s, *encode(entry)) for entry in self.outline[first:last]]
+        return saved + [(x, time_s, memoryview(data)) for time_s, x, data in restored if x in topics.values()]
+
+    def blocks(self) -> Iterator[tuple[Chunk, bytes]]:
+        """Each sound chunk of a sealed file with its message indexes, checked but not unpacked."""
+        with self.open_file() as file:
+            for chunk in self.index.chunks:
+                try:
+                    block = read_block(file, chunk)
+                except UNREADABLE:
+                    self.report_stretch(chunk)
+                else:
+                    yield chunk, block
 
     def count(self, topic: str) -> int:
         return sum(message[0] == topic for chunk in self.index.chunks for message in self.raw_messages(chunk))
 
-    def _open(self) -> BinaryIO:
-        if os.fstat((file := self.path.open("rb")).fileno()).st_ino != self.index.inode:
+    def open_file(self) -> BinaryIO:
+        if self._differs(os.fstat((file := self.path.open("rb")).fileno())):
             file.close()
             raise DownbowError(f"{self.path} was replaced while it was being read. Run the command again.")
         return file
 
-    def _reporting_damage(self, chunk: tuple[int, float]) -> AbstractContextManager[None]:
-        return _reporting_damage(self.path, f" near {chunk[1]:.1f} s")
+    def report_stretch(self, chunk: Chunk) -> None:
+        start, end = f"{min(chunk.start_s, chunk.end_s):.1f}", f"{chunk.end_s:.1f}"
+        where = f"near {end} s" if start == end else f"from {start} to {end} s"
+        self.report_damage(chunk.offset, f"What cannot be read {where} is left out.")
+
+    def report_damage(self, place: int | str, sentence: str) -> None:
+        if place in self.damage:
+            return
+        self.damage[place] = sentence
+        if len(self.damage) <= _MAX_WARNINGS:
+            log.warning("%s is damaged. %s", self.path, sentence)
+        elif len(self.damage) == _MAX_WARNINGS + 1:
+            log.warning("%s is damaged in more places. `downbow sessions inspect` lists them.", self.path)
+
+    def _differs(self, status: os.stat_result) -> bool:
+        # The system may give a new file the inode of one that is gone.
+        return status.st_ino != self.index.inode or (self.index.closed and status.st_size != self.index.size)
+
+    @contextmanager
+    def _decoding(self, time_s: float) -> Iterator[None]:
+        """A message that passes its checksum and cannot be decoded was written wrongly."""
+        try:
+            yield
+        except _UNDECODABLE as error:
+            raise DownbowError(
+                f"{self.path} has a malformed message near {time_s:.1f} s ({error}). Record or import it again."
+            ) from error
 
     def inputs(
         self,
@@ -150,11 +240,11 @@ class Session:
         for chunk in self.index.chunks if self.has_events else ():
             lines = self.event_lines(chunk)
             wanted = lines if probabilities else filterfalse(_PROBABILITY.search, lines)
-            with self._reporting_damage(chunk):  # A chunk's events are parsed at once in a third of the time.
+            with self._decoding(chunk.end_s):  # A chunk's events are parsed at once in a third of the time.
                 for each in json.loads(b"[%b]" % b",".join(wanted)):
                     yield Event(each["t"], each["address"], tuple(each["args"]))
 
-    def event_lines(self, chunk: tuple[int, float]) -> list[memoryview]:
+    def event_lines(self, chunk: Chunk) -> list[memoryview]:
         """One chunk's events, as the lines of an events file."""
         return [data for topic, _, data in self.raw_messages(chunk) if topic == "/events"]
 
@@ -166,53 +256,47 @@ def _turned(item: Input, axes: dict[str, Axis]) -> Input:
     return ImuSample(item.part, item.time_s, item.arrival_s, pick(item.accel_g), pick(item.gyro_dps))
 
 
-def open_session(path: Path, salvage: bool = False) -> Session:
-    """With `salvage`, any file that has lost its end is read as far as it goes, and not only a recording."""
+def open_session(path: Path, salvage: bool = False, scan: bool = False) -> Session:
+    """With `salvage`, any file that has lost its end is read as far as it goes, and not only a recording.
+
+    With `scan` or `salvage`, every record outside the chunks is checked, and not only those that are needed.
+    """
     if not path.is_file():
         hint = f"Name the sessions in it, as in {path / '*.mcap'}." if path.is_dir() else "Check the path."
         raise DownbowError(f"{path} is {'a folder' if path.is_dir() else 'not there'}. {hint}")
-    with path.open("rb") as file, _reporting_damage(path):
-        if file.read(len(MAGIC)) != MAGIC:
-            what = "not a session file" if file.tell() else "empty"
-            raise DownbowError(f"{path} is {what}. Sessions come from `downbow import` and `downbow record`.")
-        index = read_index(file, trust_summary=not salvage)
-        session = _described(path, file, index)
-    if not index.closed and not salvage:
-        if session.header.origin != "recorded":
-            raise DownbowError(f"{path} is truncated: it breaks off after {session.duration_s:.1f} s. {_MEND}")
+    with path.open("rb") as file:
+        index = read_index(file, scan or salvage)
+        if not (found := describe(path, file, index)):
+            raise DownbowError(f"{path} is {_why_no_session(file, index)}. {_WHERE_FROM}")
+    session = Session(path, found.header, found.labels, found.markers, index)
+    recorded = found.header.origin == "recorded"
+    if index.ending == "cut" and not recorded and not salvage:
+        raise DownbowError(f"{path} is truncated: it breaks off after {session.duration_s:.1f} s. {_MEND}")
+    if index.ending == "damaged" or (index.ending == "zeros" and not recorded):
+        session.report_damage("end", f"Its end cannot be read. Reading the {session.duration_s:.1f} s that it holds.")
+    elif not index.closed and not salvage:
         log.warning("%s was never closed, or is truncated. Reading the %.1f s that it holds.", path, session.duration_s)
-    if corrections := read_corrections(path, session.header, None if salvage else session.duration_s):
+    for hole in index.holes:
+        session.report_stretch(hole)
+    for loss in found.losses:
+        session.report_damage(loss, loss)
+    if corrections := read_corrections(path, session.header, None if salvage or session.damage else session.duration_s):
         corrections = corrections.continued(Corrections(session.labels, session.markers, session.duration_s))
         header = replace(session.header, origin="edited")
         return replace(session, header=header, labels=corrections.labels, markers=corrections.markers)
     return session
 
 
-def _described(path: Path, file: BinaryIO, index: Index) -> Session:
-    notes = [(name, json.loads(read_metadata(file, at)["json"])) for name, at in index.metadata if name in _NOTES]
-    values = next((values for name, values in notes if name == "downbow.session"), None)
-    if values is None:
-        why = "an MCAP file from another program" if index.closed else "truncated, or from another program"
-        raise DownbowError(f"{path} is {why}. Sessions come from `downbow import` and `downbow record`.")
-    if (version := values.pop("format")) > FORMAT:
-        raise DownbowError(f"{path} has session format {version}, and this Downbow reads {FORMAT}. Upgrade Downbow.")
-    header = Header(**{**values, "parts": {name: PartInfo(**part) for name, part in values["parts"].items()}})
-    labels: dict[str, list[Label]] = {part: [] for part in header.parts}
-    for name, values in notes:
-        if name == "downbow.label":
-            end_s = index.duration_s if values["end_s"] is None else values["end_s"]
-            labels[values["part"]].append(Label(values["start_s"], end_s, values["name"]))
-    return Session(
-        path, header, labels, [Marker(**values) for name, values in notes if name == "downbow.marker"], index
-    )
+def _why_no_session(file: BinaryIO, index: Index) -> str:
+    if read_at(file, 0, len(MAGIC)) != MAGIC:
+        return "not a session file" if index.size else "empty"
+    return "an MCAP file from another program" if index.closed else "truncated, or from another program"
 
 
-@contextmanager
-def _reporting_damage(path: Path, where: str = "") -> Iterator[None]:
-    try:
-        yield
-    except (McapError, zstandard.ZstdError, struct.error, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise DownbowError(f"{path} is damaged{where} ({error}). {_MEND}") from error
+def _read_outline(file: BinaryIO, offset: int) -> list[Control | Event]:
+    lines = (line.split(" ", 1) for line in read_note(file, offset)[0].values["lines"].splitlines())
+    entries = [DECODERS[kind]("", data.encode()) for kind, data in lines if kind in DECODERS]
+    return cast(list[Control | Event], entries)
 
 
 def read_takes(path: Path) -> list[Take]:

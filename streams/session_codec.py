@@ -2,16 +2,19 @@
 
 import json
 import math
+import re
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, cast, get_args
 
 import numpy as np
 import zstandard
 
 from .axes import Axis
 from .samples import (
+    AUDIO_BLOCK,
     HAND_SHAPE,
     POSE_SHAPE,
     AudioBlock,
@@ -25,9 +28,9 @@ from .samples import (
     Sample,
     Tick,
 )
-from .session_container import inflate
+from .session_records import Layout, inflate
 
-FORMAT = 1
+FORMAT = 2
 MAX_DEPTH_SIDE = 4096
 _BAND_ROWS = 24
 _IMU = struct.Struct("<8d")
@@ -36,6 +39,7 @@ _LANDMARKS = struct.Struct("<3d?")
 _POSE_VALUES = math.prod(POSE_SHAPE)
 _AUDIO = struct.Struct("<2d")
 _TICK = struct.Struct("<d")
+_ANNOUNCEMENT = re.compile(rb'"args": \["')
 _to_json = json.JSONEncoder(check_circular=False, default=np.generic.item).encode
 
 Entry = Input | Event
@@ -70,12 +74,30 @@ class Header:
     """The date and time of second 0, in ISO 8601."""
     settings: dict[str, Any] = field(default_factory=dict)
     simulated: bool = False
+    version: str | None = field(default=None, compare=False)
+    """The version of Downbow that recorded or imported it. A writer fills in its own for None."""
 
 
 @dataclass(frozen=True, slots=True)
 class Marker:
     time_s: float
     text: str
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How one type of entry is stored. A new one needs only a line in `KINDS`."""
+
+    type: type
+    encode: Callable[[Any], bytes]
+    decode: Callable[..., Entry]
+    """Takes the part and the data."""
+    layout: Layout
+    per_part: bool = False
+    """Whether the topic is `/<part>/<kind>`, and not `/<kind>`."""
+    is_input: bool = True
+    in_outline: Callable[[bytes | memoryview], object] | None = None
+    """For JSON that all parts share: whether a message changes a state that a seek must know."""
 
 
 def time_of(entry: Entry) -> float:
@@ -99,35 +121,53 @@ def event_json(event: Event) -> str:
 
 def encode(entry: Entry) -> tuple[str, bytes]:
     """The topic and the data."""
-    match entry:
-        case Event():
-            return "/events", event_json(entry).encode()
-        case ImuSample():
-            data = _IMU.pack(entry.time_s, entry.arrival_s, *entry.accel_g, *entry.gyro_dps)
-            return f"/{entry.part}/imu", data
-        case DepthFrame():
-            return f"/{entry.part}/depth", _encode_depth(entry)
-        case Landmarks():
-            head = _LANDMARKS.pack(entry.time_s, entry.arrival_s, entry.aspect, entry.side == "left")
-            return f"/{entry.part}/camera", head + np.append(entry.pose, entry.hand).astype("<f4").tobytes()
-        case AudioBlock():
-            head = _AUDIO.pack(entry.time_s, entry.arrival_s)
-            return f"/{entry.part}/audio", head + entry.pcm.astype("<i2").tobytes()
-        case Tick():
-            return "/ticks", _TICK.pack(entry.time_s)
-        case Control():
-            return "/controls", json.dumps({"t": entry.time_s, "name": entry.name, "on": entry.on}).encode()
+    name, kind = _KIND_OF_TYPE[type(entry)]
+    return f"/{cast(Sample, entry).part}/{name}" if kind.per_part else f"/{name}", kind.encode(entry)
 
 
-def encoding_of(topic: str) -> str:
-    kind = split_topic(topic)[1]
-    return "json" if kind in ("events", "controls") else f"downbow.{kind}"
+def data_counted_from(origin_s: float, layout: Layout, data: memoryview) -> bytes | memoryview:
+    """As `counted_from`, for a message that need not be of a known kind."""
+    if not origin_s:
+        return data
+    if layout.encoding == "json":
+        values = json.loads(bytes(data))
+        return _to_json(values | {"t": values["t"] - origin_s}).encode() if "t" in values else data
+    times = struct.Struct(f"<{layout.times}d")
+    return times.pack(*(time_s - origin_s for time_s in times.unpack_from(data))) + data[times.size :]
+
+
+def guess_kind(data: memoryview) -> str | None:
+    """For a file from Downbow 0.1.0 that has lost the names of its channels."""
+    if data[:6] == b'{"t": ':
+        return "events" if b'"address"' in bytes(data) else "controls"
+    if data[_DEPTH.size : _DEPTH.size + 4] == zstandard.FRAME_HEADER:
+        return "depth"
+    camera_bytes = _LANDMARKS.size + 4 * (_POSE_VALUES + math.prod(HAND_SHAPE))
+    sizes = {_TICK.size: "ticks", _IMU.size: "imu", camera_bytes: "camera", _AUDIO.size + 2 * AUDIO_BLOCK: "audio"}
+    return sizes.get(len(data))
 
 
 def split_topic(topic: str) -> tuple[str, str]:
     """The part, which is empty for what all parts share, and the kind of message."""
     part, _, kind = topic.rpartition("/")
     return part[1:], kind
+
+
+def _encode_imu(sample: ImuSample) -> bytes:
+    return _IMU.pack(sample.time_s, sample.arrival_s, *sample.accel_g, *sample.gyro_dps)
+
+
+def _encode_landmarks(frame: Landmarks) -> bytes:
+    head = _LANDMARKS.pack(frame.time_s, frame.arrival_s, frame.aspect, frame.side == "left")
+    return head + np.append(frame.pose, frame.hand).astype("<f4").tobytes()
+
+
+def _encode_audio(block: AudioBlock) -> bytes:
+    return _AUDIO.pack(block.time_s, block.arrival_s) + block.pcm.astype("<i2").tobytes()
+
+
+def _encode_control(control: Control) -> bytes:
+    return json.dumps({"t": control.time_s, "name": control.name, "on": control.on}).encode()
 
 
 def _encode_depth(frame: DepthFrame) -> bytes:
@@ -193,12 +233,42 @@ def _decode_event(_: str, data: memoryview) -> Event:
     return Event(values["t"], values["address"], tuple(values["args"]))
 
 
-DECODERS = {
-    "imu": _decode_imu,
-    "depth": _decode_depth,
-    "camera": _decode_landmarks,
-    "audio": _decode_audio,
-    "ticks": lambda _, data: Tick(*_TICK.unpack(data)),
-    "controls": _decode_control,
-    "events": _decode_event,
+def _ros(name: str, times: int, *fields: str) -> Layout:
+    """A ROS 1 message is its fields packed little-endian, so Foxglove can plot these bytes as they are."""
+    time_fields = ["float64 time_s", "float64 arrival_s"][:times]
+    return Layout("ros1", times, f"downbow/{name}", "ros1msg", "\n".join([*time_fields, *fields]))
+
+
+_IMU_LAYOUT = _ros("Imu", 2, *(f"float64 {x}" for x in ("ax_g", "ay_g", "az_g", "gx_dps", "gy_dps", "gz_dps")))
+_LANDMARKS_LAYOUT = _ros(
+    "Landmarks",
+    2,
+    "float64 aspect",
+    "bool left",
+    f"float32[{_POSE_VALUES}] pose",
+    f"float32[{math.prod(HAND_SHAPE)}] hand",
+)
+_CONTROL_FIELDS = {"t": {"type": "number"}, "name": {"type": "string"}, "on": {"type": "boolean"}}
+_CONTROL_LAYOUT = Layout(
+    "json", 0, "downbow.Control", "jsonschema", json.dumps({"type": "object", "properties": _CONTROL_FIELDS})
+)
+
+KINDS = {
+    "imu": Kind(ImuSample, _encode_imu, _decode_imu, _IMU_LAYOUT, per_part=True),
+    "depth": Kind(DepthFrame, _encode_depth, _decode_depth, Layout("downbow.depth", 2), per_part=True),
+    "camera": Kind(Landmarks, _encode_landmarks, _decode_landmarks, _LANDMARKS_LAYOUT, per_part=True),
+    "audio": Kind(AudioBlock, _encode_audio, _decode_audio, Layout("downbow.audio", 2), per_part=True),
+    "ticks": Kind(Tick, lambda x: _TICK.pack(x.time_s), lambda _, data: Tick(*_TICK.unpack(data)), _ros("Tick", 1)),
+    "controls": Kind(Control, _encode_control, _decode_control, _CONTROL_LAYOUT, in_outline=lambda _: True),
+    "events": Kind(
+        Event,
+        lambda event: event_json(event).encode(),
+        _decode_event,
+        Layout("json"),
+        is_input=False,
+        in_outline=_ANNOUNCEMENT.search,
+    ),
 }
+DECODERS = {name: kind.decode for name, kind in KINDS.items()}
+INPUT_KINDS = tuple(name for name, kind in KINDS.items() if kind.is_input)
+_KIND_OF_TYPE = {kind.type: (name, kind) for name, kind in KINDS.items()}

@@ -55,9 +55,12 @@ def corrections_path(session: Path) -> Path:
 
 
 def write_corrections(session: Path, header: Header, duration_s: float, corrections: Corrections) -> None:
+    """Hold `editing(session)` from reading the corrections until they are written."""
     stored = {"format": FORMAT, "session": _identity(header, duration_s), **asdict(corrections)}
+    if len(text := json.dumps(stored, indent=1) + "\n") > _MAX_BYTES:
+        raise DownbowError(f"{session} has too many labels to correct. Cut it up with `downbow sessions trim`.")
     with atomic(corrections_path(session)) as draft:
-        draft.write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
+        draft.write_bytes(text.encode())
 
 
 def read_corrections(session: Path, header: Header, duration_s: float | None) -> Corrections | None:

@@ -39,7 +39,9 @@ def inspect(session: One, as_json: AsJson = False) -> None:
     from ...streams.session import open_session
     from ..session_report import print_details
 
-    print_details(open_session(session), as_json)
+    print_details(opened := open_session(session, scan=True), as_json)
+    if opened.damage:
+        raise DownbowError(f"{session} is damaged. `downbow sessions repair` copies all that can be read of it.")
 
 
 @group.command()
@@ -69,34 +71,31 @@ def label(
     from ...streams.importers.labels import label_name
     from ...streams.importers.take_list import labels_between
     from ...streams.names import clean_name, require_distinct
-    from ...streams.session import open_session
-    from ...streams.session_edit import rewrite, with_label
+    from ...streams.session_edit import open_for_editing, rewrite, with_labels
+    from ...streams.takes import Label
 
     name, performer = label_name(name), clean_name(performer)
     if (ways := bool(name) + clear + bool(track)) > 1 or not (ways or performer):
         raise DownbowError("Give one of a label's name, --clear and --track, or give --performer.")
-    opened = open_session(session)
-    parts = opened.header.parts
-    if (part := part or (next(iter(parts)) if len(parts) == 1 else "")) not in parts:
-        raise DownbowError(f"Say which part of {session} with --part: {', '.join(parts)}.")
-    labels, markers, end_s = (
-        opened.labels[part],
-        opened.markers,
-        min(opened.duration_s, math.inf if end is None else end),
-    )
-    if track:
-        added, points = labels_between(track, 0.0, opened.duration_s)
-        for new in added:
-            labels = with_label(labels, new.start_s, new.end_s, new.name)
-        markers = sorted({*markers, *points}, key=lambda marker: marker.time_s)
-    elif ways and not start < end_s:
-        raise DownbowError(f"{session} lasts {opened.duration_s:.1f} s. Give --start before --end, and within it.")
-    elif ways:
-        labels = with_label(labels, start, end_s, name)
-    require_distinct((label.name for label in labels), f"{session}: the labels")
-    info = replace(parts[part], performer=performer or parts[part].performer)
-    header = replace(opened.header, parts=parts | {part: info})
-    rewrite(replace(opened, header=header, labels=opened.labels | {part: labels}, markers=markers), session.resolve())
+    with open_for_editing(session) as opened:
+        parts = opened.header.parts
+        if (part := part or (next(iter(parts)) if len(parts) == 1 else "")) not in parts:
+            raise DownbowError(f"Say which part of {session} with --part: {', '.join(parts)}.")
+        labels, markers = opened.labels[part], opened.markers
+        end_s = min(opened.duration_s, math.inf if end is None else end)
+        if track:
+            added, points = labels_between(track, 0.0, opened.duration_s)
+            labels = with_labels(labels, added)
+            markers = sorted({*markers, *points}, key=lambda marker: marker.time_s)
+        elif ways and not start < end_s:
+            raise DownbowError(f"{session} lasts {opened.duration_s:.1f} s. Give --start before --end, and within it.")
+        elif ways:
+            labels = with_labels(labels, [Label(start, end_s, name)])
+        require_distinct((label.name for label in labels), f"{session}: the labels")
+        info = replace(parts[part], performer=performer or parts[part].performer)
+        header = replace(opened.header, parts=parts | {part: info})
+        edited = replace(opened, header=header, labels=opened.labels | {part: labels}, markers=markers)
+        rewrite(edited, session.resolve())
     print(f"{session}: {len(labels)} label{'s' * (len(labels) != 1)}, played by {info.performer or 'nobody named'}")
 
 
@@ -105,12 +104,13 @@ def merge(sessions: Many) -> None:
     """Move the labels and markers from a rehearsal into the session's own file."""
     from ...streams.session import find_sessions, open_session
     from ...streams.session_corrections import corrections_path
-    from ...streams.session_edit import rewrite
+    from ...streams.session_edit import open_for_editing, rewrite
 
-    for session in map(open_session, find_sessions(sessions)):
-        if corrected := corrections_path(session.path).exists():
-            rewrite(session, session.path.resolve())
-        print(f"{session.path}: {'merged' if corrected else 'nothing to merge'}")
+    for path in find_sessions(sessions):
+        if corrected := corrections_path(open_session(path).path).exists():
+            with open_for_editing(path) as session:
+                rewrite(session, path.resolve())
+        print(f"{path}: {'merged' if corrected else 'nothing to merge'}")
 
 
 @group.command()
@@ -131,7 +131,7 @@ def repair(session: One, output: NewFile) -> None:
     from ...streams.session import open_session
     from ...streams.session_edit import rewrite
 
-    rewrite(open_session(session, salvage=True), _unused(output), salvage=True)
+    rewrite(open_session(session, salvage=True), _unused(output))
     print(f"Wrote {output} ({open_session(output).duration_s:.1f} s)")
 
 

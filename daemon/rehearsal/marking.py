@@ -2,19 +2,22 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
+from ...streams.atomic import editing
 from ...streams.errors import DownbowError
 from ...streams.importers.labels import label_name
 from ...streams.names import clean_name, osc_name
 from ...streams.session import Session, open_session
 from ...streams.session_codec import Marker
 from ...streams.session_corrections import Corrections, corrections_path, in_order, read_corrections, write_corrections
-from ...streams.session_edit import with_label
+from ...streams.session_edit import with_labels
 from ...streams.takes import Label
 
 _UNDO_STEPS = 200
+_EDIT_WAIT_S = 5.0
 
 
 class Marking:
@@ -42,15 +45,15 @@ class Marking:
             raise DownbowError(f"{self.session.path} has no part {part[:64]!r}. Use one of: {', '.join(self.labels)}.")
 
         def change(now: Corrections) -> Corrections:
-            labels = now.labels[part]
+            labels, added = now.labels[part], []
             spelling = {osc_name(name.casefold()): name for name in (*known, *(label.name for label in labels))}
             for span in spans:
                 start_s, end_s, name = max(span.start_s, 0.0), min(span.end_s, self.session.duration_s), span.name
                 if not start_s < end_s:
                     raise DownbowError("A label needs a stretch of the session. Select one first.")
                 name = (name := label_name(name)) and spelling.get(osc_name(name.casefold()), name)
-                labels = with_label(labels, start_s, end_s, name)
-            return replace(now, labels=now.labels | {part: labels})
+                added.append(Label(start_s, end_s, name))
+            return replace(now, labels=now.labels | {part: with_labels(labels, added)})
 
         self._change(change)
 
@@ -62,7 +65,7 @@ class Marking:
         self._change(lambda now: replace(now, markers=[each for each in now.markers if each != marker]))
 
     def undo(self) -> None:
-        with self._lock:
+        with self._editing():
             if self._stored() != self._now:
                 self._before.clear()
                 raise DownbowError("Another program has changed the labels since, so nothing can be undone here.")
@@ -71,7 +74,7 @@ class Marking:
                 self._before.pop()
 
     def _change(self, change: Callable[[Corrections], Corrections]) -> None:
-        with self._lock:
+        with self._editing():
             before = self._stored()
             self._save(change(before))
             self._before.append(before)
@@ -79,20 +82,25 @@ class Marking:
     def _stored(self) -> Corrections:
         """Another rehearsal may have saved since, and must not lose its work."""
         session = self.session
-        if stored := read_corrections(session.path, session.header, session.duration_s):
+        length_s = None if session.damage else session.duration_s
+        if stored := read_corrections(session.path, session.header, length_s):
             return stored.continued(_as_opened(session))
-        return _as_opened(open_session(session.path) if session.index.closed else session)
+        return _as_opened(open_session(session.path) if session.index.closed or session.replaced else session)
 
     def _save(self, corrections: Corrections) -> None:
-        session = self.session
+        write_corrections(self.session.path, self.session.header, self.session.duration_s, corrections)
+        self._now, self.version = self._stored(), self.version + 1
+
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
         try:
-            write_corrections(session.path, session.header, session.duration_s, corrections)
+            with self._lock, editing(self.session.path, _EDIT_WAIT_S):
+                yield
         except OSError as error:
             raise DownbowError(
-                f"{corrections_path(session.path)} cannot be written ({error.strerror}), so nothing has changed. "
+                f"{corrections_path(self.session.path)} cannot be written ({error.strerror}), so nothing has changed. "
                 "Check the folder's permissions and free space."
             ) from error
-        self._now, self.version = self._stored(), self.version + 1
 
 
 def _as_opened(session: Session) -> Corrections:

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from mcap.reader import make_reader
 from mcap.writer import Writer
 
 from downbow.streams import session_container, session_writer
@@ -75,23 +74,16 @@ def test_each_part_is_a_take_with_the_shared_ticks_and_without_the_events(tmp_pa
     assert (list(session.events()), session.markers) == ([event], [Marker(0.1, "bar 9")])
 
 
-def test_other_mcap_tools_can_read_a_session_through_its_index(tmp_path):
-    write_seconds(tmp_path / "a.mcap", "imported")
-    with (tmp_path / "a.mcap").open("rb") as file:
-        reader = make_reader(file, validate_crcs=True)
-        assert reader.get_summary().statistics.message_count == 250
-        assert len(reader.get_summary().chunk_indexes) == 5
-        assert len(list(reader.iter_messages(topics=["/violin/imu"]))) == 250
-
-
-def test_a_seek_reads_only_the_chunks_that_it_needs(tmp_path):
+def test_a_seek_reads_only_the_chunks_that_it_needs(tmp_path, caplog):
     path = tmp_path / "a.mcap"
-    sizes, data = write_seconds(path, "imported"), bytearray(path.read_bytes())
-    data[sizes[0] - 20] ^= 0xFF
+    write_seconds(path, "imported")
+    data = bytearray(path.read_bytes())
+    data[open_session(path).index.chunks[0].offset + 100] ^= 0xFF
     path.write_bytes(data)
     assert next(open_session(path).entries(start_s=3.5)) == imu(3.5)
-    with pytest.raises(DownbowError, match=r"a\.mcap is damaged near 1\.0 s.*sessions repair"):
-        list(open_session(path).inputs())
+    assert not caplog.text
+    assert len(list(open_session(path).inputs())) == 200
+    assert "a.mcap is damaged. What cannot be read from 0.0 to 1.0 s is left out." in caplog.text
 
 
 @pytest.mark.parametrize("tail", [b"", bytes(4096)], ids=["killed", "power cut"])
@@ -103,7 +95,7 @@ def test_an_unclosed_recording_reads_up_to_its_last_flush_with_a_warning(tmp_pat
     assert "never closed" in caplog.text
 
 
-def test_every_cut_or_flipped_byte_gives_a_message_or_the_right_samples(tmp_path):
+def test_every_cut_or_flipped_byte_gives_a_message_or_the_right_samples(tmp_path, caplog):
     path = tmp_path / "a.mcap"
     write_seconds(path, "imported", seconds=2)
     whole, expected = path.read_bytes(), list(read_takes(path)[0].inputs())
@@ -112,10 +104,10 @@ def test_every_cut_or_flipped_byte_gives_a_message_or_the_right_samples(tmp_path
         with pytest.raises(DownbowError, match=r"a\.mcap is (truncated|empty|not a session)"):
             read_takes(path)
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :])
-        try:
-            assert list(read_takes(path)[0].inputs()) == expected
-        except DownbowError as error:
-            assert "a.mcap" in str(error)
+        caplog.clear()
+        (take,) = read_takes(path)
+        assert (inputs := list(take.inputs())) in (expected, expected[:50], expected[50:])
+        assert take.performer == "ada" and (inputs == expected or "a.mcap is damaged" in caplog.text)
 
 
 @given(st.integers(0, 80), st.booleans())
@@ -144,8 +136,8 @@ def test_foreign_files_are_named_as_such(tmp_path):
 
 def test_a_newer_format_is_refused(tmp_path):
     with (tmp_path / "a.mcap").open("wb") as file:
-        writer = session_container.ContainerWriter(file, str)
-        writer.add_metadata("downbow.session", {"json": json.dumps({"format": session_writer.FORMAT + 1})})
+        writer = session_container.ContainerWriter(file, "downbow")
+        writer.add_note("downbow.session", {"json": json.dumps({"format": session_writer.FORMAT + 1})})
         writer.finish()
     with pytest.raises(DownbowError, match="Upgrade"):
         read_takes(tmp_path / "a.mcap")
