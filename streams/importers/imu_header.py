@@ -38,7 +38,7 @@ _KIND_OF_NAME: dict[Kind, str] = {
 _OTHER_QUANTITY = r"grav|mag|bias|drift|offset|earth|world|global|free|^[mhb]$"
 _WITHOUT_GRAVITY, _UNCALIBRATED = r"lin|user", r"raw|uncal"
 _TIME = r"time|epoc|elapsed|^(t|ts)$"
-_SAME_LETTERS = str.maketrans({"²": "2", "¹": "1", "µ": "u", "μ": "u", "º": "°", "˚": "°"})
+_SAME_LETTERS = str.maketrans("²¹µμº˚（）", "21uu°°()")
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,16 @@ def has_three_axes(headings: list[str]) -> bool:
 
 
 def find_time(table: Table) -> Quantity:
-    """The first column that says it is time, and for choice one that gives its unit."""
+    """A column that says it is time, and for choice one that gives its unit."""
     found = []
     for position, heading in enumerate(table.headings):
         name, unit = _name_and_unit(heading, table.units[position] if table.units else "")
-        if word := re.fullmatch(r"(.*)elapsed|(millis|micros|seconds|secs?|ms)", name):  # as in seconds_elapsed
-            name, unit = "elapsed", unit or _unit(word[1] or word[2] or "")
+        if word := re.fullmatch(r"(millis|micros|seconds|secs?|ms)(elapsed)?", name):
+            name, unit = "time", unit or _unit(word[1])
         named, measured = bool(re.search(_TIME, name)), unit in TIME_UNITS
         if named or measured:
-            rank = (column_name(heading) != "t", not named, not measured)
+            # MetaWear's "elapsed" starts anew in each file of a pair, and WitMotion's "ChipTime" can be empty.
+            rank = (column_name(heading) != "t", not named, not measured, name in ("elapsed", "chiptime"))
             found.append((rank, position, Quantity(name, unit, (position,))))
     if not found:
         raise DownbowError(f"{table.path} has no column of time. Head it 't' for seconds, or 'time (ms)'.")
@@ -111,7 +112,7 @@ def _triples(headings: Sequence[str], units: Sequence[str]) -> list[Quantity]:
 
 def _name_and_unit(heading: str, unit_beneath: str) -> tuple[str, str]:
     """The unit stands in brackets, at the end as in `gyro_x_dps`, or in a row of its own."""
-    name = re.sub(r"[(\[]\s*([xyz])\s*[)\]]", r" \1 ", heading.lower())
+    name = re.sub(r"[(\[]\s*([xyz])\s*[)\]]", r" \1 ", heading.lower().translate(_SAME_LETTERS))
     if bracket := re.search(r"[(\[](.*)[)\]]", name):
         return _letters(name.replace(bracket[0], "")), _unit(bracket[1])
     for gap in re.finditer(r"[ _/.:-]+(in[ _])?", name):
@@ -122,7 +123,7 @@ def _name_and_unit(heading: str, unit_beneath: str) -> tuple[str, str]:
 
 def _unit(text: str) -> str:
     letters = _letters(text)
-    return next((unit for unit, spelling in _SPELLINGS.items() if re.fullmatch(spelling, letters)), text.strip())
+    return next((unit for unit, spelling in _SPELLINGS.items() if re.fullmatch(spelling, letters)), letters and text)
 
 
 def _letters(text: str) -> str:

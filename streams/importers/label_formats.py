@@ -33,7 +33,7 @@ _REAPER_ID = r"(?i)[MR]\d+"
 # Sonic Visualiser writes every time to the nanosecond, and values with as few digits as they need.
 _NANOSECONDS = r"-?\d+[.,]\d{9}"
 # A line with a number in a cell of its own, or at its start, is a faulty label and not a title.
-_A_TIME = r'^\s*"?[-.\d]|[\t;|,]"?[\d.,]+"?[\t;|,]'
+_A_TIME = r'^\s*"?[-.\d]|[\t;|,]"?[.,]?\d[\d.,]{0,30}"?[\t;|,]'
 
 
 class Span(NamedTuple):
@@ -69,25 +69,29 @@ def read_spans(path: Path) -> list[Span]:
     if re.match(r"\s*<(\?xml|!DOCTYPE sonic|sv>)", content):
         return _read_layer(path, content)
     rows: list[_Row] = []
-    layout, separator, title = None, "", None
+    above: list[tuple[int, str]] = []
+    layout, separator = None, ""
     for line, text in enumerate(content.split("\n"), 1):
-        if not text.strip('\t ;,|"') or text.startswith("\\"):  # A backslash gives a range of frequencies.
+        if not text.strip('\t ;,|"-') or text.startswith("\\"):  # A backslash gives a range of frequencies.
             continue
         if header := _header(path, line, text):
-            layout, separator = header
+            if rows and header != (layout, separator):
+                raise DownbowError(f"{path}, line {line}: a new table begins here. Give each one a file of its own.")
+            (layout, separator), above = header, []
         elif text.startswith("# "):
             continue
         elif layout:
             rows.append(_Row(line, text, separator, _split(text, separator)))
         elif row := _row(line, text):
             rows.append(row)
-        elif rows or re.search(_A_TIME, text):
+        elif rows:
             raise _unreadable(path, line, text)
         else:
-            title = title or (line, text)
+            above.append((line, text))
+    for line, text in above:
+        if not rows or re.search(_A_TIME, text):
+            raise _unreadable(path, line, text)
     if not rows:
-        if title:
-            raise _unreadable(path, *title)
         return []
     whole_rest = layout is None
     layout = layout or _layout(path, rows)
@@ -155,7 +159,7 @@ def _layout(path: Path, rows: list[_Row]) -> Layout:
         return {"name": 1, "start": 2, "end": 3}
     # A name may be a number too, and between spaces it may begin with one.
     numbers = min(min(_leading_numbers(row), max(len(row.cells) - 1, 1)) for row in rows)
-    if precise(0) and precise(2):
+    if numbers > 2 and precise(2) and not precise(1):
         return {"start": 0, "duration": 2, "name": max(numbers, 3)}
     if precise(0) and not precise(1):
         return {"start": 0, "name": numbers}

@@ -42,6 +42,8 @@ def read(folder, text):
         ('<?xml version="1.0"?>\n<!DOCTYPE sonic-visualiser>\n<sv><data><model sampleRate="48000"/><dataset>'
          '<point frame="24000" value="1" duration="96000" label="detache"/><point frame="12000" label="Opening"/>'
          "</dataset></data></sv>", BOTH[:1], OPENING),
+        ("1st rehearsal,,,\n,,,\nTIME,VALUE,DURATION,LABEL\n0.5,1,2,detache", BOTH[:1], []),
+        ("Rehearsal,,,\n0.500000000,1,2.000000000,detache", BOTH[:1], []),
         ("0 1 2 octaves", [Label(0, 1, "2 octaves")], []),
         ("0.000000\t1.000000\t2", [Label(0, 1, "2")], []),
         ("Time,Until,Label\n0.5,2.5,detache", BOTH[:1], []),
