@@ -61,7 +61,9 @@ def label(
     start: Start = 0.0,
     end: End = None,
     clear: Annotated[bool, typer.Option("--clear", help="Leave that stretch unlabelled.")] = False,
-    track: Annotated[Path | None, typer.Option(help="Add the labels of an Audacity label track.")] = None,
+    track: Annotated[
+        Path | None, typer.Option(help="Add the labels of a file from Audacity, Reaper or Sonic Visualiser.")
+    ] = None,
     performer: Annotated[str, typer.Option(help="Say who played.")] = "",
     part: Annotated[str | None, typer.Option(help="The part, if the session has several.")] = None,
 ) -> None:

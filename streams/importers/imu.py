@@ -114,7 +114,11 @@ def _read_log(path: Path, units: Units) -> _Log:
 
     # The formats that name no units, and have fixed ones.
     at_myo_rate = abs(usual_step(time_s) * IMU_RATE_HZ - 1) < 0.3
-    myo_columns = ({"timestamp", "x"} <= columns and at_myo_rate) or {"timestamp", "acceleration_x", "gyroscope_x"} <= columns
+    myo_columns = ({"timestamp", "x"} <= columns and at_myo_rate) or {
+        "timestamp",
+        "acceleration_x",
+        "gyroscope_x",
+    } <= columns
     myo = myo_columns and time_unit == "us" and not any(each.unit for each in (clock, *found.values()))
     sensor_logger = bare and "seconds_elapsed" in columns
     usual: dict[Kind, str] = _OWN_UNITS if plain or myo else {}

@@ -102,8 +102,8 @@ def _split(text: str, separator: str) -> list[str]:
     """Quotes that a spreadsheet or a CSV writer added are taken off. Those that are part of a name stay."""
     text = text.strip(" ")
     cells = text.split(separator) if separator != " " else text.split()
-    # Between tabs, only a program that quotes every cell would put quotes round a name that has none in it.
-    if separator != "\t" or text.startswith('"') or re.search(r'\t"[^\t]*""', text):
+    # Between tabs, only a program that quotes every cell would put quotes round a name with no quote or tab in it.
+    if separator != "\t" or text.startswith('"') or re.search(r'\t"[^\t"]*(""|\t.*"$)', text):
         with suppress(csv.Error):
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
     while cells and not cells[-1].strip():
@@ -159,7 +159,7 @@ def _layout(path: Path, rows: list[_Row]) -> Layout:
         return {"name": 1, "start": 2, "end": 3}
     # A name may be a number too, and between spaces it may begin with one.
     numbers = min(min(_leading_numbers(row), max(len(row.cells) - 1, 1)) for row in rows)
-    if numbers > 2 and precise(2) and not precise(1):
+    if _leading_numbers(rows[0]) > 2 and precise(2) and not precise(1):
         return {"start": 0, "duration": 2, "name": max(numbers, 3)}
     if precise(0) and not precise(1):
         return {"start": 0, "name": numbers}

@@ -65,6 +65,7 @@ def test_each_form_of_export_gives_its_regions_and_markers(tmp_path, text, label
         ("0.5\t1\t7\tdetache", "Add a header"),
         ("0,5,1,5,legato", "Add a header"),
         ("0\t1\ta\n2\tb", "line 2: .* is not a label"),
+        ("0.500000000,1,2.000000000,", "line 1: the label has no name"),
         ("<sv><point", "not a layer"),
     ],
 )
