@@ -16,12 +16,12 @@ import psutil
 from downbow.daemon import recording
 from downbow.daemon.engine import Engine
 from downbow.daemon.lineup import make_seat
-from downbow.daemon.orders import Switch
 from downbow.daemon.outputs.osc import OscTable
 from downbow.drivers.inbox import Inbox
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
 from downbow.simulator import demo_performances
+from downbow.streams.orders import Order
 from downbow.streams.session import open_session
 from downbow.streams.session_codec import counted_from
 
@@ -43,7 +43,7 @@ with tempfile.TemporaryDirectory() as scratch, socket.socket(type=socket.SOCK_DG
     lineup = {"violin": make_seat(load_model(None), Calibration(), ["imu", "depth"], "simulated")}
     output = OscTable(port=rig.getsockname()[1]).open("rig")
     engine = Engine(lineup, [output], lambda: now_s, inbox, recording.RecordingPlan(Path(scratch)))
-    engine.switch(Switch("record", True))
+    engine.obey(Order("record", True))
     began_s = time.perf_counter()
     for number in range(rounds):
         for item in piece:
@@ -51,11 +51,11 @@ with tempfile.TemporaryDirectory() as scratch, socket.socket(type=socket.SOCK_DG
             now_s = max(now_s, item.arrival_s)
             inbox.put(item)
             engine.step()
-            while engine.recording.backlog_bytes > 4 << 20:
+            while engine.recorder.newest.backlog_bytes > 4 << 20:
                 time.sleep(0.001)
         resident_mb.append(psutil.Process().memory_info().rss / 1e6 - piece_mb)
     engine.close()
-    session = open_session(engine.recording.path)
+    session = open_session(engine.recorder.newest.path)
     print(f"{now_s / 3600:.2f} h in {time.perf_counter() - began_s:.0f} s; recorded {session.duration_s / 3600:.2f} h")
     print(f"in {len(session.index.chunks)} chunks, {session.path.stat().st_size / 1e9:.1f} GB")
 

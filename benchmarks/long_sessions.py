@@ -12,9 +12,10 @@ from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
 from downbow.simulator import Passage, perform
 from downbow.simulator.programmes import DEMO_PLAYER, DEMO_ROOM
-from downbow.streams.samples import Control, Event
+from downbow.streams.orders import Order
 from downbow.streams.session_codec import Header, Marker, PartInfo, counted_from, encode, time_of
 from downbow.streams.session_writer import SessionWriter
+from downbow.streams.signals import Event
 
 SCRIPT = [Passage(name, 3.0) for name in ("detache", "tremolo", "legato", "martele", "spiccato")]
 PASSAGE_S = 15.0
@@ -36,7 +37,7 @@ def write_long(path, seconds, sensors, events=lambda event: True):
             if start_s % 60 == 0:
                 writer.mark(Marker(start_s, f"minute {start_s / 60:g}"))
             if start_s % 600 in (540, 555):
-                writer.add(Control(start_s, "hold", start_s % 600 == 540))
+                writer.add(Order("hold", start_s % 600 == 540, start_s))
             for entry, topic, data in passage:
                 time_s = start_s + time_of(entry)
                 if isinstance(entry, Event):

@@ -13,10 +13,10 @@ from live_show import detache, unused_udp_port
 from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
 from downbow.simulator import ARTICULATIONS, demo_performances
-from downbow.streams.samples import Event
 from downbow.streams.session import write_take
 from downbow.streams.session_codec import Header, PartInfo, counted_from, encode, time_of
 from downbow.streams.session_writer import write_session
+from downbow.streams.signals import Message
 from downbow.streams.takes import Label
 
 TAKE_S = 3.0
@@ -50,7 +50,7 @@ def write_recording(path, round_, starts_s):
             for label in round_.labels:
                 writer.label("violin", Label(start_s + label.start_s, start_s + label.end_s, label.name))
             for entry, time_s, after_time in messages:
-                if isinstance(entry, Event):
+                if isinstance(entry, Message):
                     writer.add_raw("/events", start_s + time_s, b'{"t": %a,%b' % (start_s + time_s, after_time))
                     continue
                 if start_s + time_s - flushed_s >= FLUSH_S:

@@ -1,11 +1,10 @@
 """The control port: an operator's orders, arriving as OSC."""
 
-import json
 import logging
 import re
 import socket
 import threading
-from collections.abc import Mapping
+import time
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -14,12 +13,11 @@ from ..drivers.inbox import Inbox
 from ..drivers.osc_packets import MAX_PACKET_BYTES, MalformedOscError, arguments, listen, messages
 from ..drivers.throttle import Allowance, ThrottledLog
 from ..streams.errors import DownbowError
-from .clock import Clock
-from .cues.conductor import Conductor
-from .orders import VERBS, Ask, Mark, submit
+from ..streams.orders import VERBS
+from .orders import Ask, submit
 from .osc_buttons import Names, OscButtons
 from .outputs.osc import message
-from .show import ControlTable, Show
+from .show import ControlTable
 
 log = logging.getLogger(__name__)
 _ORDER_ADDRESS = re.compile(f"/downbow/({'|'.join(VERBS)})(?:/(.{{1,1000}}))?")
@@ -28,26 +26,11 @@ _POLL_S = 0.1
 _RETRY_S = 0.5
 
 
-def answer(ask: Ask, switches: Mapping[str, bool], conductor: Conductor | None, refused: Mapping[str, str]) -> None:
-    """`refused` says, for each verb, why its last order was not carried out."""
-    for entry in conductor.log.last(ask.lines) if conductor else ():
-        ask.reply("/downbow/log", str(entry))
-    scene, number = (conductor.scene, conductor.scene_number) if conductor else ("", 0)
-    ask.reply("/downbow/status", json.dumps({**switches, "scene": scene, "scene_number": number, "refused": refused}))
-
-
-def names_in(show: Show, verb: str) -> list[str]:
-    if verb == "fire":
-        return [cue.name for cue in show.cues if cue.name]
-    return show.scenes.order if verb == "scene" else []
-
-
 class ControlPort:
     """Listens until closed. A port that is busy or breaks is reported and tried again."""
 
-    def __init__(self, table: ControlTable, clock: Clock, inbox: Inbox, names: Names = lambda _: ()) -> None:
-        self.table, self._buttons = table, OscButtons(names)
-        self._clock, self._inbox = clock, inbox
+    def __init__(self, table: ControlTable, inbox: Inbox, names: Names) -> None:
+        self.table, self._inbox, self._buttons = table, inbox, OscButtons(names)
         self._log = ThrottledLog(log)
         self._marks = Allowance(per_s=5, burst=100)  # Faster than any hand.
         self._answers = Allowance(per_s=20, burst=100)
@@ -110,7 +93,7 @@ class ControlPort:
         except ValueError as error:
             self._log.warning("value", "control: /downbow/%s", error)
             return
-        if isinstance(order, Mark) and not self._marks.take(self._clock()):
+        if order and order.verb == "mark" and not self._marks.take(time.monotonic()):
             self._log.warning("marks", "control: markers come faster than 5 a second, and some are left out")
         elif order:
             submit(self._inbox, order)
@@ -123,5 +106,5 @@ class ControlPort:
         values, lines = arguments(raw), 0
         with suppress(ValueError, OverflowError, IndexError):
             lines = max(0, min(int(float(str(values[0]))), _MOST_LOG_LINES))
-        if self._answers.take(self._clock()):
+        if self._answers.take(time.monotonic()):
             submit(self._inbox, Ask(lines, reply))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..calibration.prompts import Prompt
+from ..recognition.core import Part
 from ..streams.errors import DownbowError
 from ..streams.samples import Instrument
 from .console.table import ConsoleTable
@@ -36,10 +37,10 @@ def demo_show(
     tables = tomllib.loads(Path(__file__).with_name("demo_cues.toml").read_text(encoding="utf-8"))
     tables["cues"] = [cue | {"to": OSC} for cue in tables["cues"]]
     show = Show.model_validate({**tables, "parts": parts, "outputs": outputs, "console": {}})
-    cards, cues = {name: models.for_part(name, name)[0].card for name in played}, []
+    signals, cues = {name: Part(models.for_part(name, name)[0]).signals for name in played}, []
     for cue in show.cues:
         with suppress(DownbowError):
-            make_sheet(show.model_copy(update={"cues": [cue]}), cards)
+            make_sheet(show.model_copy(update={"cues": [cue]}), signals)
             cues.append(cue)
     return show.model_copy(update={"cues": cues})
 

@@ -13,12 +13,14 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
+from ..recognition.bow.signals import ARTICULATION, DOWN, ENERGY, RATE, SPEED, UP
+from ..recognition.piano.signals import ANGLES, FACETS, TECHNIQUE
 from ..simulator import Performance, piano
-from ..streams.samples import DepthFrame, Event, Landmarks, Sample
+from ..streams.samples import DepthFrame, Landmarks, Sample
+from ..streams.signals import Event, Facet, Signal, Trigger
 from ..streams.takes import REST
 from .demo_players import AnyPerformance
 from .demo_skeleton import skeleton
-from .outputs.text import FACETS
 
 # With the frames and captions, these fill a terminal of 24 lines.
 _PICTURE_ROWS, _PICTURE_COLUMNS = 9, 30
@@ -33,8 +35,7 @@ _TOP_SPEED_MPS = 1.5
 
 @dataclass
 class _Player:
-    latest: dict[str, Event] = field(default_factory=dict)
-    """By the address beneath the part."""
+    latest: dict[Signal, Event] = field(default_factory=dict)
     performance: AnyPerformance | None = None
     frame: DepthFrame | Landmarks | None = None
     played: str = ""
@@ -71,15 +72,14 @@ class DemoView:
     def send(self, events: Sequence[Event]) -> None:
         self._count += len(events)
         for event in events:
-            _, part, kind = event.address.split("/", 2)
-            if part in self._players:
-                self._players[part].latest[kind] = event
-            self._strokes += kind in ("down", "up")
-            if kind in ("down", "up", *FACETS):
+            if event.part in self._players:
+                self._players[event.part].latest[event.signal] = event
+            self._strokes += event.signal in (DOWN, UP)
+            if isinstance(event.signal, Trigger | Facet):
                 self._sent.append(event)
-            if kind in FACETS:
-                facet = f" ({kind})" * (part == "piano")
-                self._print(event.time_s, part, f"recognised  {event.args[0]} {event.args[1]:.0%}{facet}")
+            if isinstance(facet := event.signal, Facet):
+                which = f" ({facet.name})" if facet.nested else ""
+                self._print(event.time_s, event.part, f"recognised  {event.label} {event.value:.0%}{which}")
 
     def close(self) -> None: ...
 
@@ -114,13 +114,13 @@ class DemoView:
         bow = _meters([("bow", _signed_bar(speed_mps / _TOP_SPEED_MPS), f"{speed_mps:+.1f} m/s")])
         played = Group(Text(player.played, style="bold"), bow, _picture(frame) if isinstance(frame, DepthFrame) else "")
         latest = player.latest.copy()
-        name, rows = _name(latest, "articulation"), _probabilities(latest, "articulation", "probability/")[-7:]
-        speed, energy, rate = (float(latest[x].args[0]) if x in latest else 0.0 for x in ("speed", "energy", "rate"))
+        name, rows = _name(latest, ARTICULATION), _probabilities(latest, ARTICULATION)[-7:]
+        speed, energy, rate = (latest[x].value if x in latest else 0.0 for x in (SPEED, ENERGY, RATE))
         rows.append(("speed", _signed_bar(speed), f"{speed:+.2f}"))
         rows.append(("energy", Bar(1, 0, energy, color="yellow"), f"{energy:.2f}"))
         rows.append(("rate", Bar(16, 0, rate, color="yellow"), f"{rate:.1f}/s"))
-        stroke = max((latest[kind] for kind in ("down", "up") if kind in latest), key=lambda e: e.time_s, default=None)
-        bow = "" if stroke is None or self._time_s - stroke.time_s > 3 else stroke.address.rpartition("/")[2] + " bow"
+        stroke = max((latest[kind] for kind in (DOWN, UP) if kind in latest), key=lambda e: e.time_s, default=None)
+        bow = "" if stroke is None or self._time_s - stroke.time_s > 3 else stroke.signal.title.lower()
         return played, Group(Text.assemble(_verdict(name, player.label), bow), _meters(rows))
 
 
@@ -131,24 +131,24 @@ def _piano(player: _Player) -> tuple[Table, Group]:
         Text(player.played.replace(", ", "\n").replace(" (", "\n("), style="bold"),
         skeleton(frame, _HEIGHT["piano"] - 2, 11) if isinstance(frame, Landmarks) else "",
     )
-    facets = [facet for facet in FACETS if facet in latest]
+    facets = [facet for facet in FACETS.values() if facet in latest]
     verdicts = Text.assemble(*(_verdict(_name(latest, facet), player.label) for facet in facets))
-    techniques = _probabilities(latest, "technique", "technique/probability/")
+    techniques = _probabilities(latest, TECHNIQUE)
     rows = sorted(techniques, key=lambda row: -row[1].end)[:3]
-    angles = (f"{kind[6:]} {event.args[0]:3.0f}°" for kind, event in latest.items() if kind.startswith("angle/"))
+    angles = (f"{joint} {latest[signal].value:3.0f}°" for joint, signal in ANGLES.items() if signal in latest)
     return played, Group(verdicts, _meters(rows), Text("   ".join(angles), no_wrap=True))
 
 
-def _name(latest: Mapping[str, Event], facet: str) -> str:
-    return str(latest[facet].args[0]) if facet in latest else REST
+def _name(latest: Mapping[Signal, Event], facet: Signal) -> str:
+    return latest[facet].label if facet in latest else REST
 
 
 def _verdict(name: str, label: str) -> tuple[str, str]:
     return f"{name:12}", "bold green" if name in (label, *label.split("_")) else "bold yellow"
 
 
-def _probabilities(latest: Mapping[str, Event], facet: str, prefix: str) -> list[tuple[str, Bar, str]]:
-    shares = {kind.removeprefix(prefix): float(x.args[0]) for kind, x in latest.items() if kind.startswith(prefix)}
+def _probabilities(latest: Mapping[Signal, Event], facet: Facet) -> list[tuple[str, Bar, str]]:
+    shares = {x.title: event.value for x, event in latest.items() if x == facet.probability(x.title)}
     return [
         (name, Bar(1, 0, share, color="green" if name == _name(latest, facet) else "blue"), f"{share:.0%}")
         for name, share in shares.items()

@@ -1,47 +1,58 @@
-"""The engine loop: take the next input, push it through the core, send the events, fire their cues, and then record.
+"""The engine loop: obey the waiting orders, take the next sample, push it through the core to the rig, and record it.
 
 Everything here runs on one thread and never waits, except for the next input.
 """
 
 import logging
-import time
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..drivers.inbox import Inbox
-from ..drivers.throttle import Allowance, ThrottledLog
+from ..drivers.supervisor import Condition
+from ..drivers.throttle import ThrottledLog
 from ..recognition.core import Core
-from ..streams.errors import DownbowError
-from ..streams.samples import AudioBlock, Control, DepthFrame, Event, ImuSample, Input, Landmarks, Sample, Sensor, Tick
+from ..streams.orders import Order
+from ..streams.samples import DepthFrame, Input, Landmarks, Sample, Tick, sensor_of
 from ..streams.session_codec import counted_from
+from ..streams.signals import Event
 from .clock import TICK_S, Clock
-from .control import answer
-from .cues.conductor import Conductor
-from .cues.rehearsal import SCENE_MARK
 from .cues.sheet import Sheet
-from .health import Health, sensor_addresses
+from .health import BEHIND_REMEDY, Health, SensorKey
 from .lineup import Lineup, make_core
-from .memory import State
-from .orders import Ask, Fire, Mark, Scene, Switch, SwitchName
 from .outputs.output import Output
-from .recording import Recording, RecordingPlan
+from .recording import Recorder, RecordingPlan
+from .rig import Rig
 
 log = logging.getLogger(__name__)
-# A sample that has waited this long is preceded by a tick, so that the core knows that it is late.
-_BEHIND_S = 0.1
-_CLOSING_S = 5.0
+# A sample that has waited this long means that the engine is behind. Half as long again, and its bow change is lost.
+BEHIND_S = 0.1
+# Falling behind and a part's fault are reported for this long after they happen, so that the report does not flicker.
+REPORTED_FOR_S = 2.0
+
+
+@dataclass(frozen=True)
+class State:
+    """What a show goes on from after a crash."""
+
+    scene: str
+    switches: tuple[str, ...]
+    """Those that are on."""
+    recording: bool | None = None
+    """None if the operator has left that to the show file."""
 
 
 @dataclass(frozen=True)
 class Change:
-    """A new show, prepared on another thread. `record` is None to go on as before."""
+    """A new show, prepared on another thread."""
 
     lineup: Lineup
-    core: Core | None
-    """None keeps the running core, with all that it has seen."""
+    fresh: Core
+    """Has the parts that are new or have changed. The others go on with all that they have seen."""
     outputs: Sequence[Output]
     plan: RecordingPlan | None
     record: bool | None = None
+    """None goes on as before."""
     cues: tuple[Sheet, Mapping[str, Output]] | None = None
     """With the outputs by name. None leaves the running cues alone."""
 
@@ -50,203 +61,197 @@ class Engine:
     def __init__(
         self, lineup: Lineup, outputs: Sequence[Output], clock: Clock, inbox: Inbox, plan: RecordingPlan | None = None
     ) -> None:
-        self.recording: Recording | None = None
-        self.conductor = Conductor(time.perf_counter)
+        self.rig, self.recorder = Rig(outputs), Recorder(plan)
         self.remember: Callable[[State], None] = lambda _: None
-        self.tap: Callable[[Input, Sequence[Event]], None] = lambda item, events: None
-        """Given each input, on the engine's clock, and its events once they have been sent. It must not wait."""
-        self.alive: Mapping[tuple[str, Sensor], bool] = {}
-        self._refused: dict[str, str] = {}
-        self._outputs, self._clock, self._inbox, self._plan = outputs, clock, inbox, plan
-        self._switches: dict[SwitchName, bool] = {"arm": False, "hold": False, "panic": False}
-        self._health = Health()
+        self.sensor_conditions: Callable[[], Mapping[SensorKey, Condition]] = dict
+        self._clock, self._inbox = clock, inbox
         self._log = ThrottledLog(log, every_s=1.0)
-        self._unfinished: list[Recording] = []
-        self._new_files = Allowance(per_s=1, burst=10)
-        self._seat(lineup, make_core(lineup), 0.0)
-
-    @property
-    def switches(self) -> dict[str, bool]:
-        return {**self._switches, "record": self._is_recording()}
+        self._reminders = ThrottledLog(log, every_s=10.0)
+        self._record_order: bool | None = None
+        self._faults: dict[str, tuple[float, str]] = {}
+        self._first_step_s, self._stepped_s = math.inf, math.inf
+        self._behind_s = self._reviewed_s = -math.inf
+        self._start(lineup, make_core(lineup), 0.0)
 
     def step(self) -> None:
-        """Deal with one input, or with its absence."""
-        item = self._inbox.get(min(self._pushed_s + TICK_S, self._health.due_s) - self._clock())
+        """Deal with the waiting orders, and then with one sample or with its absence."""
+        self._first_step_s = min(self._first_step_s, self._clock())
+        sample = self._inbox.get(min(self._pushed_s + TICK_S, self.rig.heartbeat.due_s) - self._clock())
+        for request in self._inbox.take_urgent():
+            if isinstance(request, Change):
+                self.change(request)
+            else:
+                self.rig.serve(request, self.obey)
         now_s = self._clock()
-        match item:
-            case ImuSample() | DepthFrame() | Landmarks() | AudioBlock():
-                self._take(item, now_s)
-            case Switch():
-                self.switch(item)
-            case Mark():
-                self._mark(item.text, now_s)
-            case Scene():
-                self._go_to(item.which)
-            case Fire():
-                self._fire(item.cue)
-            case Ask():
-                answer(item, self.switches, self.conductor, self._refused)
-            case Change():
-                self.change(item)
+        # With no sample in hand, the whole process may have been kept from running, and its drivers with it.
+        waited_s = max(0.0, now_s - (sample.arrival_s if sample else self._stepped_s + TICK_S))
+        if min(waited_s, now_s - self._first_step_s) > BEHIND_S:
+            self._behind_s = now_s
+            self._reminders.warning("behind", "%s", BEHIND_REMEDY)
+        if sample:
+            self._take(sample, now_s, waited_s)
         if now_s - self._pushed_s >= TICK_S:
-            self._tick(now_s)
-        self.alive = self._core.alive()
-        self._report(self.alive, now_s)
+            self._tick(now_s, waited_s)
+        self._stepped_s = now_s
+        self._report(now_s)
 
-    def switch(self, switch: Switch) -> None:
-        name = switch.name
-        was = self._is_recording() if name == "record" else self._switches[name]
-        on = not was if switch.on is None else switch.on
-        if name == "record":
-            self._record(on)
-        elif on != was:
-            self._switches[name] = on
-            self.conductor.switch(name, on)
-            self._push(Control(self._clock(), name, on))
-            self._keep_state()
-            self._log.info((name, on), "%s is %s", name, "on" if on else "off")
+    def obey(self, order: Order) -> None:
+        """A refusal is a `DownbowError`."""
+        order = replace(order, time_s=self._clock())
+        if order.verb == "mark":
+            self.recorder.mark(order.time_s - self._origin_s, str(order.value))
+            log.info("mark %r%s", order.value, "" if self.recorder.active else ", but nothing is being recorded")
+            return
+        if order.verb == "record":
+            self._record_order = not self.recorder.active if order.value is None else bool(order.value)
+            self.record(self._record_order)
+        elif (done := self.rig.obey(order)) is None:
+            return
+        elif done.verb == "scene":
+            self.recorder.mark_scene(self.rig.cues.now_s - self._origin_s, self.rig.cues.scene)
+            self._log.info("scene", "scene %s", done.value)
+        else:
+            self._push(done)
+            if isinstance(done.value, bool):
+                self._log.info((done.verb, done.value), "%s is %s", done.verb, "on" if done.value else "off")
+        self._keep_state()
+
+    def record(self, on: bool) -> None:
+        """Start or stop recording. One that begins with its core shares the core's clock, and so replays exactly."""
+        if not on:
+            self.recorder.stop()
+        elif not self.recorder.active:
+            begins_s = 0.0 if self._fresh else self._clock() - self._origin_s
+            parts = {name: seat.info for name, seat in self.lineup.items()}
+            if self.recorder.start(parts, begins_s, self._clock()):
+                self.recorder.mark_scene(begins_s, self.rig.cues.scene)
+                if not self._fresh:
+                    self.recorder.open_with(self._switches_on(begins_s), self.rig.told.classes.values())
 
     def resume(self, state: State) -> None:
         """Go on from where a run crashed."""
-        self.conductor.resume(state.scene, state.switches)
-        for name in self._switches:
-            self.switch(Switch(name, name in state.switches))
+        self.rig.cues.resume(state.scene, state.switches)
+        self.rig.set_switches(dict.fromkeys(state.switches, True))
+        self._record_order = state.recording
+        self._push_switches()
         self._keep_state()
 
     def change(self, change: Change) -> None:
-        now_s = self._clock()
-        record = self._is_recording() if change.record is None else change.record
-        if change.core:
-            self._announce_rest(now_s)
-            self._seat(change.lineup, change.core, now_s)
-            self.conductor.expect_fresh_core()
+        record = self.recorder.active if change.record is None else change.record
+        scene, plan = self.rig.cues.scene, self.recorder.plan
+        if change.record is not None:
+            self._record_order = None
+        renewed = change.fresh.parts.keys()
+        leaving = [name for name in self.lineup if name in renewed or name not in change.lineup]
+        for name in {*leaving, *renewed}:
+            self.rig.cues.expect_fresh(name)
+        if leaving or renewed or (change.plan and plan and change.plan.folder != plan.folder):
+            self._replace_parts(change, leaving)
         if change.cues:
-            scene = self.conductor.scene
-            self.conductor.load(*change.cues)
-            if scene and scene != self.conductor.scene:
-                self._keep_state()
-        if change.core or (change.plan and self._plan and change.plan.folder != self._plan.folder):
-            self._record(False)
-        for output in self._outputs:
-            if output not in change.outputs:
-                output.close()
-        self._outputs, self._plan = change.outputs, change.plan
-        self._record(record)
-        for control in self._controls_on(now_s) if change.core else []:
-            self._push(control)
+            self.rig.cues.load(*change.cues)
+        self.rig.change_outputs(change.outputs)
+        self.recorder.plan = change.plan
+        self.record(record)
+        if self._fresh:
+            self._push_switches()
+        if change.record is not None or (scene and scene != self.rig.cues.scene):
+            self._keep_state()
 
     def close(self) -> None:
         """Leave the rig at rest, and the recording complete."""
-        self.conductor.close()
-        self._announce_rest(self._clock())
-        self._record(False)
-        self._report({}, self._clock())
-        for output in self._outputs:
-            output.close()
-        for recording in self._unfinished:
-            if not recording.wait(_CLOSING_S):
-                log.error("The disk does not answer, so %s is left unclosed. It can still be read.", recording.path)
+        self.rig.cues.close()
+        self._send_only(Order("hold", True, self._clock()))
+        self.recorder.stop()
+        self.rig.health = Health(dict.fromkeys(self.rig.health.alive, False))
+        self.rig.switches = {**self.rig.switches, "record": False}
+        self.rig.report(self._clock())
+        self.rig.change_outputs([])
+        self.recorder.close()
 
-    def _seat(self, lineup: Lineup, core: Core, origin_s: float) -> None:
+    def _start(self, lineup: Lineup, core: Core, origin_s: float) -> None:
+        core.on_fault = self._note_fault
         self.lineup, self._core, self._origin_s = lineup, core, origin_s
-        self._sensors = sensor_addresses(lineup)
         self._pushed_s, self._fresh = origin_s - TICK_S, True
+        self._note_alive()
 
-    def _take(self, sample: Sample, now_s: float) -> None:
-        if sample.part in self.lineup and sample.time_s >= self._origin_s - _BEHIND_S:
-            if now_s - max(sample.arrival_s, self._pushed_s) > _BEHIND_S:
-                self._tick(now_s)
-            self._push(sample)
-            self._pushed_s = max(self._pushed_s, sample.arrival_s)
+    def _replace_parts(self, change: Change, leaving: Sequence[str]) -> None:
+        """A session names each part's model, so the recording ends here, and the next one begins."""
+        if change.fresh.parts.keys() == change.lineup.keys():
+            self._send_only(Order("hold", True, self._clock()))
+            self.recorder.stop()
+            self._start(change.lineup, change.fresh, self._clock())
+            return
+        self.recorder.stop()
+        events = [event for name in leaving for event in self._core.replace_part(name, None)]
+        events += [event for name in change.fresh.parts for event in self._core.replace_part(name, change.fresh)]
+        self.lineup = change.lineup
+        self._play(self._clock(), None, events)
 
-    def _tick(self, now_s: float) -> None:
-        self._push(Tick(now_s))
+    def _take(self, sample: Sample, now_s: float, waited_s: float) -> None:
+        if sample.part not in self.lineup or sample.time_s < self._origin_s - BEHIND_S:
+            return
+        if waited_s > BEHIND_S:
+            # Pictures are most of the work, and the newest is enough. An armband's samples are all needed.
+            if isinstance(sample, DepthFrame | Landmarks) and self._inbox.skip((sample.part, sensor_of(sample))):
+                return
+            if now_s - self._pushed_s > BEHIND_S:  # So that the core knows that the sample is late.
+                self._tick(now_s, waited_s)
+        self._push(sample)
+        self._pushed_s = max(self._pushed_s, sample.arrival_s)
+
+    def _tick(self, now_s: float, waited_s: float) -> None:
+        self._push(Tick(now_s, waited_s))
         self._pushed_s = now_s
 
-    def _push(self, taken: Input, cued: bool = True) -> None:
-        now_s, item = taken.time_s, counted_from(self._origin_s, taken)
-        events = self._core.push(item)
-        self._send(events)
-        if cued:
-            self.conductor.step(now_s, item, events, self._core.alive())
+    def _push(self, item: Input) -> None:
+        counted = counted_from(self._origin_s, item)
+        events = self._core.push(counted)
         self._fresh = False
-        self.tap(taken, events)
-        if self.recording:
-            self.recording.add(item, events)
+        self._play(item.time_s, item, events)
+        self.recorder.add(counted, events)
 
-    def _send(self, events: Sequence[Event]) -> None:
-        for output in self._outputs:
-            output.send(events)
+    def _play(self, now_s: float, item: Input | None, events: Sequence[Event]) -> None:
+        self._note_alive()
+        self.rig.play(now_s, item, events)
 
-    def _report(self, alive: Mapping[tuple[str, Sensor], bool], now_s: float) -> None:
-        facts: dict[str, int] = {address: alive.get(key, False) for key, address in self._sensors.items()}
-        facts |= {f"/downbow/state/{name}": on for name, on in self._switches.items()}
-        facts["/downbow/state/record"] = self._is_recording()
-        if self.conductor.scene:
-            facts["/downbow/state/scene"] = self.conductor.scene_number
-        if events := self._health.events(now_s, facts):
-            self._send(events)
+    def _send_only(self, order: Order) -> None:
+        """No cue may fire on the rest that ends a core."""
+        counted = counted_from(self._origin_s, order)
+        events = self._core.push(counted)
+        self.rig.send(events)
+        self.rig.tap(order, events)
+        self.recorder.add(counted, events)
 
-    def _go_to(self, which: str) -> None:
-        before = self.conductor.scene
-        try:
-            self.conductor.go_to(which)
-        except DownbowError as error:
-            self._refuse("scene", str(error))
-            return
-        self._refused.pop("scene", None)
-        if self.conductor.scene != before:
-            self._mark_scene(self.conductor.now_s - self._origin_s)
-            self._keep_state()
-            self._log.info("scene", "scene %s", self.conductor.scene)
+    def _switches_on(self, time_s: float) -> list[Order]:
+        return [Order(name, True, time_s) for name, on in self.rig.switches.items() if on and name != "record"]
 
-    def _fire(self, cue: str) -> None:
-        self._refused.pop("fire", None)
-        try:
-            if not (entry := self.conductor.fire(cue)).fired:
-                self._refuse("fire", f"The cue {entry.cue} is withheld: {entry.why}.")
-        except DownbowError as error:
-            self._refuse("fire", str(error))
+    def _push_switches(self) -> None:
+        for order in self._switches_on(self._clock()):
+            self._push(order)
 
-    def _refuse(self, verb: str, why: str) -> None:
-        self._refused[verb] = why
-        self._log.warning(("refused", verb), "%s", why)
+    def _note_alive(self) -> None:
+        up = self._core.alive()
+        alive = {(name, x): up.get((name, x), False) for name, seat in self.lineup.items() for x in seat.sensors}
+        if alive != self.rig.health.alive:
+            self.rig.health = replace(self.rig.health, alive=dict(sorted(alive.items())))
+
+    def _note_fault(self, part: str, error: Exception) -> None:
+        why = f"Its recognition failed ({type(error).__name__}: {error}) and was restarted. The other parts go on."
+        self._faults[part] = self._clock(), why
+        self.rig.cues.expect_fresh(part)
+        self._reminders.log(logging.ERROR, ("fault", part), "%s: %s", part, why, error=error)
+
+    def _report(self, now_s: float) -> None:
+        if self.recorder.active != self.rig.switches["record"]:
+            self.rig.set_switches({"record": self.recorder.active})
+        if now_s - self._reviewed_s >= TICK_S:
+            self._reviewed_s, since_s = now_s, now_s - REPORTED_FOR_S
+            failed = {part: why for part, (time_s, why) in self._faults.items() if time_s > since_s}
+            alive, conditions = self.rig.health.alive, self.sensor_conditions()
+            self.rig.health = Health(alive, conditions, failed, self._behind_s > since_s)
+        self.rig.report(now_s)
 
     def _keep_state(self) -> None:
-        self.remember(State(self.conductor.scene, tuple(name for name, on in self._switches.items() if on)))
-
-    def _mark_scene(self, time_s: float) -> None:
-        if self.recording and self.conductor.scene:
-            self.recording.mark(time_s, SCENE_MARK + self.conductor.scene)
-
-    def _announce_rest(self, now_s: float) -> None:
-        self._push(Control(now_s, "hold", True), cued=False)
-
-    def _is_recording(self) -> bool:
-        return self.recording is not None and self.recording.active
-
-    def _record(self, on: bool) -> None:
-        if self.recording and not on:
-            self.recording.stop()
-        if not on or self._is_recording() or self._plan is None:
-            return
-        now_s = self._clock()
-        self._unfinished = [recording for recording in self._unfinished if not recording.wait(0)]
-        if len(self._unfinished) > 1 or not self._new_files.take(now_s):
-            self._log.warning("record", "Not recording: the last ones were too close together, or are still closing.")
-            return
-        # One that begins with its core shares the core's clock, and so replays exactly.
-        begins_s = 0.0 if self._fresh else now_s - self._origin_s
-        self.recording = Recording(self._plan, {name: seat.info for name, seat in self.lineup.items()}, begins_s)
-        self._unfinished.append(self.recording)
-        self._mark_scene(begins_s)
-        for control in [] if self._fresh else self._controls_on(begins_s):
-            self.recording.add(control, [])
-
-    def _controls_on(self, time_s: float) -> list[Control]:
-        return [Control(time_s, name, True) for name, on in self._switches.items() if on and name != "record"]
-
-    def _mark(self, text: str, now_s: float) -> None:
-        if self.recording:
-            self.recording.mark(now_s - self._origin_s, text)
-        log.info("mark %r%s", text, "" if self._is_recording() else ", but nothing is being recorded")
+        self.rig.set_switches({"record": self.recorder.active})
+        switches = tuple(order.verb for order in self._switches_on(0.0))
+        self.remember(State(self.rig.cues.scene, switches, self._record_order))

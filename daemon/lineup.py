@@ -50,7 +50,7 @@ def load_lineup(show: Show) -> Lineup:
 
 
 def sheet_for(show: Show, lineup: Lineup) -> Sheet:
-    return make_sheet(show, {name: seat.part.model.card for name, seat in lineup.items()})
+    return make_sheet(show, {name: seat.part.signals for name, seat in lineup.items()})
 
 
 def make_core(lineup: Lineup) -> Core:

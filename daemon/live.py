@@ -35,8 +35,8 @@ class LivePart:
 class _Unhurried(Inbox):
     """Nobody reads while a model is fitted. The samples lost then are no fault, so the sensors are not told."""
 
-    def put(self, item: Any, lane: Hashable = "control", limit: int = 256) -> bool:
-        super().put(item, lane, limit)
+    def put(self, item: Any, lane: Hashable = "control", limit: int = 256, urgent: bool = False) -> bool:
+        super().put(item, lane, limit, urgent)
         return True
 
 

@@ -1,4 +1,4 @@
-"""The scene and the switches, kept on disk so that a show can go on after a crash. A clean stop forgets them."""
+"""The scene, switches and recording, kept on disk so that a show can go on after a crash. A clean stop forgets them."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,18 +18,12 @@ from platformdirs import user_state_path
 from ..drivers.throttle import ThrottledLog
 from ..streams.atomic import atomic
 from ..streams.errors import DownbowError
+from .engine import State
 
 log = logging.getLogger(__name__)
 FORMAT = 1
 # The file's time says when the show was last alive.
 _TOUCH_S = 1.0
-
-
-@dataclass(frozen=True)
-class State:
-    scene: str
-    switches: tuple[str, ...]
-    """Those that are on."""
 
 
 class Memory:
@@ -70,7 +64,7 @@ class Memory:
             stored = json.loads(self._path.read_bytes())
             if stored["format"] == FORMAT and -_TOUCH_S < age_s < within_s and within_s:
                 switches = tuple(name for name in ("arm", "hold", "panic") if name in stored["switches"])
-                return State(str(stored["scene"]), switches)
+                return State(str(stored["scene"]), switches, stored.get("recording"))
             log.info("The last run did not stop cleanly, but that was %.0f s ago, so this one starts disarmed.", age_s)
             self._path.unlink()
         except FileNotFoundError:

@@ -1,44 +1,21 @@
-"""What an operator can ask for. OSC, the command line, the pedal and the console all say it in the same words."""
+"""Reading an operator's orders, and handing them to whoever runs the rig."""
 
 import difflib
+import json
 import math
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 from ..drivers.inbox import Inbox
+from ..streams.errors import DownbowError
 from ..streams.names import clean_name
+from ..streams.orders import SWITCHES, VERBS, Order
 
-SwitchName = Literal["arm", "hold", "panic", "record"]
-SWITCHES: tuple[SwitchName, ...] = get_args(SwitchName)
-VERBS = (*SWITCHES, "scene", "fire", "mark")
 # Each verb has its own lane in the inbox, which keeps the newest, so no flood of one can hide another.
 _LANE_LIMIT = 16
 _WORDS = {"1": True, "on": True, "true": True, "0": False, "off": False, "false": False, "toggle": None}
 _MAX_TEXT_CHARACTERS = 500
-
-
-@dataclass(frozen=True, slots=True)
-class Switch:
-    name: SwitchName
-    on: bool | None
-    """None toggles."""
-
-
-@dataclass(frozen=True, slots=True)
-class Mark:
-    text: str
-
-
-@dataclass(frozen=True, slots=True)
-class Scene:
-    which: str
-    """A name, a number from 1, `next` or `previous`."""
-
-
-@dataclass(frozen=True, slots=True)
-class Fire:
-    cue: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,22 +26,16 @@ class Ask:
     reply: Callable[[str, str], None]
 
 
-Order = Switch | Mark | Scene | Fire
-
-
 def parse_order(verb: str, values: Sequence[object]) -> Order:
     """A ValueError says what is wanted."""
-    for name in SWITCHES:
-        if verb == name:
-            return Switch(name, position(verb, values[0]) if values else True)
+    if verb in SWITCHES:
+        return Order(verb, position(verb, values[0]) if values else True)
     text = as_text(values)
-    if verb == "mark":
-        return Mark(text)
     if verb not in VERBS:
         raise ValueError(f"{verb[:80]!r} is not known. {suggest(verb, VERBS)}")
-    if not text:
+    if not text and verb != "mark":
         raise ValueError(f"{verb} needs a name")
-    return Scene(text) if verb == "scene" else Fire(text)
+    return Order(verb, text)
 
 
 def as_text(values: Sequence[object]) -> str:
@@ -72,12 +43,24 @@ def as_text(values: Sequence[object]) -> str:
     return clean_name(words[:_MAX_TEXT_CHARACTERS])
 
 
-def verb_of(order: Order | Ask) -> str:
-    return order.name if isinstance(order, Switch) else type(order).__name__.lower()
+def submit(inbox: Inbox, request: Order | Ask) -> None:
+    lane = request.verb if isinstance(request, Order) else "status"
+    inbox.put(request, lane, 256 if lane == "mark" else _LANE_LIMIT, urgent=True)
 
 
-def submit(inbox: Inbox, order: Order | Ask) -> None:
-    inbox.put(order, verb_of(order), 256 if isinstance(order, Mark) else _LANE_LIMIT)
+def submit_and_ask(inbox: Inbox, order: Order) -> Future[None]:
+    """The outcome is a `DownbowError` if the order is refused."""
+    outcome: Future[None] = Future()
+
+    def reply(address: str, status: str) -> None:
+        if refusal := json.loads(status)["refused"].get(order.verb):
+            outcome.set_exception(DownbowError(refusal))
+        else:
+            outcome.set_result(None)
+
+    submit(inbox, order)
+    inbox.put(Ask(0, reply), "outcome", urgent=True)
+    return outcome
 
 
 def suggest(given: str, known: Iterable[str]) -> str:

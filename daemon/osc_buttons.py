@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import unquote
 
 from ..streams.names import osc_name
-from .orders import SWITCHES, Order, as_text, parse_order, position
+from ..streams.orders import SWITCHES, Order
+from .orders import as_text, parse_order, position
 
 # Buttons that began as MIDI send 127.
 _LEVELS = (0, 1, 127)

@@ -8,9 +8,10 @@ from typing import Annotated, Self
 from pydantic import Field, StrictInt, field_validator, model_validator
 
 from ..drivers.inbox import Inbox
+from ..streams.orders import SWITCHES, Order
 from .foot_switch import FULL, FootSwitch
 from .midi_port import MidiDeviceTable, MidiPort
-from .orders import Order, Switch, parse_order, submit
+from .orders import parse_order, submit
 from .outputs.midi import CONTROLLER, NOTE_OFF, NOTE_ON, PROGRAM
 from .tables import Table
 
@@ -42,7 +43,7 @@ class ButtonTable(Table):
         if [self.note, self.controller, self.program].count(None) != 2:
             raise ValueError("needs just one of `note`, `controller` and `program`")
         order = self.order
-        if self.momentary and (self.program is not None or not isinstance(order, Switch) or order.on is None):
+        if self.momentary and (self.program is not None or order.verb not in SWITCHES or order.value is None):
             raise ValueError('`momentary` needs a note or a controller that works a switch, as in does = "hold"')
         if self.invert and self.program is not None:
             raise ValueError("`invert` needs a note or a controller, since a program change has no release")
@@ -65,8 +66,8 @@ class ButtonTable(Table):
 
     def orders_for(self, presses: Sequence[bool]) -> list[Order]:
         """False is a release."""
-        if presses and self.momentary and isinstance(order := self.order, Switch):
-            return [Switch(order.name, order.on == pressed) for pressed in presses]
+        if self.momentary:
+            return [Order(self.order.verb, self.order.value == pressed) for pressed in presses]
         return [self.order for pressed in presses if pressed]
 
 

@@ -1,4 +1,4 @@
-"""One recording, written by its own thread so that the disk can never delay an event."""
+"""Recordings, each written by its own thread so that the disk can never delay an event."""
 
 import itertools
 import logging
@@ -7,15 +7,19 @@ import shutil
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..streams.samples import DepthFrame, Event, Input
+from ..drivers.throttle import Allowance, ThrottledLog
+from ..streams.orders import Order
+from ..streams.samples import DepthFrame, Input, Tick
 from ..streams.session_codec import Entry, Header, Marker, PartInfo, counted_from
 from ..streams.session_writer import SessionWriter
+from ..streams.signals import Event
+from .announced import Announced
 
 log = logging.getLogger(__name__)
 # A crash loses what has not been flushed: at most the sum of these two.
@@ -27,6 +31,9 @@ _ENTRY_BYTES = 400
 # Leaves the system, and the other programs of the show, room to go on.
 MIN_FREE_BYTES = 256 << 20
 _DISK_FULL = f"the disk has under {MIN_FREE_BYTES >> 20} MB free"
+_CLOSING_S = 5.0
+# A change of scene is recorded as a marker that opens with this, so that it can be seen and edited in a rehearsal.
+SCENE_MARK = "scene: "
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Recording:
     def __init__(self, plan: RecordingPlan, parts: dict[str, PartInfo], origin_s: float) -> None:
         self.path: Path | None = None
         self.failure: str | None = None
-        self._plan, self._origin_s = plan, origin_s
+        self._plan, self.origin_s = plan, origin_s
         self._started = datetime.now().astimezone()
         self._header = Header(parts, "recorded", self._started.isoformat(), plan.settings, plan.simulated)
         self._backlog: deque[tuple[int, Sequence[Entry | Marker]]] = deque()
@@ -132,9 +139,9 @@ class Recording:
                 size, entries = self._backlog.popleft()
                 for entry in entries:
                     if isinstance(entry, Marker):
-                        writer.mark(replace(entry, time_s=entry.time_s - self._origin_s))
+                        writer.mark(replace(entry, time_s=entry.time_s - self.origin_s))
                     else:
-                        writer.add(counted_from(self._origin_s, entry))
+                        writer.add(counted_from(self.origin_s, entry))
                 self._written_bytes += size
             if time.monotonic() - flushed_s >= FLUSH_S:
                 flushed_s = time.monotonic()
@@ -142,3 +149,58 @@ class Recording:
                 if self.active and shutil.disk_usage(self._plan.folder).free < MIN_FREE_BYTES:
                     self._fail(f"{_DISK_FULL}. Free some space, then send /downbow/record")
         writer.finish()
+
+
+class Recorder:
+    """A show's recordings, one after another. With none under way, what it is given is dropped."""
+
+    def __init__(self, plan: RecordingPlan | None) -> None:
+        self.plan = plan
+        self.newest: Recording | None = None
+        self._unfinished: list[Recording] = []
+        self._new_files = Allowance(per_s=1, burst=10)
+        self._log = ThrottledLog(log, every_s=1.0)
+
+    @property
+    def active(self) -> bool:
+        return self.newest is not None and self.newest.active
+
+    def start(self, parts: dict[str, PartInfo], origin_s: float, now_s: float) -> bool:
+        if self.plan is None:
+            return False
+        self._unfinished = [recording for recording in self._unfinished if not recording.wait(0)]
+        if len(self._unfinished) > 1 or not self._new_files.take(now_s):
+            self._log.warning("record", "Not recording: the last ones were too close together, or are still closing.")
+            return False
+        self.newest = Recording(self.plan, parts, origin_s)
+        self._unfinished.append(self.newest)
+        return True
+
+    def open_with(self, switches: Iterable[Order], announced: Iterable[Event]) -> None:
+        """A recording that begins in mid-show starts with the switches that are on and the classes being played."""
+        assert self.newest
+        begins_s = self.newest.origin_s
+        for order in switches:
+            self.add(order, [])
+        self.add(Tick(begins_s), Announced().become(announced, begins_s))
+
+    def add(self, item: Input, events: Sequence[Event]) -> None:
+        if self.newest:
+            self.newest.add(item, events)
+
+    def mark(self, time_s: float, text: str) -> None:
+        if self.newest:
+            self.newest.mark(time_s, text)
+
+    def mark_scene(self, time_s: float, scene: str) -> None:
+        if scene:
+            self.mark(time_s, SCENE_MARK + scene)
+
+    def stop(self) -> None:
+        if self.newest:
+            self.newest.stop()
+
+    def close(self) -> None:
+        for recording in self._unfinished:
+            if not recording.wait(_CLOSING_S):
+                log.error("The disk does not answer, so %s is left unclosed. It can still be read.", recording.path)

@@ -68,7 +68,9 @@ def tell(address: tuple[str, int], verb: str | None, words: str = "", lines: int
 def describe(state: dict[str, Any]) -> str:
     facts = ["REPLAY"] * ("replay" in state) + ["armed" if state["arm"] else "disarmed"]
     facts += [word for name, word in (("hold", "on hold"), ("panic", "PANIC"), ("record", "recording")) if state[name]]
-    return ", ".join(facts + [f"scene {state['scene_number']}: {state['scene']}"] * bool(state["scene"]))
+    if state["scene"]:
+        facts.append(f"scene {state['scene_number']}: {state['scene']}")
+    return "\n".join([*state.get("troubles", ()), ", ".join(facts)])
 
 
 def _packet(verb: str, text: str) -> bytes:

@@ -6,10 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from ..recognition.calibration import parse_calibration
+from ..recognition.core import Part
 from ..recognition.model import Model, load_model
 from ..streams.errors import DownbowError
-from ..streams.samples import Event, Instrument, instrument_of
+from ..streams.samples import Instrument, instrument_of
 from ..streams.session import Session
+from ..streams.signals import Event
 from .cues.sheet import Sheet, make_sheet
 from .lineup import Lineup, make_seat
 from .rehearsal.readings import Fresh
@@ -40,9 +42,8 @@ class ModelChoice:
         return self.given.get(instrument) or (self._load(folder, instrument), folder)
 
     def sheet_for(self, show: Show) -> Sheet:
-        return make_sheet(
-            show, {name: self.for_part(name, part.instrument)[0].card for name, part in show.parts.items()}
-        )
+        models = {name: self.for_part(name, part.instrument)[0] for name, part in show.parts.items()}
+        return make_sheet(show, {name: Part(model).signals for name, model in models.items()})
 
 
 def lineup_for(session: Session, models: ModelChoice, warn: bool = True) -> Lineup:

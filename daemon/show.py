@@ -19,12 +19,14 @@ from pydantic import (
 
 from ..drivers.driver import Driver
 from ..drivers.registry import AudioConfig, CameraConfig, DepthConfig, ImuConfig
+from ..recognition.instruments import INSTRUMENTS
 from ..streams.errors import DownbowError
 from ..streams.names import check_part_name, clean_name
 from ..streams.samples import SENSORS, SENSORS_OF, Instrument, Sensor, instrument_of
 from ..streams.show_path import ShowPath
+from ..streams.signals import Facet, address_of
 from ..streams.text import read_text
-from .console.guard import address_of
+from .console.guard import parse_ip
 from .console.table import MAKE_TOKEN, ConsoleTable
 from .cues.checks import cue_faults
 from .cues.table import CueTable, SafetyTable, ScenesTable
@@ -99,7 +101,7 @@ class ControlTable(Table):
     """The other computers that are obeyed."""
 
     def allows(self, host: str) -> bool:
-        sender = address_of(host)
+        sender = parse_ip(host)
         return sender is not None and (sender.is_loopback or host == self.bind or any(sender in x for x in self.allow))
 
 
@@ -164,7 +166,12 @@ class Show(Table):
 
     def warnings(self) -> list[str]:
         """What the file asks for, or leaves out, that its author may not expect."""
-        fast = [f"/{part}/{what}" for part in self.parts for what in ("down", "up", "energy", "speed")]
+        fast = [
+            address_of(name, signal)
+            for name, part in self.parts.items()
+            for signal in INSTRUMENTS[part.instrument].signals
+            if not isinstance(signal, Facet)
+        ]
         unlimited = [
             name
             for name, x in self.outputs.items()

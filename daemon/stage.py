@@ -13,16 +13,14 @@ from ..drivers.inbox import Inbox
 from ..streams.errors import DownbowError
 from .clock import start_clock
 from .console.desk import Desk
-from .control import ControlPort
+from .controls import Controls
 from .cues.sheet import Sheet
 from .engine import Change, Engine
 from .lineup import Lineup, load_lineup, make_core, sheet_for
 from .memory import Memory
 from .notify import Notifier
-from .orders import Switch
 from .oscquery.host import OscQueryHost
 from .outputs.output import Output
-from .pedal import Pedal
 from .recording import Recording, RecordingPlan
 from .sensors import Sensors
 from .show import Show, load_show
@@ -50,21 +48,21 @@ class Stage:
         self.sensors = self._make_sensors()
         self.desk: Desk | None = None
         self._changing = threading.RLock()
-        self._control: ControlPort | None = None
-        self._pedal: Pedal | None = None
+        self._controls = Controls(self.inbox)
         self._outputs: dict[str, Output] = {name: table.open(name) for name, table in show.outputs.items()}
         self.engine = Engine(self.lineup, self._every_output(), self.clock, self.inbox, self._plan(show))
-        self.engine.conductor.load(self._sheet, self._outputs)
+        self.engine.rig.cues.load(self._sheet, self._outputs)
+        self.engine.sensor_conditions = self.sensors.conditions
         state = memory.recall(show.safety.resume_within_s) if memory else None
         if memory:
             self.engine.remember = memory.keep
         if state:
             log.warning(
                 "The last run crashed. Going on as it was: %s.",
-                ", ".join([state.scene or "no scenes", *state.switches]),
+                ", ".join([state.scene or "no scenes", *state.switches, *(["recording"] if state.recording else [])]),
             )
             self.engine.resume(state)
-        self.engine.switch(Switch("record", show.record.start))
+        self.engine.record(state.recording if state and state.recording is not None else show.record.start)
         self._listen(show)
 
     @property
@@ -102,7 +100,7 @@ class Stage:
 
     def _change(self, show: Show) -> None:
         lineup, sheet = self._load(show)
-        core = None if lineup == self.lineup else make_core(lineup)
+        fresh = make_core({name: seat for name, seat in lineup.items() if seat != self.lineup.get(name)})
         # Nothing below fails.
         self._outputs = {
             name: self._outputs[name] if self.show.outputs.get(name) == table else table.open(name)
@@ -110,15 +108,15 @@ class Stage:
         }
         record = None if show.record.start == self.show.record.start else show.record.start
         cues = None if sheet == self._sheet and show.outputs == self.show.outputs else (sheet, self._outputs)
-        self.inbox.put(Change(lineup, core, self._every_output(), self._plan(show), record, cues), Change)
+        self.inbox.put(Change(lineup, fresh, self._every_output(), self._plan(show), record, cues), Change, urgent=True)
         self.show, self.lineup, self._sheet = show, lineup, sheet
         self._listen(show)
 
     def record_afresh(self, plan: RecordingPlan) -> Recording:
         """Begin a recording with a new core, so that it replays exactly. For the engine's own thread."""
         self.engine.change(Change(self.lineup, make_core(self.lineup), self._every_output(), plan, record=True))
-        assert self.engine.recording
-        return self.engine.recording
+        assert self.engine.recorder.newest
+        return self.engine.recorder.newest
 
     def run(self, until: Callable[[], bool]) -> None:
         while not until():
@@ -128,29 +126,21 @@ class Stage:
         try:
             self.engine.close()
         finally:
-            for each in (self.desk, self.sensors, self._control, self._pedal):
+            for each in (self.desk, self.sensors, self._controls):
                 if each:
                     each.close()
 
     def _listen(self, show: Show) -> None:
-        if self._control and self._control.table != show.control:
-            self._control.close()
-            self._control = None
-        if self._pedal and self._pedal.table != show.pedal:
-            self._pedal.close()
-            self._pedal = None
-        if show.pedal and not self._pedal:
-            self._pedal = Pedal(show.pedal, self.inbox)
+        self._controls.release(show)
         self._oscquery.change(show, self.lineup, self._sheet)
         self.sensors.change(show.sensors())
-        if show.control and not self._control:
-            self._control = ControlPort(show.control, self.clock, self.inbox)
+        self._controls.open(show)
         if self.desk and self.desk.table != show.console:
             self.desk.close()
             self.desk = None
         if show.console and not self.desk:
             self.desk = Desk(show.console, self)
-            self.engine.tap = self.desk.see
+            self.engine.rig.tap = self.desk.see
 
 
 def plan_for(show: Show) -> RecordingPlan:

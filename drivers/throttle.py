@@ -16,7 +16,7 @@ class ThrottledLog:
         self._logger, self._every_s, self._clock = logger, every_s, clock
         self._quiet: dict[Hashable, tuple[float, int]] = {}
 
-    def log(self, level: int, key: Hashable, message: str, *args: object) -> None:
+    def log(self, level: int, key: Hashable, message: str, *args: object, error: Exception | None = None) -> None:
         now_s = self._clock()
         until_s, held = self._quiet.get(key, (now_s, 0))
         if now_s < until_s:
@@ -24,7 +24,7 @@ class ThrottledLog:
             return
         self._quiet[key] = now_s + self._every_s, 0
         text = message % args if args else message
-        self._logger.log(level, "%s", f"{text} ({held} more since the last report)" if held else text)
+        self._logger.log(level, "%s", f"{text} ({held} more since the last report)" if held else text, exc_info=error)
 
     def warning(self, key: Hashable, message: str, *args: object) -> None:
         self.log(logging.WARNING, key, message, *args)

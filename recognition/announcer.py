@@ -1,10 +1,11 @@
-"""Puts decisions into OSC messages, in the same way for every instrument."""
+"""Puts decisions into events, in the same way for every instrument."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from ..streams.names import osc_name
-from ..streams.samples import Event, Floats
+from ..streams.samples import Floats
+from ..streams.signals import Event, Facet, announcement
 from .card import BranchName
 from .fusion import Opinion
 
@@ -20,27 +21,31 @@ class Verdict:
     announced: str
 
 
-class Announcer:
-    """A name and its confidence go to `address`, and the same facts as numbers to `is/` and `probability/`."""
+class Now(NamedTuple):
+    """The moment at which a part is asked."""
 
-    def __init__(self, address: str, beneath: str, names: Sequence[str]) -> None:
-        self._address, self._names = address, names
-        self._is = [f"{beneath}/is/{osc_name(name)}" for name in names]
-        self._probability = [f"{beneath}/probability/{osc_name(name)}" for name in names]
+    time_s: float
+    heard_s: float
+    """Every sample that arrived before this has been seen. A sensor is lost by this clock, and late by the other."""
+    muted: bool
+
+
+class Announcer:
+    """Sends a facet's class when it changes, and the same facts as numbers: its flags and probabilities."""
+
+    def __init__(self, part: str, facet: Facet) -> None:
+        self._part, self._facet = part, facet
+        self._probabilities = [facet.probability(name) for name in facet.classes]
         self._announced: int | None = None
 
     def announce(self, current: int, probabilities: Floats, now_s: float) -> list[Event]:
         """Nothing, unless `current` is a change."""
-        before, self._announced = self._announced, current
+        before, self._announced, names = self._announced, current, self._facet.classes
         if current == before:
             return []
-        ended = [each for each in range(len(self._is)) if each != current] if before is None else [before]
-        return [
-            Event(now_s, self._address, (self._names[current], round(float(probabilities[current]), 4))),
-            *(Event(now_s, self._is[each], (0.0,)) for each in ended),
-            Event(now_s, self._is[current], (1.0,)),
-        ]
+        event = Event(now_s, self._part, self._facet, (names[current], round(float(probabilities[current]), 4)))
+        return announcement(event, names if before is None else [names[before]])
 
     def probabilities(self, probabilities: Floats, now_s: float) -> list[Event]:
-        shares = zip(self._probability, probabilities.tolist(), strict=True)
-        return [Event(now_s, address, (round(share, 4),)) for address, share in shares]
+        shares = zip(self._probabilities, probabilities.tolist(), strict=True)
+        return [Event(now_s, self._part, signal, (round(share, 4),)) for signal, share in shares]

@@ -5,9 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from ..streams.liveness import LATE_S, LOST_AFTER_S, Liveness
-from ..streams.samples import DepthFrame, Event, Floats, ImuSample, Sample, Sensor, sensor_of
-from .announcer import Announcer, Verdict
+from ..streams.samples import DepthFrame, Floats, ImuSample, Sample, Sensor, sensor_of
+from ..streams.signals import Event, Trigger
+from .announcer import Announcer, Now, Verdict
 from .bow.follower import BowFollower
+from .bow.meters import Message
+from .bow.signals import ARTICULATION
 from .branches import Branches, branches_for
 from .calibration import Calibration
 from .card import SENSOR_OF, BranchName
@@ -31,24 +34,24 @@ class Violinist:
         self._liveness: dict[Sensor, Liveness] = defaultdict(Liveness)
         self._fed_s: dict[Sensor, float] = defaultdict(lambda: -math.inf)
         self.alive: dict[Sensor, bool] = {"imu": False, "depth": False}
-        self._announcer = Announcer(f"/{name}/articulation", f"/{name}", model.card.classes)
+        self._announcer = Announcer(name, ARTICULATION.with_classes(model.card.classes))
         self._decided = -1
 
-    def sense(self, sample: Sample, now_s: float, muted: bool) -> list[Event]:
+    def sense(self, sample: Sample, now: Now) -> list[Event]:
         """The fast path, and the sample's way into the networks' windows."""
         if not isinstance(sample, ImuSample | DepthFrame):
             return []
-        sensor = sensor_of(sample)
+        sensor, (now_s, heard_s, muted) = sensor_of(sample), now
         self._liveness[sensor].see(sample)
-        self.alive[sensor] = self._liveness[sensor].alive(now_s)
+        self.alive[sensor] = self._liveness[sensor].alive(heard_s)
         if now_s - sample.time_s > LOST_AFTER_S:
             return []
         messages = self._sense_imu(sample) if isinstance(sample, ImuSample) else self._sense_depth(sample)
         if muted or max(now_s, sample.arrival_s) - sample.time_s > LATE_S[sensor]:
-            messages = [each for each in messages if each[0] not in ("down", "up")]
+            messages = [each for each in messages if not isinstance(each[0], Trigger)]
         return self._events(messages, now_s)
 
-    def _sense_imu(self, sample: ImuSample) -> list[tuple[str, float]]:
+    def _sense_imu(self, sample: ImuSample) -> list[Message]:
         sample = self._imu.correct(sample)
         rows, begins = self._imu.rows(sample)
         self._feed("imu", sample, rows, begins)
@@ -56,7 +59,7 @@ class Violinist:
             self._recall.push(rows)
         return self._bow.imu(sample, self._decider.playing)
 
-    def _sense_depth(self, frame: DepthFrame) -> list[tuple[str, float]]:
+    def _sense_depth(self, frame: DepthFrame) -> list[Message]:
         view, bow = self._depth.see(frame)
         if "depth" in self._branches:
             self._feed("depth", frame, *self._depth.rows(frame, view, bow))
@@ -67,11 +70,11 @@ class Violinist:
             self._branches[sensor].push(rows, begins)
             self._fed_s[sensor] = sample.arrival_s
 
-    def advance(self, now_s: float, muted: bool) -> list[Event]:
+    def advance(self, now: Now) -> list[Event]:
         """Notice lost sensors, and decide if a decision is due."""
-        events = []
+        events, (now_s, heard_s, muted) = [], now
         for sensor, liveness in self._liveness.items():
-            if self.alive[sensor] and not liveness.alive(now_s):
+            if self.alive[sensor] and not liveness.alive(heard_s):
                 self.alive[sensor] = False
                 events += self._events(self._bow.lost(sensor), now_s)
         due = math.floor(now_s * DECISION_RATE_HZ + 1e-6)
@@ -106,5 +109,5 @@ class Violinist:
     def _announce(self, probabilities: Floats, now_s: float) -> list[Event]:
         return self._announcer.announce(self._decider.current, probabilities, now_s)
 
-    def _events(self, messages: list[tuple[str, float]], now_s: float) -> list[Event]:
-        return [Event(now_s, f"/{self._name}/{name}", (value,)) for name, value in messages]
+    def _events(self, messages: list[Message], now_s: float) -> list[Event]:
+        return [Event(now_s, self._name, signal, (value,)) for signal, value in messages]

@@ -1,4 +1,4 @@
-"""What goes into the core and what comes out.
+"""What goes into the core.
 
 All times are seconds on the session's one monotonic clock, which starts at 0. A sample's `time_s` is when it was
 captured and its `arrival_s` is when this computer received it.
@@ -10,6 +10,8 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .orders import Order
 
 Floats = NDArray[np.floating]
 Vector = tuple[float, float, float]
@@ -85,29 +87,12 @@ class Tick:
     """Time passing, so that the core notices a silent sensor."""
 
     time_s: float
-
-
-@dataclass(frozen=True, slots=True)
-class Control:
-    """An operator's switch going on or off."""
-
-    time_s: float
-    name: Literal["arm", "hold", "panic"]
-    on: bool
+    waited_s: float = 0.0
+    """How long the oldest sample that the core has not seen yet has waited. That time is no sensor's silence."""
 
 
 Sample = ImuSample | DepthFrame | Landmarks | AudioBlock
-Input = Sample | Tick | Control
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    """One OSC message, with the time of the newest input that the core had seen."""
-
-    time_s: float
-    address: str
-    args: tuple[float | int | str, ...]
-
+Input = Sample | Tick | Order
 
 _SENSOR_OF: dict[type, Sensor] = {ImuSample: "imu", DepthFrame: "depth", Landmarks: "camera", AudioBlock: "audio"}
 

@@ -18,7 +18,8 @@ from typing import BinaryIO, cast
 from .ahead import ahead
 from .axes import Axis, forearm_first
 from .errors import DownbowError
-from .samples import SENSORS, Control, Event, ImuSample, Input, Sensor
+from .orders import Order
+from .samples import SENSORS, ImuSample, Input, Sensor
 from .session_codec import DECODERS, INPUT_KINDS, Entry, Header, Marker, PartInfo, encode, inflate_depth, split_topic
 from .session_corrections import Corrections, read_corrections
 from .session_description import describe
@@ -37,6 +38,7 @@ from .session_records import (
 )
 from .session_salvage import readable_messages
 from .session_writer import write_session
+from .signals import Message
 from .takes import Label, Take
 
 _PROBABILITY = re.compile(rb'/probability/[^"]*", "args"')
@@ -120,7 +122,7 @@ class Session:
             yield entry
 
     @cached_property
-    def outline(self) -> list[Control | Event]:
+    def outline(self) -> list[Order | Message]:
         """The controls, and the events that announced a name, in order. No chunk is read for them."""
         with self.open_file() as file:
             whole = [offset for name, offset in self.index.outline if name == OUTLINE]
@@ -137,13 +139,13 @@ class Session:
             return outline
 
     @cached_property
-    def controls(self) -> list[Control]:
-        return [entry for entry in self.outline if isinstance(entry, Control)]
+    def controls(self) -> list[Order]:
+        return [entry for entry in self.outline if isinstance(entry, Order)]
 
-    def controls_on(self, time_s: float) -> list[Control]:
+    def controls_on(self, time_s: float) -> list[Order]:
         """The switches that were on just before this time, as if they had been thrown at it."""
-        last = {control.name: control for control in self.controls if control.time_s < time_s}
-        return [replace(control, time_s=time_s) for control in last.values() if control.on]
+        last = {control.verb: control for control in self.controls if control.time_s < time_s}
+        return [replace(control, time_s=time_s) for control in last.values() if control.value is True]
 
     def raw_between(self, start_s: float | None = None, end_s: float | None = None) -> Iterator[RawMessage]:
         """The topic, time and data of the messages of every kind, known or not. `start_s` is a seek."""
@@ -235,14 +237,14 @@ class Session:
         axes: dict[str, Axis] = {name: info.forearm for name, info in self.header.parts.items() if info.forearm != "x"}
         return (_turned(item, axes) for item in items) if axes else items
 
-    def events(self, probabilities: bool = True) -> Iterator[Event]:
+    def events(self, probabilities: bool = True) -> Iterator[Message]:
         """What was sent while this was recorded. Most of that is probabilities, which can be left unparsed."""
         for chunk in self.index.chunks if self.has_events else ():
             lines = self.event_lines(chunk)
             wanted = lines if probabilities else filterfalse(_PROBABILITY.search, lines)
             with self._decoding(chunk.end_s):  # A chunk's events are parsed at once in a third of the time.
                 for each in json.loads(b"[%b]" % b",".join(wanted)):
-                    yield Event(each["t"], each["address"], tuple(each["args"]))
+                    yield Message(each["t"], each["address"], tuple(each["args"]))
 
     def event_lines(self, chunk: Chunk) -> list[memoryview]:
         """One chunk's events, as the lines of an events file."""
@@ -293,10 +295,10 @@ def _why_no_session(file: BinaryIO, index: Index) -> str:
     return "an MCAP file from another program" if index.closed else "truncated, or from another program"
 
 
-def _read_outline(file: BinaryIO, offset: int) -> list[Control | Event]:
+def _read_outline(file: BinaryIO, offset: int) -> list[Order | Message]:
     lines = (line.split(" ", 1) for line in read_note(file, offset)[0].values["lines"].splitlines())
     entries = [DECODERS[kind]("", data.encode()) for kind, data in lines if kind in DECODERS]
-    return cast(list[Control | Event], entries)
+    return cast(list[Order | Message], entries)
 
 
 def read_takes(path: Path) -> list[Take]:

@@ -13,14 +13,13 @@ import numpy as np
 import zstandard
 
 from .axes import Axis
+from .orders import Order
 from .samples import (
     AUDIO_BLOCK,
     HAND_SHAPE,
     POSE_SHAPE,
     AudioBlock,
-    Control,
     DepthFrame,
-    Event,
     ImuSample,
     Input,
     Instrument,
@@ -29,6 +28,7 @@ from .samples import (
     Tick,
 )
 from .session_records import Layout, inflate
+from .signals import Event, Message
 
 FORMAT = 2
 MAX_DEPTH_SIDE = 4096
@@ -38,11 +38,11 @@ _DEPTH = struct.Struct("<2d2H")
 _LANDMARKS = struct.Struct("<3d?")
 _POSE_VALUES = math.prod(POSE_SHAPE)
 _AUDIO = struct.Struct("<2d")
-_TICK = struct.Struct("<d")
+_TICK = struct.Struct("<2d")
 _ANNOUNCEMENT = re.compile(rb'"args": \["')
 _to_json = json.JSONEncoder(check_circular=False, default=np.generic.item).encode
 
-Entry = Input | Event
+Entry = Input | Event | Message
 AnyEntry = TypeVar("AnyEntry", bound=Entry)
 
 
@@ -114,7 +114,7 @@ def counted_from(origin_s: float, entry: AnyEntry) -> AnyEntry:
     return replace(entry, time_s=entry.time_s - origin_s)
 
 
-def event_json(event: Event) -> str:
+def event_json(event: Event | Message) -> str:
     """One line of an events file."""
     return _to_json({"t": event.time_s, "address": event.address, "args": event.args})
 
@@ -143,7 +143,7 @@ def guess_kind(data: memoryview) -> str | None:
     if data[_DEPTH.size : _DEPTH.size + 4] == zstandard.FRAME_HEADER:
         return "depth"
     camera_bytes = _LANDMARKS.size + 4 * (_POSE_VALUES + math.prod(HAND_SHAPE))
-    sizes = {_TICK.size: "ticks", _IMU.size: "imu", camera_bytes: "camera", _AUDIO.size + 2 * AUDIO_BLOCK: "audio"}
+    sizes = {8: "ticks", _IMU.size: "imu", camera_bytes: "camera", _AUDIO.size + 2 * AUDIO_BLOCK: "audio"}
     return sizes.get(len(data))
 
 
@@ -166,8 +166,9 @@ def _encode_audio(block: AudioBlock) -> bytes:
     return _AUDIO.pack(block.time_s, block.arrival_s) + block.pcm.astype("<i2").tobytes()
 
 
-def _encode_control(control: Control) -> bytes:
-    return json.dumps({"t": control.time_s, "name": control.name, "on": control.on}).encode()
+def _encode_order(order: Order) -> bytes:
+    key = "on" if isinstance(order.value, bool) else "value"
+    return json.dumps({"t": order.time_s, "name": order.verb, key: order.value}).encode()
 
 
 def _encode_depth(frame: DepthFrame) -> bytes:
@@ -223,14 +224,19 @@ def _decode_audio(part: str, data: memoryview) -> AudioBlock:
     return AudioBlock(part, time_s, arrival_s, np.frombuffer(data[_AUDIO.size :], "<i2").astype(np.int16))
 
 
-def _decode_control(_: str, data: memoryview) -> Control:
+def _decode_order(_: str, data: memoryview) -> Order:
     values = json.loads(bytes(data))
-    return Control(values["t"], values["name"], values["on"])
+    return Order(values["name"], values["on"] if "on" in values else values["value"], values["t"])
 
 
-def _decode_event(_: str, data: memoryview) -> Event:
+def _decode_tick(_: str, data: memoryview) -> Tick:
+    """Format 1 has only the time."""
+    return Tick(*_TICK.unpack(data)) if len(data) == _TICK.size else Tick(*struct.unpack("<d", data))
+
+
+def _decode_event(_: str, data: memoryview) -> Message:
     values = json.loads(bytes(data))
-    return Event(values["t"], values["address"], tuple(values["args"]))
+    return Message(values["t"], values["address"], tuple(values["args"]))
 
 
 def _ros(name: str, times: int, *fields: str) -> Layout:
@@ -248,7 +254,12 @@ _LANDMARKS_LAYOUT = _ros(
     f"float32[{_POSE_VALUES}] pose",
     f"float32[{math.prod(HAND_SHAPE)}] hand",
 )
-_CONTROL_FIELDS = {"t": {"type": "number"}, "name": {"type": "string"}, "on": {"type": "boolean"}}
+_CONTROL_FIELDS = {
+    "t": {"type": "number"},
+    "name": {"type": "string"},
+    "on": {"type": "boolean"},
+    "value": {"type": "string"},
+}
 _CONTROL_LAYOUT = Layout(
     "json", 0, "downbow.Control", "jsonschema", json.dumps({"type": "object", "properties": _CONTROL_FIELDS})
 )
@@ -258,10 +269,10 @@ KINDS = {
     "depth": Kind(DepthFrame, _encode_depth, _decode_depth, Layout("downbow.depth", 2), per_part=True),
     "camera": Kind(Landmarks, _encode_landmarks, _decode_landmarks, _LANDMARKS_LAYOUT, per_part=True),
     "audio": Kind(AudioBlock, _encode_audio, _decode_audio, Layout("downbow.audio", 2), per_part=True),
-    "ticks": Kind(Tick, lambda x: _TICK.pack(x.time_s), lambda _, data: Tick(*_TICK.unpack(data)), _ros("Tick", 1)),
-    "controls": Kind(Control, _encode_control, _decode_control, _CONTROL_LAYOUT, in_outline=lambda _: True),
+    "ticks": Kind(Tick, lambda x: _TICK.pack(x.time_s, x.waited_s), _decode_tick, Layout("downbow.ticks", 1)),
+    "controls": Kind(Order, _encode_order, _decode_order, _CONTROL_LAYOUT, in_outline=lambda _: True),
     "events": Kind(
-        Event,
+        Message,
         lambda event: event_json(event).encode(),
         _decode_event,
         Layout("json"),
@@ -271,4 +282,4 @@ KINDS = {
 }
 DECODERS = {name: kind.decode for name, kind in KINDS.items()}
 INPUT_KINDS = tuple(name for name, kind in KINDS.items() if kind.is_input)
-_KIND_OF_TYPE = {kind.type: (name, kind) for name, kind in KINDS.items()}
+_KIND_OF_TYPE = {kind.type: (name, kind) for name, kind in KINDS.items()} | {Event: ("events", KINDS["events"])}

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .samples import Input, Instrument, Sensor, instrument_of
-
-REST = "rest"
+from .signals import REST as REST
 
 
 @dataclass(frozen=True, slots=True)

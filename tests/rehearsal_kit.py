@@ -11,7 +11,7 @@ from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
 from downbow.simulator import Passage, perform
 from downbow.simulator.programmes import DEMO_PLAYER, DEMO_ROOM
-from downbow.streams.samples import Control
+from downbow.streams.orders import Order
 from downbow.streams.session_codec import Header, Marker, PartInfo
 from downbow.streams.session_writer import write_session
 
@@ -28,7 +28,7 @@ HELD_S = 21.0, 26.0
 @cache
 def _entries():
     core = make_core({"violin": make_seat(load_model(None), Calibration(), {"imu"}, "")})
-    holds = [Control(time_s, "hold", time_s == HELD_S[0]) for time_s in HELD_S]
+    holds = [Order("hold", time_s == HELD_S[0], time_s) for time_s in HELD_S]
     inputs = sorted([*perform(SCRIPT, DEMO_PLAYER, DEMO_ROOM).imu_samples(), *holds], key=lambda item: item.time_s)
     return [entry for item in inputs for entry in (item, *core.push(item))]
 

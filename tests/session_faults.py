@@ -8,10 +8,12 @@ from typer.testing import CliRunner
 
 from downbow.daemon.commands.sessions import app
 from downbow.streams.errors import DownbowError
-from downbow.streams.samples import Control, Event, ImuSample, Tick
+from downbow.streams.orders import Order
+from downbow.streams.samples import ImuSample, Tick
 from downbow.streams.session import open_session
 from downbow.streams.session_codec import Header, Marker, PartInfo, encode, time_of
 from downbow.streams.session_writer import SessionWriter
+from downbow.streams.signals import Message
 from downbow.streams.takes import Label
 
 KINDS = ("closed", "crashed", "imported")
@@ -37,9 +39,9 @@ def write(path, kind, seconds, rng):
             writer.add(ImuSample("violin", time_s, time_s, tuple(values[:3]), tuple(values[3:])))
             if recorded:
                 writer.add(Tick(time_s))
-                writer.add(Event(time_s, "/violin/energy", (rng.random(),)))
+                writer.add(Message(time_s, "/violin/energy", (rng.random(),)))
                 if step % 100 == 60:
-                    writer.add(Control(time_s, "hold", step % 200 == 60))
+                    writer.add(Order("hold", step % 200 == 60, time_s))
                 if step % 25 == 24:
                     writer.flush()
         writer.flush() if kind == "crashed" else writer.finish()

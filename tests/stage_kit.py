@@ -18,7 +18,7 @@ from downbow.daemon.cli import app
 from downbow.daemon.outputs.osc import datagram
 from downbow.simulator import Passage, perform
 from downbow.simulator.programmes import DEMO_PLAYER, DEMO_ROOM
-from downbow.streams.samples import Event
+from downbow.streams.signals import Message
 
 DOWNBOW = [sys.executable, "-m", "downbow.daemon"]
 
@@ -36,7 +36,7 @@ def detache(seconds=6.0):
 
 
 def packet(address, *args):
-    return datagram(Event(0.0, address, args))
+    return datagram(Message(0.0, address, args))
 
 
 def ngimu_packet(sample):

@@ -12,11 +12,12 @@ import numpy as np
 
 from ...drivers.inbox import Inbox
 from ...recognition.core import Part
-from ...streams.samples import Event, Input, Sample, Sensor, sensor_of
+from ...streams.orders import Order
+from ...streams.samples import Input, Sample, Sensor, sensor_of
+from ...streams.signals import Event
 from ..clock import Clock, start_clock
 from ..engine import Engine
 from ..lineup import load_lineup, sheet_for
-from ..orders import Switch
 from ..recording import RecordingPlan
 from ..show import Show
 from .players import Feeder, samples_for, streams_of
@@ -67,9 +68,9 @@ def time_show(show: Show, seconds: float) -> Timing:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="downbow-bench-", ignore_cleanup_errors=True)))
         plan, clock, inbox = RecordingPlan(scratch, simulated=True), start_clock(), Inbox()
         engine = stack.enter_context(closing(Engine(lineup, list(outputs.values()), clock, inbox, plan)))
-        engine.conductor.load(sheet, outputs)
-        engine.switch(Switch("record", show.record.start))
-        engine.switch(Switch("arm", True))
+        engine.rig.cues.load(sheet, outputs)
+        engine.record(show.record.start)
+        engine.obey(Order("arm", True))
         feeder = Feeder(samples, clock, inbox)
         feeder.start()
         stack.callback(feeder.close)
@@ -88,13 +89,13 @@ def _timed(engine: Engine, clock: Clock, inbox: Inbox, seconds: float, recording
     waits_s: dict[tuple[str, Sensor], list[float]] = defaultdict(list)
     messages = 0
 
-    def note(item: Input, events: Sequence[Event]) -> None:
+    def note(item: Input | None, events: Sequence[Event]) -> None:
         nonlocal messages
         messages += len(events)
         if isinstance(item, Sample):
             waits_s[item.part, sensor_of(item)].append(clock() - item.arrival_s)
 
-    engine.tap, dropped_before = note, inbox.dropped.copy()
+    engine.rig.tap, dropped_before = note, inbox.dropped.copy()
     engine_s, total_s = time.thread_time(), time.process_time()
     seconds = _run(engine, clock, seconds)
     engine_s, total_s = time.thread_time() - engine_s, time.process_time() - total_s
@@ -106,7 +107,7 @@ def _timed(engine: Engine, clock: Clock, inbox: Inbox, seconds: float, recording
         total_load=round(total_s / seconds, 4),
         messages_per_s=round(messages / seconds, 1),
         recording=recording,
-        recording_failure=engine.recording.failure if engine.recording else None,
+        recording_failure=engine.recorder.newest.failure if engine.recorder.newest else None,
     )
 
 

@@ -39,11 +39,11 @@ def demo(
     from rich.live import Live
 
     from ...simulator.programmes import DEMO_SCRIPT
+    from ...streams.orders import Order
     from ...streams.samples import Instrument
     from ..demo import OSC, DemoStage, demo_show
     from ..demo_view import DemoView
     from ..memory import Memory
-    from ..orders import Switch
     from ..outputs.osc import parse_destination
     from ..replay import ModelChoice
     from ..show import OutputTable, load_show
@@ -68,7 +68,7 @@ def demo(
         TemporaryDirectory(prefix="downbow-demo-") as scratch,
         closing(DemoStage(running, played, seed, view, view.see, Path(scratch))) as stage,
     ):
-        stage.engine.switch(Switch("arm", rig))
+        stage.engine.obey(Order("arm", rig))
         assert stage.desk
         console, opened = stage.desk.console, False
         if console.listening:

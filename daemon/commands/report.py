@@ -25,6 +25,7 @@ def report(
     """Write one self-contained HTML page with a timeline of bowing, technique and posture."""
     from ...streams.atomic import atomic
     from ...streams.session import open_session
+    from ..rehearsal.readings import stored_events
     from ..replay import ModelChoice, lineup_for, recognise
     from ..report.digest import digest
     from ..report.page import GENERATOR, render
@@ -36,7 +37,8 @@ def report(
             if GENERATOR.encode() not in file.read(200):
                 raise DownbowError(f"{page} is there already, and is not a report. Name another file with -o.")
     if opened.has_events and not (again or model or show):
-        events, source = opened.events(probabilities=False), "as it was recognised and sent at the time"
+        events = stored_events(opened).read(opened.events(probabilities=False))
+        source = "as it was recognised and sent at the time"
     else:
         lineup = lineup_for(opened, ModelChoice(model or [], show))
         events = recognise(opened, lineup)

@@ -19,11 +19,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from ...drivers.throttle import ThrottledLog
+from ...recognition.bow.signals import DOWN, UP
 from ...streams.errors import DownbowError
-from ...streams.samples import DepthFrame, Event, ImuSample, Input, Sample
+from ...streams.orders import Order
+from ...streams.samples import DepthFrame, ImuSample, Input, Sample
+from ...streams.signals import Event
 from ..clock import Clock
-from ..cues.log import CueLog
-from ..orders import Order, parse_order
+from ..orders import parse_order
 from .door import ServerLauncher
 from .table import ConsoleTable
 from .view import View, log_topic, sensors_topic, show_key, show_topic, state_topic
@@ -64,7 +66,7 @@ class Console:
         self._values: dict[str, tuple[float | int | str, ...]] = {}
         self._frames: dict[str, DepthFrame] = {}
         self._samples: deque[Sample] = deque(maxlen=_MOST_SAMPLES)
-        self._strokes: deque[str] = deque(maxlen=_MOST_SAMPLES)
+        self._strokes: deque[tuple[str, str]] = deque(maxlen=_MOST_SAMPLES)
         self._latencies_s: deque[float] = deque(maxlen=_MOST_SAMPLES)
         self._seen_s, self._clearings, self._nudged = 0.0, 0, False
         self._topics: dict[str, Any] = {"panels": {"names": list(panels), "verbs": list(self._verbs)}}
@@ -99,8 +101,8 @@ class Console:
             self._nudged = True
             self._outbox.put(("lull",))
         for event in events:
-            if event.address.endswith(("/down", "/up")):
-                self._strokes.append(event.address)
+            if event.signal in (DOWN, UP):
+                self._strokes.append((event.part, event.signal.name))
         if self._clock:
             self._seen_s = self._clock()
             if events and isinstance(item, Sample):
@@ -213,8 +215,8 @@ class Console:
         if (key := show_key(view)) != told.get("show"):
             topics["show"] = show_topic(view)
         told["show"] = key
-        cue_log = view.log or (view.conductor.log if view.conductor else CueLog())
-        news = cue_log.count and id(cue_log), cue_log.count
+        cue_log = view.rig.cues.log
+        news = cue_log.count
         if news != told.get("log") and self._is_due("log", _LOG_EVERY_S):
             told["log"], topics["log"] = news, log_topic(cue_log)
         if self._is_due("sensors", _SENSORS_EVERY_S):

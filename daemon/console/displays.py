@@ -58,7 +58,9 @@ class Displays:
         self.topics: set[str] = set()
         """All that have been drawn."""
 
-    def draw(self, samples: Sequence[Sample], strokes: Sequence[str], latencies_s: Sequence[float]) -> dict[str, Any]:
+    def draw(
+        self, samples: Sequence[Sample], strokes: Sequence[Sequence[str]], latencies_s: Sequence[float]
+    ) -> dict[str, Any]:
         """The topics that have changed."""
         topics, now_s = dict[str, Any](), time.monotonic()
         for sample in samples:
@@ -66,8 +68,8 @@ class Displays:
                 self._traces[sample.part].append((sample.time_s, *sample.accel_g, *sample.gyro_dps))
             elif not isinstance(sample, DepthFrame):
                 self._pianists[sample.part].take(sample)
-        for _, part, way in (address.split("/", 2) for address in strokes):
-            if way in ("down", "up") and self._traces[part]:
+        for part, way in strokes:
+            if self._traces[part]:
                 self._strokes[part].append((self._traces[part][-1][0], way))
         for sample in {(each.part, type(each)): each for each in samples}.values():
             part = sample.part

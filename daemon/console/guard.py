@@ -8,7 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?")
 
 
-def address_of(text: str) -> IPv4Address | IPv6Address | None:
+def parse_ip(text: str) -> IPv4Address | IPv6Address | None:
     try:
         address = ip_address(text.partition("%")[0])
     except ValueError:
@@ -33,8 +33,8 @@ def foreign(headers: Mapping[str, str], bind: str) -> str | None:
 
 def is_local(headers: Mapping[str, str], peer: str, own: str) -> bool:
     """Whether a browser on this computer asks, by a name that nobody on the network can claim, and not by a proxy."""
-    address = address_of(peer)
-    here = address is not None and (address.is_loopback or address == address_of(own))
+    address = parse_ip(peer)
+    here = address is not None and (address.is_loopback or address == parse_ip(own))
     return here and _is_fixed(_host_name(headers)) and not any(x in headers for x in ("Forwarded", "X-Forwarded-For"))
 
 
@@ -44,4 +44,4 @@ def _host_name(headers: Mapping[str, str]) -> str:
 
 
 def _is_fixed(name: str) -> bool:
-    return name == "localhost" or address_of(name) is not None
+    return name == "localhost" or parse_ip(name) is not None

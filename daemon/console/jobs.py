@@ -49,7 +49,7 @@ class Jobs:
         self.verbs: dict[str, Callable[[dict[str, Any]], Any]] = {kind: partial(self._start, kind) for kind in REQUESTS}
         self.verbs |= {word: partial(self._pass_on, word) for word in ("again", "stop")}
 
-    def see(self, item: Input) -> None:
+    def see(self, item: Input | None) -> None:
         """On the engine's thread."""
         if (job := self._job) is None or not job.listening:
             return

@@ -1,17 +1,20 @@
 """What a host tells the console about itself, and how that is put for the page."""
 
+import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from ...drivers.supervisor import Status
-from ...streams.names import osc_name
+from ...recognition.bow.signals import DOWN, UP
+from ...recognition.instruments import INSTRUMENTS
 from ...streams.samples import SENSORS, Sensor
-from ..cues.conductor import Conductor
+from ...streams.signals import Facet, Signal, Value, address_of
 from ..cues.log import CueLog
-from ..cues.sheet import Cue, Sheet
+from ..cues.sheet import Cue
 from ..lineup import Lineup, Seat
+from ..rig import Rig
 
 LOG_LINES = 200
 
@@ -21,15 +24,11 @@ class View:
     mode: Literal["live", "demo", "replay"]
     title: str
     lineup: Lineup
-    alive: Mapping[tuple[str, Sensor], bool]
+    rig: Rig
     note: str = ""
     """Shown in the banner of a demo or a replay."""
-    conductor: Conductor | None = None
-    log: CueLog | None = None
-    """By default the conductor's."""
     can: Collection[str] = ()
     """The orders that are obeyed."""
-    switches: Mapping[str, bool] = field(default_factory=dict)
     statuses: Callable[[], Mapping[tuple[str, Sensor], Status]] = dict
     camera_regions: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """For each part whose camera can be given one."""
@@ -40,11 +39,11 @@ class View:
 
 def show_key(view: View) -> tuple[object, ...]:
     """Equal for as long as `show_topic` would be, and quick to compare."""
-    return view.mode, view.title, view.note, view.can, view.lineup, view.camera_regions, _sheet(view)
+    return view.mode, view.title, view.note, view.can, view.lineup, view.camera_regions, view.rig.cues.sheet
 
 
 def show_topic(view: View) -> dict[str, Any]:
-    sheet = _sheet(view)
+    sheet = view.rig.cues.sheet
     return {
         "mode": view.mode,
         "title": view.title,
@@ -58,10 +57,11 @@ def show_topic(view: View) -> dict[str, Any]:
 
 def state_topic(view: View) -> dict[str, Any]:
     return {
-        "switches": dict(view.switches),
-        "scene": view.conductor.scene if view.conductor else "",
-        "lit": view.conductor.lit() if view.conductor else [],
-        "alive": [f"{part}/{sensor}" for (part, sensor), alive in list(view.alive.items()) if alive],
+        "switches": dict(view.rig.switches),
+        "scene": view.rig.cues.scene,
+        "lit": view.rig.cues.lit(),
+        "alive": [f"{part}/{sensor}" for (part, sensor), alive in view.rig.health.alive.items() if alive],
+        "troubles": view.rig.health.troubles(sensors=False),
         "recording": view.recording,
         "failed": view.recording_failed,
     }
@@ -75,28 +75,39 @@ def log_topic(log: CueLog) -> list[tuple[float, str, bool, str, int]]:
     return [(round(x.time_s, 2), x.cue, x.fired, x.why, x.times) for x in log.last(LOG_LINES)]
 
 
-def _sheet(view: View) -> Sheet:
-    return view.conductor.sheet if view.conductor else Sheet()
-
-
 def _cue(cue: Cue) -> dict[str, Any]:
     table = cue.table
-    return {"name": cue.name, "when": f"{table.trigger} {table.source}", "to": table.to, "scenes": table.scene}
+    return {"name": cue.name, "when": f"{table.key} {table.source}", "to": table.to, "scenes": table.scene}
+
+
+def _facet(part: str, facet: Facet) -> dict[str, Any]:
+    classes = [(label, address_of(part, facet.probability(label))) for label in facet.classes]
+    return {"name": facet.name, "address": address_of(part, facet), "classes": classes}
+
+
+def _reading(part: str, signal: Signal) -> dict[str, Any]:
+    """A number on the player's card: a value, or the strength of a trigger's last event."""
+    (low, high), unit = (signal.usual, signal.unit) if isinstance(signal, Value) else ((0.0, 1.0), "")
+    decimals = max(0, 2 - math.floor(math.log10(high - low)))
+    return {
+        "name": signal.name.rpartition("/")[2],
+        "address": address_of(part, signal),
+        "unit": unit,
+        "decimals": decimals,
+    }
 
 
 def _part(name: str, seat: Seat, camera_region: Mapping[str, float] | None) -> dict[str, Any]:
-    card, facets = seat.part.model.card, []
-    for facet, names in card.vocabularies.items():
-        stem = f"/{name}" if facet == "articulation" else f"/{name}/{facet}"
-        classes = [(each, f"{stem}/probability/{osc_name(each)}") for each in names]
-        facets.append({"name": facet, "address": f"/{name}/{facet}", "classes": classes})
+    card, signals = seat.part.model.card, seat.part.signals
     return {
         "name": name,
         "instrument": card.instrument,
         "performer": seat.info.performer,
         "model": Path(seat.info.model).name if seat.info.model else "",
         "sensors": [sensor for sensor in SENSORS if sensor in seat.sensors],
-        "facets": facets,
+        "facets": [_facet(name, signal) for signal in signals if isinstance(signal, Facet)],
+        "readings": [_reading(name, x) for x in signals if not isinstance(x, Facet) and x not in (DOWN, UP)],
+        "calibrates": INSTRUMENTS[card.instrument].calibrates,
         "classes": card.classes[:-1],
         "region": seat.part.calibration.region.model_dump() if "depth" in seat.sensors else camera_region,
     }

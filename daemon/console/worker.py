@@ -17,6 +17,7 @@ from ...calibration.prompts import Prompt
 from ...drivers.inbox import Inbox
 from ...drivers.supervisor import QUEUE_LIMIT
 from ...recognition import calibration
+from ...recognition.core import Part
 from ...recognition.model import Model, load_model
 from ...streams import framing
 from ...streams.errors import DownbowError
@@ -154,9 +155,9 @@ class Job:
 
     def _require_cues(self, model: Model, outcome: str) -> None:
         """A show file whose cues name a class that has gone would not start."""
-        cards = {name: seat.part.model.card for name, seat in load_lineup(self._show).items()}
+        signals = {name: seat.part.signals for name, seat in load_lineup(self._show).items()}
         try:
-            make_sheet(self._show, cards | {self._name: model.card})
+            make_sheet(self._show, signals | {self._name: Part(model).signals})
         except DownbowError as error:
             raise DownbowError(f"{outcome}, because the cues would then not load. {error}") from error
 

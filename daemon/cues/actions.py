@@ -34,7 +34,7 @@ class Action(Protocol):
 
 
 @dataclass(frozen=True)
-class Rig:
+class SharedState:
     """What the actions of a show share."""
 
     flashes: FlashLimit
@@ -43,12 +43,12 @@ class Rig:
     """How many cues hold each note, controller and address. The last to let go releases it."""
 
 
-def make_action(cue: Cue, output: Output, rig: Rig) -> Action:
+def make_action(cue: Cue, output: Output, shared: SharedState) -> Action:
     table = cue.table
     if isinstance(output, DmxOutput):
-        return _Light(cue, output, rig.mixer)
+        return _Light(cue, output, shared.mixer)
     if isinstance(output, MidiOutput):
-        return _midi(cue, output, rig)
+        return _midi(cue, output, shared)
     assert isinstance(output, OscOutput) and table.address
     address, args = table.address, table.args
     if args is None:
@@ -65,10 +65,10 @@ def make_action(cue: Cue, output: Output, rig: Rig) -> Action:
         release = args if VALUE in args or WHOLE_VALUE in args else zeroed
     darkens = bool(args) and not any(args)
     ending = None if release is False else packet(release, 0.0)
-    return _Message(cue, rig, (table.to, address), output.put, lambda amount: packet(args, amount), ending, darkens)
+    return _Message(cue, shared, (table.to, address), output.put, lambda amount: packet(args, amount), ending, darkens)
 
 
-def _midi(cue: Cue, output: MidiOutput, rig: Rig) -> Action:
+def _midi(cue: Cue, output: MidiOutput, shared: SharedState) -> Action:
     table, channel = cue.table, max(cue.table.channel, default=1) - 1
     span = table.range or ((0, 127) if table.follow else None)
     if table.note is not None:
@@ -82,7 +82,7 @@ def _midi(cue: Cue, output: MidiOutput, rig: Rig) -> Action:
     def packet(amount: float) -> bytes:
         return opening + bytes([max(least, round(_within(span, amount))) if span else fixed])
 
-    return _Message(cue, rig, (table.to, opening), output.put, packet, ending, darkens=not (span or fixed))
+    return _Message(cue, shared, (table.to, opening), output.put, packet, ending, darkens=not (span or fixed))
 
 
 def _within(span: Sequence[float], amount: float) -> float:
@@ -94,7 +94,7 @@ class _Message:
     """An OSC message, a note or a controller, and the message that takes it back."""
 
     cue: Cue
-    rig: Rig
+    shared: SharedState
     key: Hashable
     put: Callable[[bytes], None]
     packet: Callable[[float], bytes]
@@ -112,7 +112,7 @@ class _Message:
         if not quietly:
             if self.cue.lights and not self._flash(now_s):
                 return False
-            if self.cue.table.note is not None and self.ending and self.rig.holders[self.key]:
+            if self.cue.table.note is not None and self.ending and self.shared.holders[self.key]:
                 self.put(self.ending)  # Some instruments count note-ons, and need as many note-offs.
             self.put(self.packet(amount))
         self._hold()
@@ -120,7 +120,7 @@ class _Message:
 
     def follow(self, amount: float, now_s: float) -> None:
         if self.cue.lights:
-            amount = self.rig.flashes.limit(self.key, amount, now_s)
+            amount = self.shared.flashes.limit(self.key, amount, now_s)
         if (packet := self.packet(amount)) != self._sent:
             self._sent = packet
             self.put(packet)
@@ -130,23 +130,23 @@ class _Message:
         self._sent = b""
         if self._holding:
             self._holding = False
-            self.rig.holders[self.key] -= 1
+            self.shared.holders[self.key] -= 1
             self.clear()
-            if self.cue.lights and not self.rig.holders[self.key]:
-                self.rig.flashes.limit(self.key, 0.0, now_s)
+            if self.cue.lights and not self.shared.holders[self.key]:
+                self.shared.flashes.limit(self.key, 0.0, now_s)
 
     def clear(self) -> None:
-        if self.ending and not self.rig.holders[self.key]:
+        if self.ending and not self.shared.holders[self.key]:
             self.put(self.ending)
 
     def _hold(self) -> None:
         if self.undoes and not self._holding:
             self._holding = True
-            self.rig.holders[self.key] += 1
+            self.shared.holders[self.key] += 1
 
     def _flash(self, now_s: float) -> bool:
         """What a desk makes of a message is unknown, so each one counts as a whole flash, unless it is a 0."""
-        flashes = self.rig.flashes
+        flashes = self.shared.flashes
         # The operator's own cues come once, and to lose one would leave the desk in the wrong look.
         allowed = self.darkens or flashes.flash(self.key, now_s, force=self.cue.kind in ("panic", "scene"))
         if self.darkens or not self.undoes:

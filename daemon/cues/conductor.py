@@ -1,7 +1,7 @@
 """Decides which cues fire, from the core's events and on their times, so that a replay decides alike.
 
-A message marks a moment: if the moment passes while the cue is withheld, it is never sent. A light shows a state: it
-comes up whenever its cause is there and nothing forbids it, also just after arming or a change of scene.
+If an OSC or MIDI cue is blocked, it is dropped. It is not sent later. A DMX light is different: it comes up whenever
+its cause is there and nothing blocks it, also just after arming or a change of scene.
 """
 
 import heapq
@@ -11,10 +11,11 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from ...streams.liveness import LOST_AFTER_S
-from ...streams.samples import Event, Sample, Sensor
+from ...streams.samples import Sample, Sensor
+from ...streams.signals import Event, Source
 from ..outputs.dmx import DmxOutput
 from ..outputs.output import Output
-from .actions import Rig, make_action
+from .actions import SharedState, make_action
 from .flashes import FlashLimit
 from .lights import Mixer
 from .log import CueLog, Entry
@@ -34,14 +35,14 @@ class Conductor:
         self.sheet, self.scene, self.log = Sheet(), "", log or CueLog()
         self.scene_number, self._now = 0, Situation()
         self._flashes = FlashLimit(real_clock)
-        self._rig = Rig(self._flashes, Mixer(self._flashes))
+        self._shared = SharedState(self._flashes, Mixer(self._flashes))
         self._universes: list[DmxOutput] = []
         self._watches: list[Watch] = []
         self._in_scene: list[Watch] = []
-        self._by_address: dict[str, list[Watch]] = {}
-        self._by_during: dict[str, list[Watch]] = {}
-        self._wanted: set[str] = set()
-        self._measured_s: dict[str, float] = {}
+        self._by_source: dict[Source, list[Watch]] = {}
+        self._by_during: dict[Source, list[Watch]] = {}
+        self._wanted: set[Source | None] = set()
+        self._measured_s: dict[Source, float] = {}
         self._waiting: dict[Watch, None] = {}
         self._endings: list[tuple[float, int, Watch]] = []
         self._turns = itertools.count()
@@ -57,27 +58,28 @@ class Conductor:
         """Change to another sheet, or other outputs. What was released comes back, and no other message is repeated."""
         self._end(self._watches)
         self.sheet, self._flashes.per_s = sheet, sheet.flashes_per_s
-        self._watches = [Watch(cue, make_action(cue, outputs[cue.table.to], self._rig)) for cue in sheet.cues]
+        self._watches = [Watch(cue, make_action(cue, outputs[cue.table.to], self._shared)) for cue in sheet.cues]
         self._universes = [output for output in outputs.values() if isinstance(output, DmxOutput)]
         self._in_scene, self._measured_s = [], {}
-        self._wanted = set(sheet.classes)
-        for source in (source for cue in sheet.cues for source in (cue.source, cue.during) if source):
-            self._wanted |= {*source.addresses, source.probability}
-        self._now.values = {address: value for address, value in self._now.values.items() if address in sheet.classes}
+        self._wanted = set(sheet.flags)
+        self._now.values = {source: value for source, value in self._now.values.items() if source in self._wanted}
+        for cause in (cause for cue in sheet.cues for cause in (cue.cause, cue.during) if cause):
+            self._wanted |= {*cause.sources, cause.probability}
         self._index(self.scene if self.scene in sheet.scenes else next(iter(sheet.scenes), ""))
         self._opened = self._opened or not self._now.stopped()
         self._take_up(self._in_scene)
-        self._rig.mixer.cut(self.now_s)
+        self._shared.mixer.cut(self.now_s)
         self._render()
 
-    def expect_fresh_core(self) -> None:
-        """What it finds in its first seconds was most likely being played already, and has had its cues."""
-        self._finding_until_s = defaultdict(lambda: math.inf)
-        self._sense({})
+    def expect_fresh(self, part: str) -> None:
+        """What a restarted part finds at first was most likely being played already, and has had its cues."""
+        self._finding_until_s[part] = math.inf
+        self._sense({key: up and key[0] != part for key, up in self._alive.items()})
 
     def resume(self, scene: str, switches: Iterable[str]) -> None:
         """Go on after a crash."""
-        self.expect_fresh_core()
+        self._finding_until_s = defaultdict(lambda: math.inf)
+        self._sense({})
         self._now.switches |= dict.fromkeys(switches, True)
         self._index(scene if scene in self.sheet.scenes else self.scene)
         self._opened = self._now.switches["arm"]
@@ -85,7 +87,7 @@ class Conductor:
         for watch in self._in_scene:
             if watch.cue.kind != "panic" and not watch.on:
                 watch.action.clear()
-        self._rig.mixer.cut(self.now_s)
+        self._shared.mixer.cut(self.now_s)
         self._render()
 
     def switch(self, name: str, on: bool) -> None:
@@ -97,7 +99,7 @@ class Conductor:
         looks_end = name == "panic" or not panic
         self._end([x for x in self._watches if (looks_end if x.cue.kind == "panic" else self._now.barred(x.cue))])
         if name == "panic" and on:
-            self._rig.mixer.cut(self.now_s)
+            self._shared.mixer.cut(self.now_s)
         if name == "hold" and not on:  # The core is still at the rest that the hold imposed.
             self._take_up([watch for watch in self._in_scene if watch.part])
         elif name == "panic" or not panic:
@@ -134,9 +136,9 @@ class Conductor:
         if isinstance(item, Sample):
             self._now.heard_s[item.part] = now_s
         lost = self._sense(alive) if alive != self._alive else ()
-        heard = [event for event in events if event.address in self._wanted]
+        heard = [event for event in events if (event.part, event.signal) in self._wanted]
         for event in heard:  # First, so that each cue is judged on the newest probabilities.
-            self._now.values[event.address] = float(event.args[0])
+            self._now.values[event.part, event.signal] = event.value
         if not self._watches:
             return
         while self._endings and self._endings[0][0] <= now_s:
@@ -144,10 +146,10 @@ class Conductor:
             if watch.ends_s == ends_s:
                 self._end([watch])
         for event in heard:
-            self._hear(event.address, float(event.args[0]), lost)
-        for address in [x for x, then_s in self._measured_s.items() if now_s - then_s > LOST_AFTER_S]:
-            del self._measured_s[address]  # Such as the angle of a joint that has gone out of view.
-            self._forget(self._by_address.get(address, []))
+            self._hear((event.part, event.signal), event.value, lost)
+        for source in [x for x, then_s in self._measured_s.items() if now_s - then_s > LOST_AFTER_S]:
+            del self._measured_s[source]  # Such as the angle of a joint that has gone out of view.
+            self._forget(self._by_source.get(source, []))
         for watch in list(self._waiting):
             self._ripen(watch)
         self._render()
@@ -160,11 +162,11 @@ class Conductor:
     def close(self) -> None:
         """Leave nothing on."""
         self._end(self._watches)
-        self._rig.mixer.cut(self.now_s)
+        self._shared.mixer.cut(self.now_s)
         self._render()
 
     def _render(self) -> None:
-        self._rig.mixer.render(self.now_s, force=self._now.switches["panic"])
+        self._shared.mixer.render(self.now_s, force=self._now.switches["panic"])
         for universe in self._universes:
             universe.send(())
 
@@ -172,16 +174,16 @@ class Conductor:
         self.scene, before = scene, set(self._in_scene)
         self.scene_number = self.sheet.scenes.index(scene) + 1 if scene else 0
         self._in_scene = [x for x in self._watches if not x.cue.table.scene or scene in x.cue.table.scene]
-        self._by_address, self._by_during = {}, {}
+        self._by_source, self._by_during = {}, {}
         for watch in self._in_scene:
             cue = watch.cue
-            for address in cue.source.addresses if cue.source else ():
-                self._by_address.setdefault(address, []).append(watch)
+            for source in cue.cause.sources if cue.cause else ():
+                self._by_source.setdefault(source, []).append(watch)
                 if watch not in before:
-                    known = cue.kind in ("enter", "leave") and address in self._now.values
-                    watch.met = watch.meets(self._now.values[address]) if known else None
+                    known = cue.kind in ("enter", "leave") and source in self._now.values
+                    watch.met = watch.meets(self._now.values[source]) if known else None
             if cue.during:
-                self._by_during.setdefault(cue.during.addresses[0], []).append(watch)
+                self._by_during.setdefault(cue.during.sources[0], []).append(watch)
 
     def _sense(self, alive: Mapping[tuple[str, Sensor], bool]) -> set[str]:
         """Returns the parts that have just lost a sensor."""
@@ -195,21 +197,21 @@ class Conductor:
         self._take_up([watch for watch in self._in_scene if watch.part in back])
         return lost
 
-    def _hear(self, address: str, value: float, lost: Container[object]) -> None:
-        watches = self._by_address.get(address, [])
-        if not value and address in self._by_during:
-            self._end([watch for watch in self._by_during[address] if watch.ends_s == math.inf])
-        elif address in self._by_during:
-            self._take_up(self._by_during[address])
+    def _hear(self, source: Source, value: float, lost: Container[object]) -> None:
+        watches = self._by_source.get(source, [])
+        if not value and source in self._by_during:
+            self._end([watch for watch in self._by_during[source] if watch.ends_s == math.inf])
+        elif source in self._by_during:
+            self._take_up(self._by_during[source])
         if watches and watches[0].cue.kind in ("threshold", "follow"):
             if watches[0].part in lost:  # The zeros that the core sends for a lost sensor were never played.
                 return
-            self._measured_s[address] = self.now_s
+            self._measured_s[source] = self.now_s
         for watch in watches:
             cue = watch.cue
-            if cue.kind == "stroke":
+            if cue.kind == "trigger":
                 weak = f"weaker than {cue.table.min_strength:g}" if value < cue.table.min_strength else None
-                why = f"{address.rpartition('/')[2]} bow, strength {value:.2f}"
+                why = f"{source[1].title.lower()}, strength {value:.2f}"
                 self._try(watch, watch.amount(value), why, self._now.unfit(watch.cue) or weak, cue.length_s)
             elif cue.kind == "follow":
                 self._follow(watch, value)
@@ -284,9 +286,9 @@ class Conductor:
             watch.sure_since_s = self.now_s
         if self.now_s - watch.sure_since_s >= table.hold_s - 1e-9:
             del self._waiting[watch]
-            assert cue.source
+            assert cue.cause
             if cue.kind == "threshold":
-                value = self._now.values[cue.source.addresses[0]]
+                value = self._now.values[cue.cause.sources[0]]
                 why = f"{table.source} is {value:.2f}"
             else:
                 value = self._now.confidence(watch.cue)

@@ -1,47 +1,43 @@
-"""The cue sheet: each cue tied to the addresses that the show's models really send."""
+"""The cue sheet: each cue tied to the signals that the show's models really send."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
-from ...recognition.card import Card
 from ...streams.errors import DownbowError
 from ...streams.names import osc_name
-from ...streams.takes import REST
-from ..orders import Fire, Scene, suggest
+from ...streams.signals import REST, Facet, Flag, Signal, Source, Trigger, Value
+from ..orders import suggest
 from ..show import Show
 from ..show_errors import MOST_FAULTS
 from .table import CueTable, Kind
 
-# The usual reach of each value, which is what `input` defaults to. The fastest tremolo is about 14 strokes a second.
-_VALUES = {
-    "violin": {"energy": (0.0, 1.0), "speed": (-1.0, 1.0), "rate": (0.0, 14.0)},
-    "piano": {"angle.neck": (-90.0, 90.0), "angle.elbow": (0.0, 180.0), "angle.wrist": (-90.0, 90.0)},
-}
 # Long enough for a tungsten lamp to come up, and for any receiver to see a button pressed.
 _MOMENT_S = 0.1
-_Sort = Literal["stroke", "class", "value"]
+_Sort = Literal["trigger", "class", "value"]
 _SORT_OF: dict[Kind, _Sort] = {
-    "stroke": "stroke",
+    "trigger": "trigger",
     "enter": "class",
     "leave": "class",
     "threshold": "value",
     "follow": "value",
 }
 _HOW_TO_USE: dict[_Sort, str] = {
-    "stroke": "is a bow change. Use it with `on`, and without `above` or `below`.",
+    "trigger": "is a trigger, like a bow change. Use it with `on`, and without `above` or `below`.",
     "class": "is a class. Use it with `enter`, `leave` or `during`.",
     "value": "is a value. Use it with `follow`, or with `on` and either `above` or `below`.",
 }
 
 
 @dataclass(frozen=True)
-class Source:
+class Cause:
+    """What a cue listens to."""
+
     part: str
-    addresses: tuple[str, ...]
+    sources: tuple[Source, ...]
+    probability: Source | None
+    """For a class, its own probability. For anything else, that of the part's `rest`."""
     span: tuple[float, float] = (0.0, 1.0)
-    probability: str = ""
-    """The address of a class's probability; for anything else, that of the part's `rest`."""
 
 
 @dataclass(frozen=True)
@@ -49,15 +45,15 @@ class Cue:
     name: str
     kind: Kind
     table: CueTable
-    source: Source | None
-    during: Source | None
+    cause: Cause | None
+    during: Cause | None
     lights: bool
     """Whether the flash limit applies."""
 
     @property
     def length_s(self) -> float | None:
         """None lasts for as long as its cause does."""
-        return self.table.length_s or (self.table.fade_s + _MOMENT_S if self.kind in ("stroke", "leave") else None)
+        return self.table.length_s or (self.table.fade_s + _MOMENT_S if self.kind in ("trigger", "leave") else None)
 
 
 @dataclass(frozen=True)
@@ -65,8 +61,14 @@ class Sheet:
     cues: Sequence[Cue] = ()
     scenes: Sequence[str] = ()
     flashes_per_s: int = 3
-    classes: frozenset[str] = field(default_factory=frozenset)
-    """Every `is/` address, cued or not, so that a reloaded sheet knows what is being played."""
+    flags: Sequence[tuple[str, Flag]] = ()
+    """Those of every class, cued or not, so that a reloaded sheet knows what is being played."""
+
+    @property
+    def memory_s(self) -> float:
+        """After this long, nothing that a cue has done still counts. The flash limit goes on counting in real time."""
+        tables = (cue.table for cue in self.cues)
+        return 2 + max((x.cooldown_s + (x.length_s or 0) + (x.fade_out_s or x.fade_s) for x in tables), default=0)
 
     def scene_for(self, which: str, current: str) -> str:
         """The scene that an operator means. `next` and `previous` stop at the ends."""
@@ -91,37 +93,37 @@ class Sheet:
         raise DownbowError(f"There is no cue {name[:64]!r}. {suggest(name, (cue.name for cue in self.cues))}")
 
 
-def make_sheet(show: Show, cards: Mapping[str, Card]) -> Sheet:
-    """`cards` are those of the parts' models."""
-    sources = _sources(cards)
+def make_sheet(show: Show, signals: Mapping[str, Sequence[Signal]]) -> Sheet:
+    """`signals` are those of each part."""
+    causes = _causes(signals)
     cues: list[Cue] = []
     faults: list[str] = []
 
-    def find(key: str, text: str, sort: _Sort) -> Source:
-        if source := sources[sort].get(_plain(text)):
-            return source
+    def find(key: str, text: str, sort: _Sort) -> Cause:
+        if cause := causes[sort].get(_plain(text)):
+            return cause
         for other, remedy in _HOW_TO_USE.items():
-            if _plain(text) in sources[other]:
+            if _plain(text) in causes[other]:
                 raise DownbowError(f"{key}: {text!r} {remedy}")
-        known = [*sources[sort], *["scene", "panic", "hand"] * (sort == "stroke")]
+        known = [*causes[sort], *(["scene", "panic", "hand"] if sort == "trigger" else [])]
         raise DownbowError(f"{key}: the show recognises no {text[:100]!r}. {suggest(_plain(text), known)}")
 
     for index, table in enumerate(show.cues):
         kind, at = table.kind, f"cues[{index}]"
         try:
-            source = find(f"{at}.{table.trigger}", table.source, _SORT_OF[kind]) if kind in _SORT_OF else None
+            cause = find(f"{at}.{table.key}", table.source, _SORT_OF[kind]) if kind in _SORT_OF else None
             during = find(f"{at}.during", table.during, "class") if table.during else None
         except DownbowError as error:
             faults.append(str(error))
             if len(faults) == MOST_FAULTS:
                 break
             continue
-        name = table.name or f"{index + 1} ({table.trigger} {table.source})"
-        cues.append(Cue(name, kind, table, source, during, getattr(show.outputs[table.to], "lights", True)))
+        name = table.name or f"{index + 1} ({table.key} {table.source})"
+        cues.append(Cue(name, kind, table, cause, during, getattr(show.outputs[table.to], "lights", True)))
     if faults:
         raise DownbowError("\n".join(faults))
-    classes = frozenset(source.addresses[0] for source in sources["class"].values())
-    sheet = Sheet(cues, show.scenes.order, show.safety.flashes_per_s, classes)
+    flags = [(x.part, flag) for x in causes["class"].values() if isinstance(flag := x.sources[0][1], Flag)]
+    sheet = Sheet(cues, show.scenes.order, show.safety.flashes_per_s, flags)
     _check_pedal(show, sheet)
     return sheet
 
@@ -129,11 +131,10 @@ def make_sheet(show: Show, cards: Mapping[str, Card]) -> Sheet:
 def _check_pedal(show: Show, sheet: Sheet) -> None:
     for index, button in enumerate(show.pedal.buttons if show.pedal else []):
         try:
-            match button.order:
-                case Scene(which):
-                    sheet.scene_for(which, "")
-                case Fire(name):
-                    sheet.cue_for(name)
+            if button.order.verb == "scene":
+                sheet.scene_for(str(button.order.value), "")
+            elif button.order.verb == "fire":
+                sheet.cue_for(str(button.order.value))
         except DownbowError as error:
             raise DownbowError(f"pedal.buttons[{index}].does: {error}") from error
 
@@ -144,21 +145,22 @@ def _plain(text: str) -> str:
     return ".".join([part, *(step for at, step in enumerate(steps, 1) if step != "is" or at == len(steps))])
 
 
-def _sources(cards: Mapping[str, Card]) -> dict[_Sort, dict[str, Source]]:
-    found: dict[_Sort, dict[str, Source]] = {"stroke": {}, "class": {}, "value": {}}
-    for part, card in cards.items():
-        stems = {facet: f"/{part}" if facet == "articulation" else f"/{part}/{facet}" for facet in card.vocabularies}
-        rest = f"{stems.get('technique') or next(iter(stems.values()))}/probability/{REST}"
-        for facet, stem in stems.items():
-            for name in card.vocabularies[facet]:
-                probability = f"{stem}/probability/{osc_name(name)}"
-                source = Source(part, (f"{stem}/is/{osc_name(name)}",), probability=probability)
-                found["class"][_plain(f"{stem}/{name}")] = source
-                found["value"][_plain(f"{stem}/probability/{name}")] = Source(part, (probability,), probability=rest)
-        for name, span in _VALUES[card.instrument].items():
-            found["value"][_plain(f"{part}.{name}")] = Source(part, (f"/{part}/{name.replace('.', '/')}",), span, rest)
-        if card.instrument == "violin":
-            for name, ways in {"down": ["down"], "up": ["up"], "stroke": ["down", "up"]}.items():
-                addresses = tuple(f"/{part}/{way}" for way in ways)
-                found["stroke"][_plain(f"{part}.{name}")] = Source(part, addresses, probability=rest)
+def _causes(signals: Mapping[str, Sequence[Signal]]) -> dict[_Sort, dict[str, Cause]]:
+    """By sort, and then by the dotted name that a cue uses."""
+    found: dict[_Sort, dict[str, Cause]] = {"trigger": {}, "class": {}, "value": {}}
+    for part, own in signals.items():
+        rest = next(((part, signal.probability(REST)) for signal in own if isinstance(signal, Facet)), None)
+        for signal in own:
+            if isinstance(signal, Value):
+                found["value"][_plain(f"{part}/{signal.name}")] = Cause(part, ((part, signal),), rest, signal.usual)
+            elif isinstance(signal, Trigger):
+                for named in filter(None, (signal, signal.group)):
+                    sources = tuple((part, x) for x in own if isinstance(x, Trigger) and named in (x, x.group))
+                    found["trigger"][_plain(f"{part}/{named.name}")] = Cause(part, sources, rest)
+            elif isinstance(signal, Facet):
+                for label in signal.classes:
+                    flag, probability = (part, signal.flag(label)), (part, signal.probability(label))
+                    found["class"][_plain(f"{part}/{signal.beneath(label)}")] = Cause(part, (flag,), probability)
+                    name = _plain(f"{part}/{signal.beneath('probability')}/{label}")
+                    found["value"][name] = Cause(part, (probability,), rest)
     return found

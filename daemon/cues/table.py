@@ -12,14 +12,14 @@ from ..outputs.osc import FLOAT32_MAX
 from ..pedal import SevenBits
 from ..tables import Table
 
-Kind = Literal["stroke", "enter", "leave", "threshold", "follow", "scene", "panic", "hand"]
+Kind = Literal["trigger", "enter", "leave", "threshold", "follow", "scene", "panic", "hand"]
 # These stand in `args` for the value that a cue follows, or the strength or confidence with which it fired.
 VALUE, WHOLE_VALUE = "$value", "$int"
 _PLAYED = {"during", "min_confidence", "cooldown_s"}
 _SHAPED = {"input", "range", "curve"}
 _TIMED = {"length_s", "fade_s"}
 _KEYS_OF: dict[Kind, set[str]] = {
-    "stroke": _PLAYED | _SHAPED | _TIMED | {"min_strength"},
+    "trigger": _PLAYED | _SHAPED | _TIMED | {"min_strength"},
     "enter": _PLAYED | _SHAPED | _TIMED | {"hold_s"},
     "leave": _PLAYED | _TIMED | {"hold_s"},
     "threshold": _PLAYED | _SHAPED | _TIMED | {"hold_s", "above", "below", "hysteresis"},
@@ -122,24 +122,24 @@ class CueTable(Table):
         if self.above is not None and self.below is not None:
             raise ValueError("takes `above` or `below`; write a cue for each")
         for key in sorted(self.model_fields_set & set().union(*_KEYS_OF.values()) - _KEYS_OF[self.kind]):
-            raise ValueError(f"`{key}` does nothing in a cue with {self.trigger} = {self.source!r}; remove it")
+            raise ValueError(f"`{key}` does nothing in a cue with {self.key} = {self.source!r}; remove it")
         return self
 
     @property
-    def trigger(self) -> str:
+    def key(self) -> str:
         """The key that says when it fires."""
         return next(key for key in ("on", "enter", "leave", "follow") if getattr(self, key) is not None)
 
     @property
     def source(self) -> str:
-        return getattr(self, self.trigger)
+        return getattr(self, self.key)
 
     @property
     def kind(self) -> Kind:
         for kind in ("enter", "leave", "follow", "scene", "panic", "hand"):
-            if kind == self.trigger or (kind in ("scene", "panic", "hand") and kind == (self.on or "").lower()):
+            if kind == self.key or (kind in ("scene", "panic", "hand") and kind == (self.on or "").lower()):
                 return kind
-        return "stroke" if self.above is None and self.below is None else "threshold"
+        return "trigger" if self.above is None and self.below is None else "threshold"
 
 
 class ScenesTable(Table):

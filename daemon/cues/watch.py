@@ -26,14 +26,14 @@ class Watch:
 
     @property
     def part(self) -> str | None:
-        return self.cue.source.part if self.cue.source else None
+        return self.cue.cause.part if self.cue.cause else None
 
     def meets(self, value: float) -> bool:
         table = self.cue.table
         if self.cue.kind != "threshold":
             return bool(value) == (self.cue.kind == "enter")
-        assert self.cue.source
-        low, high = self.cue.source.span
+        assert self.cue.cause
+        low, high = self.cue.cause.span
         mark, far = (table.above, low) if table.above is not None else (table.below or 0.0, high)
         # By default the way back lies within the value's reach, or the cue would never end.
         slack = min(_HYSTERESIS * (high - low), abs(mark - far) / 2) if table.hysteresis is None else table.hysteresis
@@ -41,7 +41,7 @@ class Watch:
 
     def amount(self, value: float) -> float:
         """From 0 to 1, through the cue's `input` and `curve`."""
-        low, high = self.cue.table.input or (self.cue.source.span if self.cue.source else (0.0, 1.0))
+        low, high = self.cue.table.input or (self.cue.cause.span if self.cue.cause else (0.0, 1.0))
         return max(0.0, min((value - low) / (high - low), 1.0)) ** self.cue.table.curve
 
     def smoothed(self, value: float, now_s: float) -> float:

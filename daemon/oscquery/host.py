@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...streams.samples import Event
+from ...streams.signals import Event
 from ..cues.sheet import Sheet
 from ..lineup import Lineup
 from ..outputs.osc import Argument

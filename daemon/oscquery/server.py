@@ -17,7 +17,7 @@ from aiohttp import WSMsgType, web
 
 from ...drivers.throttle import ThrottledLog
 from ...streams.errors import DownbowError
-from ...streams.samples import Event
+from ...streams.signals import Event
 from ..console.guard import foreign, is_local
 from ..outputs.osc import message
 from ..show import ControlTable

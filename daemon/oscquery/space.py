@@ -3,21 +3,21 @@
 Chataigne shows a description in place of the address, so each is short and differs from its neighbours'.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ...recognition.card import Card
-from ...streams.names import osc_name
-from ...streams.takes import REST
+from ...streams.orders import SWITCHES
+from ...streams.signals import REST, Facet, Flag, Signal, Trigger, Value, address_of, with_members
 from ..cues.sheet import Sheet
-from ..health import sensor_addresses
+from ..health import DOWNBOW, HEARTBEAT, SCENE, STATES, SensorKey, resting_facts
 from ..lineup import Lineup
-from ..orders import SWITCHES
 from ..outputs.osc import Argument
 
 NO_VALUE, READ, WRITE = 0, 1, 2
 _SHARE = {"MIN": 0.0, "MAX": 1.0}
+_UNITS = {"°": "angle.degree", "s": "time.second"}
 _FOLDER_NAMES = {"is": "Now playing", "probability": "Probabilities", "angle": "Joint angles"}
 
 Values = Mapping[str, Sequence[Argument]]
@@ -50,54 +50,39 @@ class Method:
 Space = dict[str, Method]
 
 
-def _between(description: str, least: float, most: float, unit: str = "") -> Method:
-    return Method(description, ranges=[{"MIN": least, "MAX": most}], unit=unit)
-
-
-# Clients clip values to these ranges, so they are all that can be sent, and not just what is usual.
-_MEASURES = {
-    "violin": {
-        "down": Method("Down bow"),
-        "up": Method("Up bow"),
-        "energy": Method("Bow energy"),
-        "speed": _between("Bow speed", -1.0, 1.0),
-        "rate": _between("Strokes a second", 0.0, 50.0),
-    },
-    "piano": {
-        "angle/neck": _between("Neck", -180.0, 180.0, "angle.degree"),
-        "angle/elbow": _between("Elbow", 0.0, 180.0, "angle.degree"),
-        "angle/wrist": _between("Wrist", -180.0, 180.0, "angle.degree"),
-    },
-}
-
-
 def address_space(lineup: Lineup, sheet: Sheet, with_control: bool) -> Space:
-    space = {at: method for part, seat in lineup.items() for at, method in _of_part(part, seat.part.model.card)}
-    space["/downbow/heartbeat"] = Method("Seconds running", ranges=[{"MIN": 0.0}], unit="time.second")
-    space |= {at: Method(f"{sensor} is alive") for (_, sensor), at in sensor_addresses(lineup).items()}
-    space |= {f"/downbow/state/{name}": Method(f"{name.capitalize()} is on") for name in SWITCHES}
+    signals = [(name, signal) for name, seat in lineup.items() for signal in with_members(seat.part.signals)]
+    sensors: list[SensorKey] = [(name, sensor) for name, seat in lineup.items() for sensor in sorted(seat.sensors)]
+    signals += [(DOWNBOW, signal) for signal in (HEARTBEAT, *resting_facts(sensors))]
     if sheet.scenes:
-        space["/downbow/state/scene"] = _between("Scene number", 0.0, float(len(sheet.scenes)))
+        signals.append((DOWNBOW, replace(SCENE, limits=(0.0, float(len(sheet.scenes))))))
+    space = {address_of(part, signal): _method(signal) for part, signal in signals}
     return space | dict(_controls(sheet) if with_control else ())
 
 
-def _of_part(part: str, card: Card) -> Iterator[tuple[str, Method]]:
-    yield from ((f"/{part}/{name}", method) for name, method in _MEASURES[card.instrument].items())
-    for facet, names in card.vocabularies.items():
-        stem = f"/{part}" if facet == "articulation" else f"/{part}/{facet}"
-        about = f"{facet.capitalize()} and confidence"
-        yield f"/{part}/{facet}", Method(about, "sf", [{"VALS": names}, _SHARE], at_first=[REST, 1.0])
-        for folder in ("is", "probability"):
-            yield from ((f"{stem}/{folder}/{osc_name(x)}", Method(x, at_first=[float(x == REST)])) for x in names)
+def _method(signal: Signal) -> Method:
+    match signal:
+        case Facet():
+            ranges = [{"VALS": list(signal.classes)}, _SHARE]
+            return Method(f"{signal.title} and confidence", "sf", ranges, at_first=[REST, 1.0])
+        case Value():  # Clients clip values to the range, so it is all that can be sent, and not just what is usual.
+            ends = zip(("MIN", "MAX"), signal.limits or signal.usual, strict=True)
+            ranges = [{end: value for end, value in ends if math.isfinite(value)}]
+            return Method(signal.title, "f", ranges, at_first=[signal.at_rest or 0.0], unit=_UNITS.get(signal.unit, ""))
+        case Flag():
+            return Method(signal.title, at_first=[signal.at_rest])
+        case Trigger():
+            return Method(signal.title)
+    return Method(signal.title, "ss", [], at_first=["", ""])
 
 
 def _controls(sheet: Sheet) -> Iterator[tuple[str, Method]]:
     for name in SWITCHES:
-        shows = f"/downbow/state/{name}"
+        shows = address_of(DOWNBOW, STATES[name])
         yield f"/downbow/{name}", Method(name.capitalize(), "T", [], READ | WRITE, [False], shows=shows)
     if sheet.scenes:
         scenes = [{"VALS": [*sheet.scenes, "next", "previous"]}]
-        method = Method("Go to scene", "s", scenes, READ | WRITE, sheet.scenes[:1], shows="/downbow/state/scene")
+        method = Method("Go to scene", "s", scenes, READ | WRITE, sheet.scenes[:1], shows=address_of(DOWNBOW, SCENE))
         yield "/downbow/scene", method
     if sheet.cues:
         yield "/downbow/fire", Method("Fire cue", "s", [{"VALS": [cue.name for cue in sheet.cues]}], WRITE, [""])

@@ -16,7 +16,7 @@ from typing import Literal, Self
 from pydantic import Field, StrictInt, model_validator
 
 from ...drivers.throttle import Allowance
-from ...streams.samples import Event
+from ...streams.signals import Event
 from ..tables import Port
 from .udp import UdpSender, UdpTable
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Literal
 
-from ...streams.samples import Event
+from ...streams.signals import Event
 from ..midi_port import MidiDeviceTable, MidiPort
 
 NOTE_OFF, NOTE_ON, CONTROLLER, PROGRAM = 0x80, 0x90, 0xB0, 0xC0

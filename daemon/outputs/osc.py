@@ -1,7 +1,6 @@
 """OSC over UDP, in the form that every receiver takes: unbundled, with finite float32 numbers."""
 
 import math
-import re
 import time
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -12,11 +11,10 @@ from pydantic import AfterValidator, Field, model_validator
 from pythonosc.parsing.osc_types import write_float, write_int, write_string
 
 from ...streams.errors import DownbowError
-from ...streams.samples import Event
+from ...streams.signals import Event, Message, Trigger
 from .udp import UdpSender, UdpTable
 
 FLOAT32_MAX = 3.4028234e38
-_TRIGGER = re.compile(r"/[^/]+/(down|up)")
 
 Argument = bool | int | float | str
 
@@ -70,7 +68,7 @@ def parse_destination(text: str) -> OscTable:
     return table
 
 
-def datagram(event: Event) -> bytes:
+def datagram(event: Event | Message) -> bytes:
     return message(event.address, [value if isinstance(value, str) else float(value) for value in event.args])
 
 
@@ -108,7 +106,7 @@ class OscOutput:
         for event in events:
             if self._passes(event.address) and (table.strings or not any(isinstance(x, str) for x in event.args)):
                 self._sender.transmit(datagram(event))
-                if table.release_s is not None and _TRIGGER.fullmatch(event.address):
+                if table.release_s is not None and isinstance(event.signal, Trigger):
                     self._releases_s.setdefault(event.address, time.monotonic() + table.release_s)
 
     def put(self, packet: bytes) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from ...streams.samples import Event
+from ...streams.signals import Event
 
 
 class Output(Protocol):

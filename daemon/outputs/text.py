@@ -4,34 +4,37 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TextIO
 
-from ...streams.samples import Event
 from ...streams.session_codec import event_json
+from ...streams.signals import Event, Facet, Signal, Trigger
 
-# The messages that announce a name.
-FACETS = ("articulation", "technique", "posture", "hand")
-_COUNTED = tuple(f"/{kind}" for kind in (*FACETS, "down", "up"))
+
+def subject_of(part: str, facet: Signal) -> str:
+    """Such as "violin" or "piano posture"."""
+    return f"{part} {facet.name}" if isinstance(facet, Facet) and facet.nested else part
 
 
 class Timeline:
-    """Prints each change of articulation, technique, posture or hand shape, and counts the bow changes."""
+    """Prints each announcement of a class, and counts the triggers."""
 
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
-        self._counts: Counter[str] = Counter()
+        self._triggers: Counter[Signal] = Counter()
+        self._announcements = 0
 
     def send(self, events: Sequence[Event]) -> None:
         for event in events:
-            if event.address.endswith(_COUNTED) and event.address.count("/") == 2:
-                _, part, kind = event.address.split("/")
-                self._counts[kind] += 1
-                if kind in FACETS and not self._quiet:
-                    subject = part if kind == "articulation" else f"{part} {kind}"
-                    print(f"{event.time_s:8.2f} s  {subject}  {event.args[0]}  {event.args[1]:.0%}", flush=True)
+            if isinstance(event.signal, Trigger):
+                self._triggers[event.signal] += 1
+            elif isinstance(event.signal, Facet):
+                self._announcements += 1
+                if not self._quiet:
+                    subject = subject_of(event.part, event.signal)
+                    print(f"{event.time_s:8.2f} s  {subject}  {event.label}  {event.value:.0%}", flush=True)
 
     def close(self) -> None:
-        counts = self._counts
-        bows = f"{counts['down']} down bows, {counts['up']} up bows, " * bool(counts["articulation"])
-        print(f"{'':10}  {bows}{sum(counts[facet] for facet in FACETS)} announcements")
+        counts = sorted((signal.title.lower(), count) for signal, count in self._triggers.items())
+        triggers = "".join(f"{count} {title}s, " for title, count in counts)
+        print(f"{'':10}  {triggers}{self._announcements} announcements")
 
 
 class EventsFile:
@@ -39,7 +42,7 @@ class EventsFile:
         self._file = file
 
     def send(self, events: Sequence[Event]) -> None:
-        self._file.writelines(f"{event_json(event)}\n" for event in events if not event.address.startswith("/downbow/"))
+        self._file.writelines(f"{event_json(event)}\n" for event in events)
 
     def close(self) -> None:
         self._file.close()

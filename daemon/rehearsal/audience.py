@@ -1,167 +1,220 @@
-"""All that a replay reaches: outputs, cues and displays. None of them is left with anything stale."""
+"""Feeds a rig from a session, with jumps and pauses. Nothing on the rig is left stale by either.
+
+The cues follow the holds, panics, scenes and hand-fired cues that were recorded. Their clock only ever goes forwards,
+so each jump and pause moves the session's origin on it.
+"""
 
 import time
-from collections.abc import Sequence
-from typing import Protocol
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from ...streams.errors import DownbowError
-from ...streams.samples import Control, Event, Input
+from ...streams.orders import SILENCERS, Order
+from ...streams.samples import Sample
 from ...streams.session import Session
 from ...streams.session_codec import Marker
-from ..cues.rehearsal import ReplayedCues
-from ..health import Health
-from ..orders import Fire, Mark, Order, Scene, Switch
+from ...streams.signals import Event, Trigger
+from ..announced import Announced
+from ..cues.log import CueLog, Entry
+from ..cues.sheet import Sheet
+from ..health import DOWNBOW, REPLAY, Health
 from ..outputs.output import Output
-from .announced import Announced
-from .readings import Alive, Moment
-
-REPLAY_ADDRESS = "/downbow/replay"
-_SILENCERS = ("hold", "panic")
+from ..recording import SCENE_MARK
+from ..rig import Rig
+from .readings import WARM_S, Alive, Moment
 
 
-class Display(Protocol):
-    def see(self, item: Input | None, events: Sequence[Event]) -> None: ...
+class _SessionLog(CueLog):
+    """In the session's time. It is muted while a place is being found."""
 
-    def clear(self) -> None: ...
+    origin_s, muted = 0.0, False
+
+    def add(self, entry: Entry) -> None:
+        if not self.muted:
+            super().add(replace(entry, time_s=entry.time_s - self.origin_s))
 
 
 class Audience:
-    """`senders` are told of a silence and get health messages. `listeners` get only what is played."""
+    """`fixed_scene` is played throughout, in place of the recorded ones. `tell` is given each line of the cue log."""
 
-    def __init__(self, senders: Sequence[Output], cues: ReplayedCues | None = None) -> None:
-        self.cues, self.playing = cues, Announced()
-        self.display: Display | None = None
-        self.alive: Alive = {}
-        self._senders, self._listeners = senders, list[Output]()
-        self._told, self._health, self._opened_s = Announced(), Health(), time.perf_counter()
-        self._sensors: Alive = {}
+    def __init__(
+        self,
+        outputs: Mapping[str, Output],
+        sheet: Sheet | None = None,
+        fixed_scene: str | None = None,
+        tell: Callable[[Entry], None] | None = None,
+    ) -> None:
+        self._log = _SessionLog(tell)
+        self.rig, self.has_cues = Rig(list(outputs.values()), self._log), sheet is not None
+        self.rig.cues.load(sheet or Sheet(), outputs)
+        self.rig.replay_s = 0.0
+        self.playing = Announced()
+        """What the session says at this place, which the rig is not told while it is paused or silenced."""
+        self.on_jump: Callable[[], None] = lambda: None
+        self._fixed_scene, self._scenes = fixed_scene, deque[tuple[float, str]]()
+        self._listeners: Sequence[Output] = ()
+        self._newest: dict[str, Sample] = {}
+        self._alive: Alive | None = None
         self._recorded: set[str] = set()
         self._ordered: set[str] = set()
-        self._armed, self._still, self._place_s = True, True, 0.0
-
-    @property
-    def switches(self) -> dict[str, bool]:
-        """As they were recorded, or as the operator has set them since."""
-        on = self._recorded | self._ordered
-        return {"arm": self._armed and self.cues is not None, **{name: name in on for name in _SILENCERS}}
+        self._armed, self._still, self._begun, self._place_s = self.has_cues, True, False, 0.0
+        self._opened_s = self._idle_s = time.perf_counter()
 
     def begin(self, session: Session, listeners: Sequence[Output]) -> None:
-        self._listeners = list(listeners)
-        self._sensors = {(part, x): False for part in session.header.parts for x in sorted(session.sensors(part))}
-        self._told, self._still = Announced(), True  # The session's own opening says what holds now.
-        if self.cues:
-            self.cues.begin()
+        """`listeners` get what is played, and neither health messages nor the rest of a pause."""
+        self._listeners, self._still = listeners, True
+        sensors: Alive = {(part, x): False for part in session.header.parts for x in sorted(session.sensors(part))}
+        self.rig.health = Health(sensors)
+        self.rig.told = Announced()  # The session's own opening says what holds now.
+        self.rig.set_switches({"arm": False})
 
     def cut(self, place_s: float) -> None:
         """Before a jump. Then come `warm` for each moment that leads up to the place, `arrive` and `go_on`."""
         self.pause()
-        self.playing, self.alive, self._recorded, self._place_s = Announced(), {}, set(), place_s
-        if self.cues:
-            self.cues.cut(place_s)
-        if self.display:
-            self.display.clear()
+        cues = self.rig.cues
+        self.playing, self._recorded, self._newest, self._place_s = Announced(), set(), {}, place_s
+        self._log.muted = True
+        self._sense({})
+        if self._begun or place_s:
+            at_rest = [Event(0.0, part, flag, (flag.at_rest,)) for part, flag in cues.sheet.flags]
+            cues.step(cues.now_s + cues.sheet.memory_s, None, at_rest, {})
+        self._log.origin_s, self._begun = cues.now_s + min(place_s, WARM_S) - place_s, True
+        self.on_jump()
 
     def warm(self, moment: Moment) -> None:
+        """Triggers are left out, as they would all be drawn on top of each other."""
         self._follow(moment)
-        if self.cues:
-            self.cues.step(moment)
-        if self.display:  # Bow changes that came all at once would be drawn on top of each other.
-            self.display.see(moment.item, [x for x in moment.events if not x.address.endswith(("/down", "/up"))])
+        events = [event for event in moment.events if not isinstance(event.signal, Trigger)]
+        self.rig.play(self._cue_time_s(moment), moment.item, events, sent=False)
 
     def arrive(self, markers: Sequence[Marker]) -> None:
-        if self.cues:
-            self.cues.arrive(self._place_s, markers, self.switches)
+        """Take up the scene and the switches of this place, and none of those on the way to it."""
+        cues, place_s = self.rig.cues, self._place_s
+        cues.step(self._log.origin_s + place_s, None, [], self.rig.health.alive)
+        self._log.muted, self._idle_s = False, time.perf_counter()
+        scenes = {} if self._fixed_scene else {_plain(SCENE_MARK + name): name for name in cues.sheet.scenes}
+        marks = [(x.time_s, scene) for x in markers if (scene := scenes.get(_plain(x.text)))]
+        self._scenes = deque(mark for mark in marks if mark[0] > place_s)
+        if "panic" in self._recorded | self._ordered:
+            self.rig.set_switches({"panic": True})
+        if cues.sheet.scenes:
+            passed = [cues.sheet.scenes[0], *(scene for time_s, scene in marks if time_s <= place_s)]
+            cues.go_to(self._fixed_scene or passed[-1])
+        self._set_switches()
 
     def go_on(self) -> None:
         self._still = False
         self._report()
         if not self._ordered:
-            self._send(self._told.become(self.playing.names, self._place_s))
-        if self.cues:
-            self.cues.suspend(False)
+            events = self.rig.told.become(self.playing.classes.values(), self._place_s)
+            self.rig.send(events)
+            self._tell_listeners(events)
+        for sample in self._newest.values():  # The pause was no silence of the sensors.
+            self.rig.cues.step(self.rig.cues.now_s, sample, [], self.rig.health.alive)
+        self.rig.pause(False)
 
     def pause(self) -> None:
-        self._still = True
-        self._silence()
-        if self.cues:
-            self.cues.suspend(True)
+        self._still, self._idle_s = True, time.perf_counter()
+        self.rig.send(self.rig.told.rest(self._place_s))
+        self.rig.pause(True)
 
     def play(self, moment: Moment) -> None:
-        self._place_s, changed = moment.time_s, moment.alive != self.alive
+        self._place_s, item = moment.time_s, moment.item
         self._follow(moment)
-        events = [] if self._ordered else moment.events
-        self._told.see(events)
-        self._send(events)
-        if self.cues:
-            self.cues.play(moment, self.switches if isinstance(moment.item, Control) else None)
-        if self.display:
-            self.display.see(moment.item, moment.events)
-        if changed or time.perf_counter() - self._opened_s >= self._health.due_s or isinstance(moment.item, Control):
-            self._report()
+        while self._scenes and self._scenes[0][0] < (item or moment).time_s:
+            self.rig.cues.go_to(self._scenes.popleft()[1])
+        if isinstance(item, Order) and item.verb == "fire":
+            with suppress(DownbowError):  # The show may have lost that cue since.
+                self.rig.obey(item)
+        elif isinstance(item, Order):
+            self._set_switches()
+        self.rig.play(self._cue_time_s(moment), item, moment.events, sent=not self._ordered)
+        self._tell_listeners([] if self._ordered else moment.events)
+        self._report()
 
     def idle(self, place_s: float) -> None:
-        """Heartbeats, DMX frames and fades go on while nothing is due."""
+        """Heartbeats and DMX frames go on while nothing is due. In a pause, fades and timed cues do too."""
         self._place_s = place_s
-        if self.cues and self._still:
-            self.cues.idle()
+        if self._still:
+            passed_s = time.perf_counter() - self._idle_s
+            self._idle_s += passed_s
+            self._log.origin_s += passed_s
+            self.rig.cues.step(self.rig.cues.now_s + passed_s, None, [], self.rig.health.alive)
+        self.rig.send(())
         self._report()
 
     def obey(self, order: Order) -> None:
-        if isinstance(order, Switch) and order.name != "record":
-            was = self._armed if order.name == "arm" else order.name in self._ordered
-            on = not was if order.on is None else order.on
-            if order.name == "arm":
-                self._armed = on
-            elif on:
-                self._ordered.add(order.name)
-            else:  # The operator can also lift one that was recorded, at least from the cues.
-                self._ordered.discard(order.name)
-                self._recorded.discard(order.name)
-            if self.cues:
-                self.cues.switch(self.switches)
-            if self._ordered:
-                self._silence()
-            elif not self._still:
-                self.go_on()
-        elif isinstance(order, Switch | Mark):
+        """An order given during the replay. A refusal is a `DownbowError`."""
+        if order.verb in ("record", "mark"):
             raise DownbowError("A replay records nothing. Add markers with `m` in the terminal, or on the timeline.")
-        elif self.cues and isinstance(order, Scene):
-            self.cues.stay_in(order.which)
-        elif not (self.cues and isinstance(order, Fire)):
+        if order.verb in ("arm", *SILENCERS):
+            self._throw(order)
+        elif not self.has_cues:
             raise DownbowError(
                 "That cannot be done in this replay. Scenes and cues need --rig, and a --show that has some."
             )
-        elif not (entry := self.cues.fire(order.cue)).fired:
-            raise DownbowError(f"The cue {entry.cue} is withheld: {entry.why}.")
+        elif order.verb == "scene":
+            self.rig.obey(order)
+            self._fixed_scene, self._scenes = self.rig.cues.scene, deque()
+        else:
+            muted, self._log.muted = self._log.muted, False
+            try:
+                self.rig.obey(order)
+            finally:
+                self._log.muted = muted
         self._report()
 
     def close(self) -> None:
-        for output in self._senders:
-            output.send([Event(self._place_s, REPLAY_ADDRESS, (0,))])
+        self.rig.send([Event(self._place_s, DOWNBOW, REPLAY, (0,))])
+        self.rig.cues.close()
+
+    def _throw(self, switch: Order) -> None:
+        was = self._armed if switch.verb == "arm" else switch.verb in self._ordered
+        on = not was if switch.value is None else bool(switch.value)
+        if switch.verb == "arm":
+            self._armed = on and self.has_cues
+        elif on:
+            self._ordered.add(switch.verb)
+        else:  # The operator can also lift one that was recorded, at least from the cues.
+            self._ordered.discard(switch.verb)
+            self._recorded.discard(switch.verb)
+        self._set_switches()
+        if self._ordered:
+            self.rig.send(self.rig.told.rest(self._place_s))
+        elif not self._still:
+            self.go_on()
+
+    def _set_switches(self) -> None:
+        """As they were recorded, or as the operator has set them since."""
+        self.rig.set_switches({"arm": self._armed, **{x: x in self._recorded | self._ordered for x in SILENCERS}})
 
     def _follow(self, moment: Moment) -> None:
-        self.alive = moment.alive
+        self._sense(moment.alive)
         self.playing.see(moment.events)
-        if isinstance(moment.item, Control) and moment.item.name in _SILENCERS:
-            (self._recorded.add if moment.item.on else self._recorded.discard)(moment.item.name)
+        if isinstance(item := moment.item, Sample):
+            self._newest[item.part] = item
+        elif isinstance(item, Order) and item.verb in SILENCERS:
+            (self._recorded.add if item.value else self._recorded.discard)(item.verb)
 
-    def _send(self, events: Sequence[Event]) -> None:
-        for output in (*self._senders, *self._listeners):
-            output.send(events)
+    def _sense(self, alive: Alive) -> None:
+        if alive != self._alive:
+            self._alive = alive
+            self.rig.health = Health({key: alive.get(key, False) for key in self.rig.health.alive})
 
-    def _silence(self) -> None:
-        events = self._told.rest(self._place_s)
-        for output in self._senders:
-            output.send(events)
+    def _cue_time_s(self, moment: Moment) -> float:
+        return self._log.origin_s + (moment.item or moment).time_s
+
+    def _tell_listeners(self, events: Sequence[Event]) -> None:
+        for listener in self._listeners:
+            listener.send(events)
 
     def _report(self) -> None:
-        facts: dict[str, int] = {REPLAY_ADDRESS: 1}
-        facts |= {f"/downbow/sensor/{key[0]}/{key[1]}": self.alive.get(key, False) for key in self._sensors}
-        facts |= {f"/downbow/state/{name}": on for name, on in self.switches.items()}
-        if self.cues and self.cues.conductor.scene:
-            facts["/downbow/state/scene"] = self.cues.conductor.scene_number
-        now_s = time.perf_counter() - self._opened_s
-        beat = now_s >= self._health.due_s
-        events = self._health.events(now_s, facts) + [Event(now_s, f"{REPLAY_ADDRESS}/time", (self._place_s,))] * beat
-        for output in self._senders:
-            output.send(events)
+        self.rig.replay_s = self._place_s
+        self.rig.report(time.perf_counter() - self._opened_s)
+
+
+def _plain(marker: str) -> str:
+    """A scene's marker may be typed too, and a tablet then gives it a capital."""
+    return ":".join(piece.strip() for piece in marker.casefold().split(":", 1))

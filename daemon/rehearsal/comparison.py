@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...streams.samples import Event
+from ...streams.signals import Event
 from ..report.lanes import clock
 from .choices import Choice
 from .lanes import BOW, NO_STROKE, Lanes, differences, is_notable
@@ -25,19 +25,19 @@ def comparison(choice: Choice, played: Sequence[Event] | None, totals_only: bool
     lanes = Lanes(), Lanes()
     lanes[0].fill(start_s, end_s, played or EventReader(choice.session, ours).read(start_s, end_s))
     lanes[1].fill(start_s, end_s, EventReader(choice.session, theirs).read(start_s, end_s))
-    seconds, strokes = defaultdict[str, float](float), Counter[tuple[str, bool]]()
+    seconds, strokes = defaultdict[tuple[str, str], float](float), Counter[tuple[str, bool]]()
     yield f"{first} against {second}:"
     for each in differences(*lanes, start_s, end_s):
         if each.facet == BOW:
             strokes[each.part, each.second == NO_STROKE] += 1
         else:
-            seconds[f"/{each.part}/{each.facet}"] += each.end_s - each.start_s
+            seconds[each.part, each.facet] += each.end_s - each.start_s
         if not totals_only:
             until = "" if each.facet == BOW else f"to {clock(each.end_s)}"
             yield f"{clock(each.start_s):>10} {until:<12} {each.part} {each.facet}: {each.first} against {each.second}"
-    for address in sorted(lanes[0].changes.keys() & lanes[1].changes.keys()):
-        share = seconds[address] / max(end_s - start_s, 1e-9)
-        yield f"{'':10} {address[1:].replace('/', ' ')} differs for {seconds[address]:.1f} s ({share:.0%})"
+    for part, facet in sorted((part, x.name) for part, x in lanes[0].changes.keys() & lanes[1].changes.keys()):
+        share = seconds[part, facet] / max(end_s - start_s, 1e-9)
+        yield f"{'':10} {part} {facet} differs for {seconds[part, facet]:.1f} s ({share:.0%})"
     for part in sorted(lanes[0].strokes.keys() | lanes[1].strokes.keys()):
         alone = f"{strokes[part, True]} only from {first}, {strokes[part, False]} only from {second}"
         yield f"{'':10} {part} bow changes: {alone}"

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
-from ...streams.samples import Event, Input, Sample, Sensor, sensor_of
+from ...streams.samples import Input, Sample, Sensor, sensor_of
 from ...streams.session import INPUT_KINDS, Session
 from ...streams.session_codec import time_of
-from ...streams.takes import REST
+from ...streams.signals import Event, Message, StoredEvents
+from ..announced import Announced
 from ..lineup import Lineup, make_core
-from .announced import announcement, is_announcement
 
 # Played in silence before a place, and enough for a fresh core to fill its windows and leave rest.
 WARM_S = 3.0
@@ -49,15 +50,24 @@ class AsSent:
     def moments(self, session: Session, start_s: float) -> Iterator[Moment]:
         from_s = max(start_s - WARM_S, 0.0)
         alive: Alive = {(part, sensor): True for part in session.header.parts for sensor in session.sensors(part)}
-        said = {x.address: x for x in session.outline if x.time_s < from_s and is_announcement(x)}
-        for address, event in said.items():
-            yield Moment(from_s, None, announcement(from_s, address, event.args, before=REST), alive)
+        stored, outline = stored_events(session), announcements_in(session)
+        for event in Announced().become({(x.part, x.signal): x for x in outline if x.time_s < from_s}.values(), from_s):
+            yield Moment(from_s, None, [event], alive)
         kinds = ["events", *(INPUT_KINDS if self.with_samples else ["controls"])]
         for entry in chain(session.controls_on(from_s), session.entries(kinds, start_s=from_s, read_ahead=True)):
-            if isinstance(entry, Event):
-                yield Moment(entry.time_s, None, [entry], alive)
+            if isinstance(entry, Message):
+                yield Moment(entry.time_s, None, list(stored.read([entry])), alive)
             else:
-                yield Moment(time_of(entry), entry, [], alive)
+                yield Moment(time_of(entry), cast(Input, entry), [], alive)
+
+
+def stored_events(session: Session) -> StoredEvents:
+    return StoredEvents({name: INSTRUMENTS[info.instrument].signals for name, info in session.header.parts.items()})
+
+
+def announcements_in(session: Session) -> Iterator[Event]:
+    """Every class that was announced, without reading the session's chunks."""
+    return stored_events(session).read(entry for entry in session.outline if isinstance(entry, Message))
 
 
 Reading = Fresh | AsSent

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 
+from ...drivers.inbox import Inbox
 from ...streams.errors import DownbowError
 from ..orders import suggest
 from .audience import Audience
@@ -12,15 +13,15 @@ from .places import neighbour
 from .readings import Reading
 from .speaker import AudioPlayback
 from .survey import Precomputation
-from .transport import Calls, Transport
+from .transport import Transport
 
 
 class Rehearsal:
-    def __init__(self, choice: Choice, audience: Audience, calls: Calls, speed: float, last: bool) -> None:
+    def __init__(self, choice: Choice, audience: Audience, inbox: Inbox, speed: float, last: bool) -> None:
         self.session, self.readings, self.last = choice.session, choice.readings, last
         self.playing, self.rival = [*self.readings, ""][:2]
         self.marking = Marking(choice.session)
-        self.transport = Transport(self.marking, self.readings[self.playing], audience, calls, choice.passage, speed)
+        self.transport = Transport(self.marking, self.readings[self.playing], audience, inbox, choice.passage, speed)
         self.survey: Precomputation | None = None
         self.speaker: AudioPlayback | None = None
         self.quits = False

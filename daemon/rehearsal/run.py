@@ -10,10 +10,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...drivers.inbox import Inbox
 from ...streams.atomic import atomic
 from ...streams.errors import DownbowError
 from ...streams.session import find_sessions, open_session, require_distinct_stems
-from ..cues.rehearsal import ReplayedCues
+from ..controls import Controls
 from ..memory import Memory
 from ..outputs.osc import parse_destination
 from ..outputs.output import Output
@@ -23,12 +24,10 @@ from ..show import OutputTable, load_show
 from .audience import Audience
 from .choices import Choice, Options, choose
 from .comparison import Notable, comparison
-from .controls import Controls
 from .keys import at_a_terminal
 from .places import parse_speed
 from .rehearsal import Rehearsal
 from .speaker import AudioPlayback
-from .transport import Calls
 
 if TYPE_CHECKING:
     from .timeline import TimelinePanel
@@ -61,18 +60,19 @@ def rehearse(sessions: list[Path], options: Options) -> None:
         if options.show and options.rig:
             stack.enter_context(Memory(options.show).borrowing_rig())
         senders = {name: stack.enter_context(closing(table.open(name))) for name, table in tables.items()}
-        tell = (lambda _: None) if options.quiet else print
-        cues = stack.enter_context(closing(ReplayedCues(sheet, senders, scene or None, tell))) if sheet else None
-        audience, reach = stack.enter_context(closing(Audience(list(senders.values()), cues))), _reach(tables, options)
+        audience = stack.enter_context(
+            closing(Audience(senders, sheet, scene or None, None if options.quiet else print))
+        )
+        reach = _reach(tables, options)
         if tables and not keys:
             print(f"REPLAY. {reach}", file=sys.stderr)
-        panel, calls = None, Calls()
+        panel, inbox = None, Inbox()
         if show and options.rig:
-            stack.enter_context(closing(Controls(show, calls)))
+            stack.enter_context(closing(Controls(inbox))).open(show)
         gc.freeze()  # What is loaded by now need not be searched again and again.
         stack.callback(gc.unfreeze)
         for choice in choices:
-            with closing(Rehearsal(choice, audience, calls, speed, last=choice is choices[-1])) as rehearsal:
+            with closing(Rehearsal(choice, audience, inbox, speed, last=choice is choices[-1])) as rehearsal:
                 if options.console and not panel:
                     from .timeline import TimelinePanel
 

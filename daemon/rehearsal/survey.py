@@ -14,13 +14,12 @@ from ...recognition.calibration import parse_calibration
 from ...recognition.model import load_model
 from ...streams.errors import DownbowError
 from ...streams.launcher import ChildProcess, Parent
-from ...streams.samples import Event
 from ...streams.session import Session, open_session
 from ...streams.session_codec import PartInfo
+from ...streams.signals import Event, Facet, Message
 from ..lineup import Seat, make_seat
-from .announced import is_announcement
 from .lanes import Lanes, is_notable
-from .readings import AsSent, Fresh, Moment, Reading
+from .readings import AsSent, Fresh, Moment, Reading, announcements_in, stored_events
 
 BLOCK_S = 10.0
 
@@ -42,7 +41,7 @@ class EventReader:
             events += filter(is_notable, moment.events)
             if (moment.item or moment).time_s >= end_s:
                 break
-        holding = {event.address: event for event in events if event.time_s < end_s and is_announcement(event)}
+        holding = {(x.part, x.signal): x for x in events if x.time_s < end_s and isinstance(x.signal, Facet)}
         self._carried = [*holding.values(), *(event for event in events if event.time_s >= end_s)]
         return events
 
@@ -56,7 +55,7 @@ class Precomputation:
         self._blocks = max(math.ceil(session.duration_s / BLOCK_S), 1)
         self._left = set(range(self._blocks))
         for name in (name for name, reading in readings.items() if isinstance(reading, AsSent)):
-            self.lanes[name].fill(0.0, session.duration_s, filter(is_announcement, session.outline))
+            self.lanes[name].fill(0.0, session.duration_s, announcements_in(session))
         described = {name: _describe(reading) for name, reading in readings.items()}
         self._process = ChildProcess(__name__, str(session.path), described, low_priority=True)
         self._thread = threading.Thread(target=self._run, name="precomputation", daemon=True)
@@ -72,7 +71,7 @@ class Precomputation:
         self._thread.join()
 
     def _run(self) -> None:
-        answers = self._process.messages(Event)
+        answers, stored = self._process.messages(Message), stored_events(self._session)
         while self._left:
             wanted = int(self._wanted_s() / BLOCK_S)
             block = min(self._left, key=lambda block: (block - wanted) % self._blocks)
@@ -80,8 +79,8 @@ class Precomputation:
             self._process.send(*stretch)
             match next(answers, None):
                 case [dict(answer)]:
-                    for name, events in answer.items():
-                        self.lanes[name].fill(*stretch, events)
+                    for name, messages in answer.items():
+                        self.lanes[name].fill(*stretch, stored.read(messages))
                 case [failure]:
                     self.failure = failure
                 case _:
@@ -117,7 +116,7 @@ def serve(parent: Parent, path: str, readings: dict[str, Any]) -> None:
             if not readers:
                 session = open_session(Path(path))
                 readers = {name: EventReader(session, _load(parts, path)) for name, parts in readings.items()}
-            parent.send({name: reader.read(*stretch) for name, reader in readers.items()})
+            parent.send({name: [x.message for x in reader.read(*stretch)] for name, reader in readers.items()})
         except DownbowError as error:
             readers = {}
             parent.send(str(error))

@@ -11,7 +11,8 @@ from rich.live import Live
 from rich.text import Text
 
 from ...streams.errors import DownbowError
-from ..orders import Switch
+from ...streams.orders import Order
+from ..outputs.text import subject_of
 from ..report.lanes import clock
 from .keys import reading_keys
 from .places import parse_place
@@ -118,7 +119,7 @@ class Terminal:
             case "x" if rehearsal.speaker:
                 rehearsal.speaker.muted = not rehearsal.speaker.muted
             case "!":
-                transport.audience.obey(Switch("panic", not transport.audience.switches["panic"]))
+                transport.audience.obey(Order("panic", not transport.audience.rig.switches["panic"]))
             case "n" | "q":
                 rehearsal.leave(quits=key == "q")
 
@@ -131,7 +132,7 @@ class Terminal:
             end_s = min(transport.passage.end_s, rehearsal.session.duration_s)
             state.append(f"  loop {clock(transport.passage.start_s)}–{clock(end_s)}", "cyan")
         for name in ("hold", "panic"):
-            state.append(f"  {name.upper()}" * transport.audience.switches[name], "bold red")
+            state.append(f"  {name.upper()}" * transport.audience.rig.switches[name], "bold red")
         if speaker := rehearsal.speaker:
             state.append("  muted" if speaker.muted else f"  ♪ {speaker.track.name}")
         lines = [state, self._bar(), self._heard(), Text(self._reach, "yellow")]
@@ -169,19 +170,15 @@ class Terminal:
 
     def _heard(self) -> Text:
         rehearsal, place_s = self._rehearsal, self._transport.place_s
-        names = dict(self._transport.audience.playing.names)
-        heard = ", ".join(f"{_subject(address)} {args[0]}" for address, args in names.items()) or "rest"
+        names = dict(self._transport.audience.playing.classes)
+        heard = ", ".join(f"{subject_of(*source)} {event.label}" for source, event in names.items()) or "rest"
         line = Text.assemble((f"{rehearsal.playing}: ", "dim"), (heard, "bold"))
         if (survey := rehearsal.survey) and (rival := survey.lanes.get(rehearsal.rival)):
             line.append(f"    {rehearsal.rival}:", "dim")
-            for address, args in names.items():
-                for span in rival.spans(address, place_s, place_s + 1e-6)[:1]:
+            for source, event in names.items():
+                for span in rival.spans(source, place_s, place_s + 1e-6)[:1]:
                     line.append(
-                        *((f" {span.name}", "") if span.name == args[0] else (f" ≠ {span.name}", "bold magenta"))
+                        *((f" {span.name}", "") if span.name == event.label else (f" ≠ {span.name}", "bold magenta"))
                     )
             line.append(f"  ({survey.share:.0%} compared)" * (survey.share < 1), "dim")
         return line
-
-
-def _subject(address: str) -> str:
-    return address[1:].removesuffix("/articulation").replace("/", " ")

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from ...streams.session_corrections import corrections_path
 from ..console.console import FRAME_S, Console
 from ..console.table import ConsoleTable
 from ..console.view import View
-from ..orders import Order
+from ..orders import submit_and_ask
 from ..replay import ModelChoice
 from ..show import Show
 from .choices import Options
@@ -39,11 +39,13 @@ class TimelinePanel:
         table = (show and show.console) or ConsoleTable()
         table = table.model_copy(update={"port": options.port}) if options.port else table
         verbs = TimelineVerbs(lambda: self.rehearsal, self._lessons).by_name
-        self._console = Console(table, self._view, verbs, ("timeline",), not options.port, self._order)
+        order = partial(submit_and_ask, rehearsal.transport.inbox)
+        self._console = Console(table, self._view, verbs, ("timeline",), not options.port, order)
         if not self._console.listening:
             self._console.close()
             raise DownbowError(f"The console cannot listen on {table.bind} port {table.port}. Give another --port.")
-        self.url, rehearsal.transport.audience.display = self._console.url, self._console
+        self.url, audience = self._console.url, rehearsal.transport.audience
+        audience.rig.tap, audience.on_jump = self._console.see, self._console.clear
         threading.Thread(target=self._keep_telling, name="timeline", daemon=True).start()
 
     def show(self, rehearsal: Rehearsal) -> None:
@@ -54,9 +56,6 @@ class TimelinePanel:
         self._lessons.close()
         self._console.close()
 
-    def _order(self, order: Order) -> Future[None]:
-        return self.rehearsal.transport.call(lambda transport: transport.audience.obey(order))
-
     def _view(self) -> View:
         rehearsal, audience = self.rehearsal, self.rehearsal.transport.audience
         readings = (rehearsal.readings[rehearsal.playing], *rehearsal.readings.values())
@@ -64,11 +63,9 @@ class TimelinePanel:
             mode="replay",
             title=rehearsal.session.path.name,
             lineup=next((reading.lineup for reading in readings if isinstance(reading, Fresh)), {}),
-            alive=audience.alive,
+            rig=audience.rig,
             note=self._reach[0].lower() + self._reach[1:],
-            conductor=audience.cues and audience.cues.conductor,
-            can=("hold", "panic", *(("arm", "scene", "fire") if audience.cues else ())),
-            switches=audience.switches,
+            can=("hold", "panic", *(("arm", "scene", "fire") if audience.has_cues else ())),
         )
 
     def _keep_telling(self) -> None:

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import Field, validate_call
 
+from ...recognition.instruments import INSTRUMENTS, Instrument
 from ...streams.errors import DownbowError
 from ...streams.session_codec import Marker
+from ...streams.signals import Facet
 from ...streams.takes import Label
-from ..outputs.text import FACETS
 from .lanes import BOW
 from .lesson import Lessons
 from .places import parse_place
@@ -29,6 +30,12 @@ def known_names(rehearsal: Rehearsal, part: str) -> list[str]:
     seats = (x.lineup[part] for x in rehearsal.readings.values() if isinstance(x, Fresh) and part in x.lineup)
     classes = [name for seat in seats for name in seat.part.model.card.all_classes]
     return list(dict.fromkeys([*classes, *(label.name for label in rehearsal.marking.labels.get(part, ()))]))
+
+
+def _instrument(rehearsal: Rehearsal, part: str) -> Instrument:
+    if part not in rehearsal.session.header.parts:
+        raise DownbowError(f"The session has no part {part[:64]!r}.")
+    return INSTRUMENTS[rehearsal.session.header.parts[part].instrument]
 
 
 class TimelineVerbs:
@@ -82,7 +89,7 @@ class TimelineVerbs:
         """Label this stretch as it was recognised."""
         rehearsal, (start_s, end_s) = self._editing(session), span
         lanes = rehearsal.survey.lanes.get(rehearsal.playing) if rehearsal.survey else None
-        found = lanes.labels(part, start_s, end_s) if lanes else []
+        found = lanes.labels(part, _instrument(rehearsal, part), start_s, end_s) if lanes else []
         cut = [Label(max(x.start_s, start_s), min(x.end_s, end_s), x.name) for x in found]
         if not (cut := [label for label in cut if label.start_s < label.end_s]):
             raise DownbowError("Nothing has been recognised there yet. Wait until the lane is filled in.")
@@ -112,12 +119,13 @@ class TimelineVerbs:
 
         for part in filter(rehearsal.session.sensors, marking.labels):
             add("labels", part, "labels", marking.labels[part])
-            facets = [x for x in FACETS if any(f"/{part}/{x}" in each.changes for each in shown.values())]
-            for facet in facets or FACETS[:1]:
+            declared = [signal for signal in _instrument(rehearsal, part).signals if isinstance(signal, Facet)]
+            facets = [x for x in declared if any((part, x) in each.changes for each in shown.values())]
+            for facet in facets or declared[:1]:
                 for name, each in shown.items():
                     strokes = each.strokes_in(part, start_s, end_s) if close else ()
-                    spans = each.spans(f"/{part}/{facet}", start_s, end_s)
-                    add("heard", part, name, spans, strokes, facet if facet != "articulation" else "")
+                    spans = each.spans((part, facet), start_s, end_s)
+                    add("heard", part, name, spans, strokes, facet.name if facet.nested else "")
             if len(shown) > 1:
                 own = [x for x in found if x.part == part]
                 spans = (Label(x.start_s, x.end_s, f"{x.first} ≠ {x.second}") for x in own if x.facet != BOW)

@@ -4,11 +4,10 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from queue import Empty, Queue
 from typing import Any, TypeVar
 
+from ...drivers.inbox import Inbox
 from ...streams.errors import DownbowError
 from ..clock import TICK_S
 from .audience import Audience
@@ -19,9 +18,6 @@ from .readings import Moment, Reading
 SHORTEST_LOOP_S = 0.25
 
 Result = TypeVar("Result")
-Call = tuple[Callable[["Transport"], Any], Future[Any]]
-Calls = Queue[Call]
-"""It outlasts each session's transport, so that no panic is lost between two of them."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,7 @@ class Transport:
         marking: Marking,
         reading: Reading,
         audience: Audience,
-        calls: Calls,
+        inbox: Inbox,
         passage: Passage,
         speed: float,
         clock: Callable[[], float] = time.perf_counter,
@@ -52,7 +48,8 @@ class Transport:
         self.lead_s = 0.0
         """It starts this much later, so that the sound can start with it."""
         self._marking, self._clock, self._duration_s = marking, clock, marking.session.duration_s
-        self._calls = calls
+        self.inbox = inbox
+        """Has orders and calls. It outlasts each session's transport, so that no panic is lost between two of them."""
         self._moments: Iterator[Moment] | None = None
         self._next: Moment | None = None
         self._warming = False
@@ -67,7 +64,7 @@ class Transport:
         return self.passage.times > 1
 
     def call(self, action: Callable[["Transport"], Result]) -> Future[Result]:
-        self._calls.put((action, outcome := Future[Result]()))
+        self.inbox.put((action, outcome := Future[Result]()), Transport, urgent=True)
         return outcome
 
     def seek(self, place_s: float) -> None:
@@ -113,16 +110,18 @@ class Transport:
         try:
             while not self.done:
                 if (wait_s := self.step()) > 0:
-                    with suppress(Empty):
-                        self._obey(*self._calls.get(timeout=min(wait_s, TICK_S)))
+                    self.inbox.get(min(wait_s, TICK_S))
         except BaseException:
             self.audience.pause()
             raise
 
     def step(self) -> float:
         """Do what is due. Returns the real time until more is."""
-        while not (self._calls.empty() or self.done):
-            self._obey(*self._calls.get())
+        for request in self.inbox.take_urgent():
+            if isinstance(request, tuple):
+                self._run_call(*request)
+            else:
+                self.audience.rig.serve(request, self.audience.obey)
         if self.done:
             return 0.0
         if self._moments is None:
@@ -148,7 +147,7 @@ class Transport:
             self._reach_stop()
         return 0.0
 
-    def _obey(self, action: Callable[["Transport"], Any], outcome: Future[Any]) -> None:
+    def _run_call(self, action: Callable[["Transport"], Any], outcome: Future[Any]) -> None:
         try:
             outcome.set_result(action(self))
         except DownbowError as error:

@@ -2,19 +2,19 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...recognition.instruments import INSTRUMENTS
 from ...streams.liveness import LOST_AFTER_S
-from ...streams.samples import Event
+from ...streams.orders import SILENCERS
 from ...streams.session import Session
 from ...streams.session_codec import split_topic
+from ...streams.signals import Event, Facet, Signal, Trigger, Value
 from ...streams.takes import Label
-from ..outputs.text import FACETS
 
-CURVES = ("energy", "speed", "rate", "angle/neck", "angle/elbow", "angle/wrist")
 # Five to a pixel across a laptop's screen, and none shorter than the time between two camera frames under load.
 MOST_BINS, LEAST_BIN_S = 6000, 0.1
 
@@ -45,11 +45,12 @@ class Curve:
 
 @dataclass
 class PartDigest:
-    spans: dict[str, list[Label]] = field(default_factory=lambda: defaultdict(list))
-    """By facet."""
-    strokes: list[tuple[float, float]] = field(default_factory=list)
-    """The time of each bow change and its strength, negative for an up bow."""
-    curves: dict[str, Curve] = field(default_factory=dict)
+    signals: Sequence[Signal]
+    """Those of its instrument, in the order shown."""
+    spans: dict[Signal, list[Label]] = field(default_factory=lambda: defaultdict(list))
+    triggers: dict[Signal, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))
+    """The time and strength of each event."""
+    curves: dict[Signal, Curve] = field(default_factory=dict)
     lost: dict[str, list[Label]] = field(default_factory=dict)
     """By sensor."""
 
@@ -63,17 +64,17 @@ class Digest:
 
 def digest(session: Session, events: Iterable[Event]) -> Digest:
     end_s = session.duration_s
-    parts = {name: PartDigest() for name in session.header.parts if session.sensors(name)}
+    played = {name: info for name, info in session.header.parts.items() if session.sensors(name)}
+    parts = {name: PartDigest(INSTRUMENTS[info.instrument].signals) for name, info in played.items()}
     for event in events:
-        _, name, kind = event.address.split("/", 2)
-        if (part := parts.get(name)) is None:
+        if (part := parts.get(event.part)) is None:
             continue
-        if kind in FACETS:
-            _change(part.spans[kind], event.time_s, str(event.args[0]), end_s)
-        elif kind in ("down", "up"):
-            part.strokes.append((event.time_s, math.copysign(float(event.args[0]), 1 if kind == "down" else -1)))
-        elif kind in CURVES and math.isfinite(value := float(event.args[0])):
-            (part.curves.get(kind) or part.curves.setdefault(kind, Curve(end_s))).add(event.time_s, value)
+        if isinstance(signal := event.signal, Facet):
+            _change(part.spans[signal], event.time_s, event.label, end_s)
+        elif isinstance(signal, Trigger):
+            part.triggers[signal].append((event.time_s, event.value))
+        elif type(signal) is Value and math.isfinite(event.value):
+            (part.curves.get(signal) or part.curves.setdefault(signal, Curve(end_s))).add(event.time_s, event.value)
     for (name, sensor), gaps in _gaps(session).items():
         parts[name].lost[sensor] = gaps
     return Digest(parts, _silenced(session))
@@ -106,8 +107,8 @@ def _gaps(session: Session) -> dict[tuple[str, str], list[Label]]:
 def _silenced(session: Session) -> dict[str, list[Label]]:
     spans: dict[str, list[Label]] = defaultdict(list)
     for control in session.controls:
-        if control.name != "arm":
-            _change(spans[control.name], control.time_s, "on" if control.on else "off", session.duration_s)
+        if control.verb in SILENCERS:
+            _change(spans[control.verb], control.time_s, "on" if control.value else "off", session.duration_s)
     # A recording ends with a hold, which leaves the rig at rest.
     held = {name: [x for x in each if x.name == "on" and x.end_s - x.start_s > 0.05] for name, each in spans.items()}
     return {name: each for name, each in held.items() if each}

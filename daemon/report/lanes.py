@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from ...streams.liveness import LOST_AFTER_S
@@ -68,14 +68,15 @@ class Lanes:
         )
         return _lane("markers", "".join(flags), "markers")
 
-    def strokes(self, strokes: Sequence[tuple[float, float]]) -> str:
+    def triggers(self, title: str, by_name: Mapping[str, Sequence[tuple[float, float]]]) -> str:
+        """The times and strengths of one trigger, or of a pair. The first is drawn downwards."""
         paths = []
-        for direction, sign in (("down", 1), ("up", -1)):
-            # A weak stroke keeps a quarter of the height.
-            own = ((time_s, abs(value)) for time_s, value in strokes if math.copysign(1, value) == sign)
-            lines = "".join(f"M{self._at(time_s)} 50v{sign * (12 + 36 * value):.0f}" for time_s, value in own)
-            paths.append(f'<path class="{direction}" d="{lines}"/>')
-        return _lane("bow changes<small>up above, down below</small>", _svg("".join(paths)), "curve")
+        for events, (style, sign) in zip(by_name.values(), itertools.cycle((("down", 1), ("up", -1)))):
+            # A weak event keeps a quarter of the height.
+            lines = "".join(f"M{self._at(time_s)} 50v{sign * (12 + 36 * value):.0f}" for time_s, value in events)
+            paths.append(f'<path class="{style}" d="{lines}"/>')
+        key = "<small>{1} above, {0} below</small>".format(*by_name) if len(by_name) == 2 else ""
+        return _lane(title + key, _svg("".join(paths)), "curve")
 
     def curve(self, title: str, curve: Curve, low: float, high: float, unit: str) -> str:
         runs: list[list[tuple[str, ...]]] = []

@@ -1,26 +1,22 @@
 """The page. It has no script and loads nothing, so it can be mailed, and opened without a network."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from itertools import pairwise
 from pathlib import Path
 
 from ...streams.session import Session
+from ...streams.signals import Facet, Trigger, Value
 from ...streams.takes import REST
-from ..outputs.text import FACETS
-from .digest import CURVES, Curve, Digest, PartDigest, seconds_by_name, seconds_together
+from .digest import Curve, Digest, PartDigest, seconds_by_name, seconds_together
 from .lanes import Lanes, clock
 
 GENERATOR = '<meta name="generator" content="Downbow">'
 _ZOOMS = (1, 4, 16, 64, 256)
 # Closer than this there is nothing more to see.
 _LEAST_SCREEN_S = 4.0
-_RANGES = {"energy": (0, 1), "speed": (-1, 1)}
-_TITLES = {"energy": "energy", "speed": "bow speed", "rate": "stroke rate", "hand": "hand shape"}
-_PIANO_NOTE = (
-    "Posture is the model's name for what it sees, and angles are measured in the camera's picture, so they depend "
-    "on where the camera stands. Neither says anything about a player's health or skill."
-)
 
 
 def render(session: Session, digest: Digest, source: str) -> str:
@@ -35,7 +31,7 @@ def render(session: Session, digest: Digest, source: str) -> str:
         heading = escape(name) + f" <small>{escape(performer)}</small>" * bool(performer)
         rows += [f"<h3><span>{heading}</span></h3>", *_part_lanes(lanes, part)]
         rows += [lanes.spans("labelled as", session.labels[name])] if session.labels[name] else []
-        note = f"<p>{_PIANO_NOTE}</p>" * (header.parts[name].instrument == "piano")
+        note = "".join(f"<p>{x.note}</p>" for x in part.signals if isinstance(x, Facet) and x.note)
         summaries.append(f'<h2>{heading}</h2><div class="tables">{"".join(_tables(lanes, part))}</div>{note}')
     if len(rows) > 10:
         rows.append(rows[0])
@@ -65,21 +61,34 @@ def render(session: Session, digest: Digest, source: str) -> str:
 
 
 def _part_lanes(lanes: Lanes, part: PartDigest) -> Iterator[str]:
-    for facet in filter(part.spans.get, FACETS):
-        yield lanes.spans(_TITLES.get(facet, facet), part.spans[facet])
-    if part.strokes:
-        yield lanes.strokes(part.strokes)
-    for kind in filter(part.curves.get, CURVES):
-        curve, angle = part.curves[kind], kind.startswith("angle/")
-        title, unit = (f"{kind[6:]} angle", "°") if angle else (_TITLES[kind], " a second" * (kind == "rate"))
-        yield lanes.curve(title, curve, *(_RANGES.get(kind) or _range(curve, 10 if angle else 2)), unit)
+    for facet in filter(part.spans.get, part.signals):
+        yield lanes.spans(facet.title.lower(), part.spans[facet])
+    for title, by_name in _trigger_groups(part).items():
+        yield lanes.triggers(title, by_name)
+    for value in _values(part):
+        yield lanes.curve(value.title.lower(), part.curves[value], *_range(value, part.curves[value]), value.unit)
     for sensor, gaps in part.lost.items():
         yield lanes.spans(sensor, gaps)
 
 
-def _range(curve: Curve, step: int) -> tuple[int, int]:
-    """Round limits that a few stray values do not stretch."""
-    low, high = curve.percentiles(0.005, 0.995)
+def _values(part: PartDigest) -> list[Value]:
+    return [signal for signal in part.signals if isinstance(signal, Value) and signal in part.curves]
+
+
+def _trigger_groups(part: PartDigest) -> dict[str, dict[str, list[tuple[float, float]]]]:
+    """Those that have any events, by title, and then the events by each trigger's name."""
+    groups: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(dict)
+    for signal in part.signals:
+        if isinstance(signal, Trigger):
+            groups[(signal.group or signal).title.lower()][signal.name] = part.triggers[signal]
+    return {title: by_name for title, by_name in groups.items() if any(by_name.values())}
+
+
+def _range(value: Value, curve: Curve) -> tuple[float, float]:
+    """For a value with a wide range, round limits around what was played, which a few strays do not stretch."""
+    if (width := value.usual[1] - value.usual[0]) < 10:
+        return value.usual
+    (low, high), step = curve.percentiles(0.005, 0.995), 10 if width > 50 else 2
     return step * math.floor(low / step), step * math.ceil((high + 0.5) / step)
 
 
@@ -87,22 +96,23 @@ def _tables(lanes: Lanes, part: PartDigest) -> Iterator[str]:
     def named(name: str) -> str:
         return f'<b class="{lanes.colour_class(name)}"></b>{escape(name)}'
 
-    playing = {facet: seconds_by_name(x for x in part.spans[facet] if x.name != REST) for facet in part.spans}
-    for facet in filter(part.spans.get, FACETS):
+    facets = list(filter(part.spans.get, part.signals))
+    playing = {facet: seconds_by_name(x for x in part.spans[facet] if x.name != REST) for facet in facets}
+    for facet in facets:
         total_s, rest_s = sum(playing[facet].values()), seconds_by_name(part.spans[facet]).get(REST, 0.0)
         rows = [[named(name), clock(time_s), f"{time_s / total_s:.0%}"] for name, time_s in playing[facet].items()]
-        yield _table([_TITLES.get(facet, facet), "time", "of playing"], [*rows, [named(REST), clock(rest_s), ""]])
-    if len(playing.get("posture", ())) > 1 and playing.get("technique"):
-        together = seconds_together(part.spans["technique"], part.spans["posture"])
-        rows = [
-            [named(technique), *(f"{together[technique, posture] / time_s:.0%}" for posture in playing["posture"])]
-            for technique, time_s in playing["technique"].items()
-        ]
-        yield _table(["posture by technique", *map(escape, playing["posture"])], rows)
-    if part.strokes:
-        ups = sum(math.copysign(1, value) < 0 for _, value in part.strokes)
-        yield _table(["bow changes", "count"], [["down", str(len(part.strokes) - ups)], ["up", str(ups)]])
-    if angles := {kind[6:]: part.curves[kind] for kind in CURVES if kind in part.curves and "angle/" in kind}:
+        yield _table([facet.title.lower(), "time", "of playing"], [*rows, [named(REST), clock(rest_s), ""]])
+    for first, second in pairwise(facets[:2]):
+        if len(playing[second]) > 1 and playing[first]:
+            together = seconds_together(part.spans[first], part.spans[second])
+            rows = [
+                [named(name), *(f"{together[name, other] / time_s:.0%}" for other in playing[second])]
+                for name, time_s in playing[first].items()
+            ]
+            yield _table([f"{second.title} by {first.title}".lower(), *map(escape, playing[second])], rows)
+    for title, by_name in _trigger_groups(part).items():
+        yield _table([title, "count"], [[name, str(len(events))] for name, events in by_name.items()])
+    if angles := {x.name.rpartition("/")[2]: part.curves[x] for x in _values(part) if x.unit == "°"}:
         rows = [[x, *(f"{deg}°".replace("-", "−") for deg in angles[x].percentiles(0.05, 0.5, 0.95))] for x in angles]
         yield _table(["angle", "5%", "median", "95%"], rows)
 

@@ -6,7 +6,8 @@ from importlib.util import find_spec
 
 from ...drivers.osc_packets import listen
 from ...streams.errors import DownbowError, install_command
-from ...streams.samples import Event
+from ...streams.signals import Event
+from ..health import DOWNBOW, HEARTBEAT
 from ..midi_port import Direction, MidiDeviceTable, MidiPort
 from ..outputs.dmx import DmxTable
 from ..outputs.midi import MidiTable
@@ -67,7 +68,7 @@ def _output(show: Show, table: OscTable | DmxTable, subject: str) -> Finding:
                 return Finding("pass", subject, f"{where} has a route; nothing was sent, as it skips the heartbeat")
             # Only a connected socket hears that nobody is listening.
             probe.settimeout(0.3)
-            probe.send(datagram(Event(0.0, "/downbow/heartbeat", (0.0,))))
+            probe.send(datagram(Event(0.0, DOWNBOW, HEARTBEAT, (0.0,))))
             probe.recv(1)
         except TimeoutError:
             pass

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...recognition.bow.signals import DOWN, UP
 from ...simulator import BowChange
-from ...streams.samples import Event, Floats
+from ...streams.samples import Floats
+from ...streams.signals import Event
 
 # An event belongs to the stroke that is under way, or about to be: it may lead by this much.
 LEAD_S, LEAD_SHARE = 0.1, 0.25
@@ -39,9 +41,7 @@ class Tally:
 
 
 def bow_changes(events: Iterable[Event]) -> list[Sent]:
-    return [
-        Sent(e.time_s, e.address.endswith("/down")) for e in events if e.address.split("/")[2:] in (["down"], ["up"])
-    ]
+    return [Sent(e.time_s, e.signal == DOWN) for e in events if e.signal in (DOWN, UP)]
 
 
 def tally(truth: Sequence[BowChange], sent: Sequence[Sent], end_s: float) -> Tally:

@@ -13,6 +13,7 @@ from .motion import AT_REST, Motion
 from .perceptron import load_layers
 from .reader import BowReading
 from .sight import Sight, speed_history
+from .signals import DOWN, ENERGY, UP
 
 WEAKEST = 0.02  # a receiver may take a strength of 0 for a release
 
@@ -36,7 +37,7 @@ class BowFollower:
         last = self._samples[-1] if self._samples else None
         self._samples.append(sample)
         if self._band is None and last and (sample.accel_g, sample.gyro_dps) == (last.accel_g, last.gyro_dps):
-            return [] if self._depth_alive else [("energy", 0.0)]  # still frozen
+            return [] if self._depth_alive else [(ENERGY, 0.0)]  # still frozen
         if self._band is None or (last and sample.time_s - last.time_s > LOST_AFTER_S + 0.1):
             self._band, self._sight = Band(self._direction, self._calibration.reversed, sample.time_s), None
         return self._report(sample.time_s, self._band.push(sample, playing))
@@ -74,5 +75,5 @@ class BowFollower:
         messages: list[Message] = []
         if motion.change:
             self._meters.stroke(time_s)
-            messages.append(("down" if motion.change > 0 else "up", max(WEAKEST, min(1.0, motion.strength))))
+            messages.append((DOWN if motion.change > 0 else UP, max(WEAKEST, min(1.0, motion.strength))))
         return messages + self._meters.read(time_s, motion.speed, motion.effort, motion.bowing)

@@ -3,15 +3,17 @@
 import math
 from collections import deque
 
+from ...streams.signals import Signal
+from .signals import ENERGY, RATE, SPEED
 from .smoothing import share
 
-Message = tuple[str, float]
+Message = tuple[Signal, float]
 
 ATTACK_S, RELEASE_S = 0.04, 0.3
 SPEED_EVERY_S = 0.015  # every sample at 50 Hz, and no flood from a faster sensor
 RATE_EVERY_S = 0.1
 RATE_OVER_S = 1.5
-SILENCE: list[Message] = [("energy", 0.0), ("speed", 0.0), ("rate", 0.0)]
+SILENCE: list[Message] = [(ENERGY, 0.0), (SPEED, 0.0), (RATE, 0.0)]
 
 
 class Meters:
@@ -36,13 +38,13 @@ class Meters:
         elapsed_s, self._read_s = max(time_s - self._read_s, 0.0), time_s
         target = math.tanh(effort)
         self._energy += share(elapsed_s, ATTACK_S if target > self._energy else RELEASE_S) * (target - self._energy)
-        messages = [("energy", self._energy if self._energy > 1e-3 else 0.0)]
+        messages: list[Message] = [(ENERGY, self._energy if self._energy > 1e-3 else 0.0)]
         if time_s - self._speed_s >= SPEED_EVERY_S:
             self._speed_s = time_s
-            messages.append(("speed", max(-1.0, min(1.0, speed))))
+            messages.append((SPEED, max(-1.0, min(1.0, speed))))
         if time_s - self._rate_s >= RATE_EVERY_S - 1e-6:
             self._rate_s = time_s
-            messages.append(("rate", self._rate(time_s)))
+            messages.append((RATE, self._rate(time_s)))
         return messages
 
     def _rate(self, time_s: float) -> float:

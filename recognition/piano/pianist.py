@@ -6,9 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from ...streams.liveness import LOST_AFTER_S, Liveness
-from ...streams.samples import SENSORS_OF, AudioBlock, Event, Floats, Landmarks, Sample, Sensor, sensor_of
+from ...streams.samples import SENSORS_OF, AudioBlock, Floats, Landmarks, Sample, Sensor, sensor_of
+from ...streams.signals import Event
 from ...streams.takes import REST
-from ..announcer import Announcer, Verdict
+from ..announcer import Announcer, Now, Verdict
 from ..decision import DECISION_RATE_HZ, Decider
 from ..model import Model
 from .angles import joint_angles
@@ -17,6 +18,7 @@ from .card import PianoCard
 from .classes import UNKNOWN, facets, only_visible
 from .fusion import alone, fuse, usable
 from .picture import points_of
+from .signals import ANGLES, FACETS
 
 # A posture or a hand's shape lasts for seconds, so the probabilities of those are smoothed over about this long.
 SETTLING_S = {"posture": 0.4, "hand": 1.0}
@@ -30,19 +32,19 @@ class Pianist:
         self.alive: dict[Sensor, bool] = dict.fromkeys(self._liveness, False)
         self._names = names = card.vocabularies
         self._facets = facets(card.classes) if card.playing_branches else {}
-        self._announcers = {x: Announcer(f"/{name}/{x}", f"/{name}/{x}", names[x]) for x in names}
+        self._announcers = {x: Announcer(name, FACETS[x].with_classes(names[x])) for x in names}
         self._deciders = {facet: Decider(len(names[facet])) for facet in names}
         self._shares: dict[str, Floats] = {facet: np.eye(len(names[facet]))[-1] for facet in names}
         self._audible = not only_visible(card.classes)
         self._decided = -1
 
-    def sense(self, sample: Sample, now_s: float, muted: bool) -> list[Event]:
+    def sense(self, sample: Sample, now: Now) -> list[Event]:
         """Joint angles, and the sample's way into the networks' windows."""
         if not isinstance(sample, Landmarks | AudioBlock):
             return []
-        sensor = sensor_of(sample)
+        sensor, now_s = sensor_of(sample), now.time_s
         self._liveness[sensor].see(sample)
-        self.alive[sensor] = self._liveness[sensor].alive(now_s)
+        self.alive[sensor] = self._liveness[sensor].alive(now.heard_s)
         if now_s - sample.time_s > LOST_AFTER_S or not self.alive[sensor]:
             self._branches.lose(sensor)
             return []
@@ -51,12 +53,13 @@ class Pianist:
             return []
         points = points_of(sample)
         self._branches.see(points, sample.time_s)
-        return [Event(now_s, f"/{self._name}/angle/{joint}", (deg,)) for joint, deg in joint_angles(points).items()]
+        return [Event(now_s, self._name, ANGLES[joint], (deg,)) for joint, deg in joint_angles(points).items()]
 
-    def advance(self, now_s: float, muted: bool) -> list[Event]:
+    def advance(self, now: Now) -> list[Event]:
         """Notice lost sensors, and decide if a decision is due."""
+        now_s, heard_s, muted = now
         for sensor, liveness in self._liveness.items():
-            if self.alive[sensor] and not liveness.alive(now_s):
+            if self.alive[sensor] and not liveness.alive(heard_s):
                 self.alive[sensor] = False
                 self._branches.lose(sensor)
         # Half a period after a violinist's, so that the two do not delay each other.

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 from cue_kit import most_flashes_in_a_second
+from event_kit import event_at
 from hypothesis import given
 from hypothesis import strategies as st
 from pythonosc.osc_message import OscMessage
@@ -17,9 +18,9 @@ from downbow.daemon.midi_port import MidiPort
 from downbow.daemon.outputs.udp import UdpSender
 from downbow.daemon.show import load_show
 from downbow.recognition.announcer import Announcer
+from downbow.recognition.core import Part
 from downbow.recognition.model import load_model
 from downbow.streams.errors import DownbowError
-from downbow.streams.samples import Event
 
 HEAD = """
 [parts.violin]
@@ -39,14 +40,14 @@ device = "synth"
 [scenes]
 order = ["calm", "storm"]
 """
-CARDS = {name: load_model(None, name).card for name in ("violin", "piano")}
+SIGNALS = {name: Part(load_model(None, name)).signals for name in ("violin", "piano")}
 STEP_S = 0.02
 
 
 def sheet_of(folder, *cues, more=""):
     (folder / "show.toml").write_text(f"cues = [{', '.join(f'{{ {cue} }}' for cue in cues)}]\n{HEAD}{more}", "utf-8")
     show = load_show(folder / "show.toml")
-    return show, make_sheet(show, CARDS)
+    return show, make_sheet(show, SIGNALS)
 
 
 class Desk:
@@ -60,7 +61,7 @@ class Desk:
         self.outputs["max"].put = self.outputs["desk"].put = self._take_osc
         self.outputs["synth"].put = lambda data: self.midi.append(tuple(data))
         self.alive = {("violin", "imu"): True, ("piano", "camera"): True}
-        self._announcer = Announcer("/violin/articulation", "/violin", CARDS["violin"].classes)
+        self._announcer = Announcer("violin", SIGNALS["violin"][0])
         self.conductor = Conductor()
         self.conductor.load(self.sheet, self.outputs)
         self.play("rest")
@@ -76,10 +77,10 @@ class Desk:
 
     def hear(self, address, value=1.0, seconds=STEP_S):
         for _ in range(round(seconds / STEP_S)):
-            self.step(Event(0.0, address if address[0] == "/" else f"/violin/{address}", (value,)))
+            self.step(event_at(0.0, address if address[0] == "/" else f"/violin/{address}", (value,)))
 
     def play(self, name, confidence=0.9, seconds=STEP_S):
-        classes = CARDS["violin"].classes
+        classes = SIGNALS["violin"][0].classes
         shares = np.eye(len(classes))[classes.index(name)] * confidence
         announced = self._announcer.announce(classes.index(name), shares, 0.0)
         self.step(*announced, *self._announcer.probabilities(shares, 0.0))

@@ -16,10 +16,12 @@ from downbow.daemon.sound_check.piano import pianist_in_view, sound_level
 from downbow.recognition.model import PIANO_STARTER, STARTER
 from downbow.simulator import piano
 from downbow.streams.errors import DownbowError
-from downbow.streams.samples import AudioBlock, Control, Event, Landmarks, Tick
+from downbow.streams.orders import Order
+from downbow.streams.samples import AudioBlock, Landmarks, Tick
 from downbow.streams.session import open_session, write_take
 from downbow.streams.session_codec import Header, Marker, PartInfo
 from downbow.streams.session_writer import write_session
+from downbow.streams.signals import Message
 from downbow.streams.takes import Label
 
 PIANO = """[parts.piano]
@@ -49,7 +51,7 @@ def test_a_duo_plays_live_and_its_recording_replays_exactly(folder):
     shown = downbow("replay", path, "--events", folder, "--model", STARTER, "--model", PIANO_STARTER)
     assert "piano technique  chord" in shown
     replayed = map(json.loads, (folder / f"{path.stem}.jsonl").read_text().splitlines())
-    assert [Event(each["t"], each["address"], tuple(each["args"])) for each in replayed] == list(session.events())
+    assert [Message(each["t"], each["address"], tuple(each["args"])) for each in replayed] == list(session.events())
     downbow("report", path)
     assert "as it was recognised and sent at the time" in path.with_suffix(".html").read_text()
 
@@ -118,15 +120,15 @@ def test_a_report_shows_what_was_sent_and_keeps_users_text_as_text(tmp_path):
         for entry in [
             next(iter(detache().imu_samples())),
             frame,
-            Event(0.1, "/violin/articulation", (evil, 1.0)),
-            Event(1.0, "/violin/down", (0.5,)),
-            Event(1.0, "/piano/technique", ("scale", 1.0)),
-            Event(1.0, "/piano/posture", ("balanced", 1.0)),
-            Event(2.0, "/piano/angle/elbow", (104.2,)),
-            Event(7.0, "/piano/posture", ("strained", 1.0)),
-            Control(8.0, "hold", True),
-            Event(9.0, "/piano/technique", ("rest", 1.0)),
-            Event(9.0, "/piano/posture", ("rest", 1.0)),
+            Message(0.1, "/violin/articulation", (evil, 1.0)),
+            Message(1.0, "/violin/down", (0.5,)),
+            Message(1.0, "/piano/technique", ("scale", 1.0)),
+            Message(1.0, "/piano/posture", ("balanced", 1.0)),
+            Message(2.0, "/piano/angle/elbow", (104.2,)),
+            Message(7.0, "/piano/posture", ("strained", 1.0)),
+            Order("hold", True, 8.0),
+            Message(9.0, "/piano/technique", ("rest", 1.0)),
+            Message(9.0, "/piano/posture", ("rest", 1.0)),
             Tick(70.0),
         ]:
             writer.add(entry)

@@ -15,12 +15,11 @@ from downbow.daemon import recording
 from downbow.daemon.engine import Engine
 from downbow.daemon.lineup import make_seat
 from downbow.daemon.logs import background_log
-from downbow.daemon.orders import Switch
 from downbow.daemon.recording import RecordingPlan
 from downbow.drivers.inbox import Inbox
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
-from downbow.streams.samples import Control
+from downbow.streams.orders import Order
 from downbow.streams.session import open_session
 from downbow.streams.session_writer import SessionWriter
 
@@ -72,26 +71,26 @@ def undisturbed():
 def test_starting_and_stopping_a_recording_changes_no_output(bench, undisturbed):
     for end_s, on in ((2, True), (4, False), (6, False)):
         bench.play_until(end_s)
-        bench.engine.switch(Switch("record", on))
+        bench.engine.obey(Order("record", on))
     assert bench.recognised() == undisturbed
-    assert bench.engine.recording.wait(30)
-    inputs = list(open_session(bench.engine.recording.path).inputs())
+    assert bench.engine.recorder.newest.wait(30)
+    inputs = list(open_session(bench.engine.recorder.newest.path).inputs())
     assert (inputs[0].time_s, inputs[-1].time_s) == pytest.approx((0, 2), abs=0.1)
 
 
 def test_a_recording_begun_during_a_hold_knows_of_it(bench):
     bench.play_until(1)
-    bench.engine.switch(Switch("hold", True))
-    bench.engine.switch(Switch("record", True))
+    bench.engine.obey(Order("hold", True))
+    bench.engine.obey(Order("record", True))
     bench.engine.close()
-    assert next(open_session(bench.engine.recording.path).inputs()) == Control(0.0, "hold", True)
+    assert next(open_session(bench.engine.recorder.newest.path).inputs()) == Order("hold", True, 0.0)
 
 
 @pytest.mark.parametrize("fault", ["full", "nearly full", "hung"])
 def test_a_bad_disk_stops_only_the_recording(bench, undisturbed, monkeypatch, caplog, fault):
-    bench.engine.switch(Switch("record", True))
+    bench.engine.obey(Order("record", True))
     bench.play_until(2)
-    taking = bench.engine.recording
+    taking = bench.engine.recorder.newest
     eventually(lambda: taking.path and taking.path.stat().st_size > 5000)
     flush, woken = SessionWriter.flush, threading.Event()
 
@@ -122,12 +121,12 @@ def test_a_bad_disk_stops_only_the_recording(bench, undisturbed, monkeypatch, ca
 @pytest.mark.parametrize("name", ["hold", "panic"])
 def test_hold_and_panic_silence_the_player_but_not_the_heartbeat(bench, name):
     bench.play_until(3)
-    bench.engine.switch(Switch(name, True))
+    bench.engine.obey(Order(name, True))
     assert bench.sent("/violin/articulation")[-1].args[0] == "rest"
     bench.play_until(4.6)
     assert bench.sent("/violin/down", "/violin/up", "/violin/articulation", after_s=3) == []
     assert len(bench.sent("/downbow/heartbeat", after_s=3.1)) == 3
-    bench.engine.switch(Switch(name, False))
+    bench.engine.obey(Order(name, False))
     bench.play_until(6)
     assert bench.sent("/violin/down", after_s=4.6)
 

@@ -10,6 +10,7 @@ from http.client import HTTPConnection
 
 import aiohttp
 import pytest
+from event_kit import event_at
 from pythonosc.osc_message import OscMessage
 from pythonoscquery.osc_query_client import OSCQueryClient
 from sensor_bench import TwoComputers, eventually
@@ -25,7 +26,6 @@ from downbow.daemon.show import load_show
 from downbow.simulator import demo_performances
 from downbow.simulator.piano import demo_performances as piano_performances
 from downbow.streams.errors import DownbowError
-from downbow.streams.samples import Event
 
 DUO = """
 parts.violin.imu = { driver = "osc", preset = "ngimu" }
@@ -164,7 +164,7 @@ def test_a_stalled_listener_is_cut_off_and_their_number_is_limited(server):
         wait(links[0].send_str(listen("/violin/energy")))
 
         def has_room():
-            server.stream([Event(0.0, "/violin/energy", (0.5,))] * 500)
+            server.stream([event_at(0.0, "/violin/energy", (0.5,))] * 500)
             return get(server.table.port, "/", Upgrade="websocket") != 503
 
         eventually(has_room)

@@ -21,13 +21,13 @@ from downbow.daemon.engine import Engine
 from downbow.daemon.lineup import load_lineup, sheet_for
 from downbow.daemon.memory import Memory, State
 from downbow.daemon.midi_port import MidiPort
-from downbow.daemon.orders import Switch
 from downbow.daemon.outputs.dmx import SacnTable
 from downbow.daemon.outputs.midi import MidiTable
 from downbow.daemon.recording import RecordingPlan
 from downbow.daemon.show import ControlTable, load_show
 from downbow.drivers.inbox import Inbox
 from downbow.streams.errors import DownbowError
+from downbow.streams.orders import Order
 from downbow.streams.session import open_session, write_take
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -229,10 +229,10 @@ def test_a_recording_replays_with_the_cues_that_fired_live_and_a_lost_armband_fi
         show, now_s, inbox, entries = load_show(path), 0.0, Inbox(), []
         lineup, output = load_lineup(show), show.outputs["rig"].open("rig")
         engine = Engine(lineup, [output], lambda: now_s, inbox, RecordingPlan(tmp_path))
-        engine.conductor.log = CueLog(entries.append)
-        engine.conductor.load(sheet_for(show, lineup), {"rig": output})
-        engine.switch(Switch("record", True))
-        engine.switch(Switch("arm", True))
+        engine.rig.cues.log = CueLog(entries.append)
+        engine.rig.cues.load(sheet_for(show, lineup), {"rig": output})
+        engine.obey(Order("record", True))
+        engine.obey(Order("arm", True))
         for sample in detache().imu_samples():
             now_s = sample.arrival_s
             inbox.put(sample)
@@ -241,7 +241,7 @@ def test_a_recording_replays_with_the_cues_that_fired_live_and_a_lost_armband_fi
             now_s += 0.03
             engine.step()
         engine.close()
-        told = downbow("replay", engine.recording.path, "--show", path, "--rig", "--speed", "max")
+        told = downbow("replay", engine.recorder.newest.path, "--show", path, "--rig", "--speed", "max")
     assert [line for line in told.splitlines() if " cue " in line] == list(map(str, entries))
     assert entries[-1].why == "violin has no sensor" and rig.values("/enter") and not rig.values("/leave")
 

@@ -3,13 +3,15 @@ import time
 
 import numpy as np
 import pytest
+from event_kit import event_at
 from pythonosc.osc_message import OscMessage
 from stage_kit import Receiver
 
+from downbow.daemon.health import DOWNBOW, HEARTBEAT
 from downbow.daemon.outputs.osc import OscTable, datagram, parse_destination
 from downbow.daemon.show import load_show
 from downbow.streams.errors import DownbowError
-from downbow.streams.samples import Event
+from downbow.streams.signals import Event, Message
 
 SHOW = """
 [parts.violin]
@@ -96,17 +98,17 @@ def test_a_fault_names_its_key_and_a_remedy(tmp_path, old, new, message):
 
 def test_every_number_leaves_as_a_finite_float32():
     values = (np.float32(0.5), np.int64(3), np.bool_(True), True, 2**40, float("nan"), -1e39, "détaché")
-    data = datagram(Event(0.0, "/violin/x", values))
+    data = datagram(Message(0.0, "/violin/x", values))
     assert b",fffffffs" in data
     assert OscMessage(data).params == [0.5, 3, 1, 1, 2**40, 0, pytest.approx(-3.4028e38, rel=1e-4), "détaché"]
 
 
 EVENTS = [
-    Event(0.0, "/violin/down", (0.5,)),
-    Event(0.0, "/violin/articulation", ("legato", 0.5)),
-    Event(0.0, "/violin/is/legato", (1,)),
-    Event(0.0, "/violin/probability/legato", (0.5,)),
-    Event(0.0, "/downbow/heartbeat", (1.0,)),
+    event_at(0.0, "/violin/down", (0.5,)),
+    event_at(0.0, "/violin/articulation", ("legato", 0.5)),
+    event_at(0.0, "/violin/is/legato", (1,)),
+    event_at(0.0, "/violin/probability/legato", (0.5,)),
+    Event(0.0, DOWNBOW, HEARTBEAT, (1.0,)),
 ]
 
 

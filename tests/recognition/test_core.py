@@ -6,7 +6,8 @@ import pytest
 from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
 from downbow.simulator import HALF_DEPTH_SHAPE, Passage, Player, Room, perform
-from downbow.streams.samples import Control, DepthFrame, ImuSample, Tick
+from downbow.streams.orders import Order
+from downbow.streams.samples import DepthFrame, ImuSample, Tick
 
 SCRIPT = [Passage("bow_set", 1), Passage("detache", 4, 2.6, 0.6), Passage("tremolo", 4, 13, 0.7), Passage("bow_set", 3)]
 
@@ -97,7 +98,7 @@ def test_with_no_sensor_left_it_is_rest_within_the_time_promised(imu, frozen):
 
 @pytest.mark.parametrize("name", ["hold", "panic"])
 def test_hold_and_panic_announce_rest_at_once_and_silence_bow_changes(imu, name):
-    switches = [Control(3.001, name, True), Control(6.001, name, False)]
+    switches = [Order(name, True, 3.001), Order(name, False, 6.001)]
     events = events_of(sorted([*imu, *switches], key=lambda item: item.time_s))
     changes = [event.time_s for event in at(events, "/down") + at(events, "/up")]
     assert announced(events) == ["rest", "detache", "rest", "tremolo", "rest"]

@@ -11,10 +11,12 @@ from mcap.writer import Writer
 from downbow.streams import session_container, session_writer
 from downbow.streams.errors import DownbowError
 from downbow.streams.names import osc_name, require_distinct
-from downbow.streams.samples import Control, DepthFrame, Event, ImuSample, Tick
+from downbow.streams.orders import Order
+from downbow.streams.samples import DepthFrame, ImuSample, Tick
 from downbow.streams.session import find_sessions, open_session, read_takes, write_take
 from downbow.streams.session_codec import DECODERS, Header, Marker, PartInfo, encode
 from downbow.streams.session_writer import SessionWriter, write_session
+from downbow.streams.signals import Message
 from downbow.streams.takes import Label, Take
 
 finite = st.floats(allow_nan=False, allow_infinity=False)
@@ -53,7 +55,7 @@ def test_depth_is_lossless_at_any_size_and_layout(depth, mirrored):
 
 
 def test_a_take_comes_back_in_the_order_consumed_even_where_times_disagree(tmp_path):
-    inputs = [imu(0.5), Tick(0.6), imu(0.1), Control(0.7, "hold", True), imu(0.2)]
+    inputs = [imu(0.5), Tick(0.6), imu(0.1), Order("hold", True, 0.7), imu(0.2)]
     take = Take("x", "Zoë", "violin", frozenset({"imu"}), (Label(0, 1, "collé"),), lambda: iter(inputs), {"a": 1}, True)
     write_take(tmp_path / "x.mcap", take)
     (read,) = read_takes(tmp_path / "x.mcap")
@@ -62,7 +64,7 @@ def test_a_take_comes_back_in_the_order_consumed_even_where_times_disagree(tmp_p
 
 
 def test_each_part_is_a_take_with_the_shared_ticks_and_without_the_events(tmp_path):
-    event = Event(0.2, "/first/articulation", ("legato", 0.25))
+    event = Message(0.2, "/first/articulation", ("legato", 0.25))
     with write_session(tmp_path / "duo.mcap", Header({"first": PartInfo(), "second": PartInfo()})) as writer:
         for entry in (imu(0, "first"), imu(0.1, "second"), Tick(0.2), event):
             writer.add(entry)

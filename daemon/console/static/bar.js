@@ -62,6 +62,8 @@ function showTrouble(link) {
   else if (state !== "up") words = ["NO CONNECTION", why || ELSEWHERE];
   else if (idleS > STUCK_S) words = ["NOT RUNNING", `The engine has done nothing for ${Math.round(idleS)} s.`];
   document.body.classList.toggle("lost", words !== null);
+  const troubles = link.latest("state")?.troubles ?? [];
+  if (!words && troubles.length) words = ["TROUBLE", troubles.join(" ")];
   byId("admission").hidden = state !== "locked";
   byId("trouble").hidden = words === null;
   if (words && byId("trouble").textContent !== words.join("")) byId("trouble").replaceChildren(el("b", {}, words[0]), words[1]);

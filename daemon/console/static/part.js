@@ -6,10 +6,6 @@ import { drawDepth, drawSkeleton, drawTensor, drawTraces } from "./pictures.js";
 import { Region } from "./region.js";
 
 const SENSOR_NAMES = { imu: "IMU", depth: "Depth", camera: "Camera", audio: "Sound" };
-const READINGS = {
-  violin: [["energy", "energy", (x) => x.toFixed(2)], ["rate", "rate", (x) => `${x.toFixed(1)}/s`]],
-  piano: ["neck", "elbow", "wrist"].map((joint) => [joint, `angle/${joint}`, (x) => `${Math.round(x)}°`]),
-};
 
 export function mountParts(link) {
   let cards = new Map();
@@ -76,7 +72,7 @@ function card(link, part, verbs) {
   }
   const tools = [
     ["region", "Region", region, () => region.edit((edges) => link.ask("region", { part: part.name, region: edges }), close)],
-    ["calibrate", "Calibrate", part.instrument === "violin", () => calibrateForm(link, part, close)],
+    ["calibrate", "Calibrate", part.calibrates, () => calibrateForm(link, part, close)],
     ["teach", "Teach", true, () => teachForm(link, part, close)],
   ]
     .filter(([verb, , applies]) => applies && verbs.includes(verb))
@@ -156,11 +152,11 @@ function facet(on, { name, address, classes }) {
   return el("div", { class: "facet" }, el("h3", {}, el("small", {}, name), verdict), el("ul", {}, rows.map((row) => row.node)));
 }
 
-function readings(on, { name, instrument }) {
-  const cells = READINGS[instrument].map(([label, path, format]) => {
+function readings(on, part) {
+  const cells = part.readings.map(({ name, address, unit, decimals }) => {
     const value = el("b");
-    on("state", ({ values }) => setText(value, values[`/${name}/${path}`] ? format(values[`/${name}/${path}`][0]) : "–"));
-    return el("span", {}, `${label} `, value);
+    on("state", ({ values }) => setText(value, values[address] ? values[address][0].toFixed(decimals) + unit : "–"));
+    return el("span", {}, `${name} `, value);
   });
   return el("p", { class: "readings" }, cells);
 }

@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 from console_kit import Client, RefusedError, port_of, unused_tcp_port
+from event_kit import event_at
 from sensor_bench import TwoComputers, eventually
 
 from downbow.daemon.console.clients import MOST_CLIENTS
@@ -18,9 +19,10 @@ from downbow.daemon.console.console import Console
 from downbow.daemon.console.server import CONNECTIONS_PER_PEER, MAX_MESSAGE_BYTES
 from downbow.daemon.console.table import ConsoleTable
 from downbow.daemon.console.view import View
-from downbow.daemon.orders import Switch
+from downbow.daemon.rig import Rig
 from downbow.streams.errors import DownbowError
-from downbow.streams.samples import DepthFrame, Event, ImuSample
+from downbow.streams.orders import Order
+from downbow.streams.samples import DepthFrame, ImuSample
 
 TOKEN = "correct-horse-battery"
 # Anyone on the network could answer to this name, so it counts as elsewhere.
@@ -34,7 +36,7 @@ UPGRADE = {
 
 
 def still():
-    return View("replay", "take.mcap", {}, {})
+    return View("replay", "take.mcap", {}, Rig([]))
 
 
 class Host(Console):
@@ -140,13 +142,13 @@ def test_another_computer_is_refused_without_a_token_and_served_with_it():
 
 
 def test_what_is_seen_is_shown_and_a_class_announced_before_anyone_watched_is_too(host):
-    host.see(None, [Event(0.0, "/violin/articulation", ("tremolo", 0.9))])
+    host.see(None, [event_at(0.0, "/violin/articulation", ("tremolo", 0.9))])
     host.publish("timeline", {"lane": np.arange(3, dtype=np.float32)})
     with Client(host.port) as client:
         assert client.wait("state")["values"]["/violin/articulation"] == ["tremolo", 0.9]
         assert client.wait("timeline")["lane"].tolist() == [0, 1, 2]
         host.see(DepthFrame("violin", 1.0, 1.0, np.full((424, 512), 2000, np.uint16)), [])
-        host.see(ImuSample("violin", 1.0, 1.0, (0, 0, 1), (7, 8, 9)), [Event(1.0, "/violin/down", (0.5,))])
+        host.see(ImuSample("violin", 1.0, 1.0, (0, 0, 1), (7, 8, 9)), [event_at(1.0, "/violin/down", (0.5,))])
         depth = client.wait("depth/violin")
         assert depth["steps"].shape == (212, 256) and int(depth["steps"][0, 0]) * depth["step_mm"] == 2000
         assert client.wait("imu/violin")["rows"].tolist() == [[0, 0, 0, 1, 7, 8, 9]]
@@ -183,7 +185,7 @@ def test_bad_requests_are_answered_and_panic_does_not_wait_for_a_slow_one(host):
         client.send(json.dumps({"id": -1, "verb": "slow", "args": {}}))
         client.order("panic", 1)
         host.go_on.set()
-    assert host.orders == [Switch("panic", True)]
+    assert host.orders == [Order("panic", True)]
 
 
 def test_a_late_or_flooding_order_is_left_out_but_never_a_panic(host):
@@ -194,7 +196,7 @@ def test_a_late_or_flooding_order_is_left_out_but_never_a_panic(host):
         for _ in range(400):
             client.send(json.dumps({"id": -1, "verb": "order", "args": {"verb": "hold"}}))
         client.order("panic", 1, seen=long_ago)
-    assert host.orders[-1] == Switch("panic", True) and 50 < len(host.orders) < 400
+    assert host.orders[-1] == Order("panic", True) and 50 < len(host.orders) < 400
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"id": 1e999}', "[" * 50_000, "x" * (MAX_MESSAGE_BYTES + 1)], ids=len)
@@ -246,6 +248,6 @@ def test_an_engine_that_stands_still_is_told_from_one_that_runs():
         assert client.wait("state")["idle_s"] == 0
         now_s[0] = 5.0
         client.wait("state", lambda state: state["idle_s"] == 5)
-        console.see(ImuSample("violin", 4.9, 4.998, (0, 0, 1), (0, 0, 0)), [Event(4.9, "/violin/energy", (0.0,))])
+        console.see(ImuSample("violin", 4.9, 4.998, (0, 0, 1), (0, 0, 0)), [event_at(4.9, "/violin/energy", (0.0,))])
         client.wait("state", lambda state: state["idle_s"] == 0)
         assert client.wait("latency")["p99_ms"] == pytest.approx(2)

@@ -1,26 +1,29 @@
 import re
 
+from event_kit import event_at
 from hypothesis import given
 from hypothesis import strategies as st
 from rehearsal_kit import write_concert
 from stage_kit import detache, downbow
 
 from downbow.daemon.rehearsal.lanes import Difference, Lanes, differences, is_notable
-from downbow.daemon.rehearsal.readings import AsSent
+from downbow.daemon.rehearsal.readings import AsSent, stored_events
 from downbow.daemon.rehearsal.survey import EventReader
+from downbow.recognition.bow.signals import ARTICULATION
 from downbow.recognition.calibration import Calibration, Region, save_calibration
-from downbow.streams.samples import Event
+from downbow.recognition.instruments import INSTRUMENTS
 from downbow.streams.session import open_session, write_take
 from downbow.streams.session_codec import Header, PartInfo
 from downbow.streams.session_writer import write_session
+from downbow.streams.signals import Event, Message
 from downbow.streams.takes import Label
 
-ADDRESS = "/violin/articulation"
+SOURCE = "violin", ARTICULATION
 
 
 def said(*changes):
     return [
-        Event(time_s, f"/violin/{name}", (0.5,)) if name in ("down", "up") else Event(time_s, ADDRESS, (name, 1.0))
+        event_at(time_s, f"/violin/{name}", (0.5,)) if name in ("down", "up") else Event(time_s, *SOURCE, (name, 1.0))
         for time_s, name in sorted(changes)
     ]
 
@@ -39,8 +42,8 @@ def test_lanes_filled_in_any_order_show_the_same_whole_spans(changes, blocks, st
     for block in [*blocks, blocks[0]]:
         lanes.fill(block, block + 10, events)
     whole = filled(events)
-    expected = [span for span in whole.spans(ADDRESS, 0, 50) if span.end_s > start_s and span.start_s < start_s + 2]
-    assert lanes.spans(ADDRESS, start_s, start_s + 2) == expected
+    expected = [span for span in whole.spans(SOURCE, 0, 50) if span.end_s > start_s and span.start_s < start_s + 2]
+    assert lanes.spans(SOURCE, start_s, start_s + 2) == expected
     assert (lanes.strokes, differences(lanes, whole, 0, 50)) == (whole.strokes, [])
 
 
@@ -55,16 +58,19 @@ def test_differences_are_in_what_is_said_and_not_in_a_moments_timing():
 
 def test_a_pianists_accepted_labels_are_the_models_own_classes():
     names = [(0, "technique", "scale"), (0, "posture", "unknown"), (4, "posture", "strained")]
-    lanes = filled([Event(time_s, f"/piano/{facet}", (name, 1.0)) for time_s, facet, name in names])
-    assert lanes.labels("piano", 0, 50) == [Label(0, 4, "scale"), Label(4, 50, "strained_scale")]
+    lanes = filled([event_at(time_s, f"/piano/{facet}", (name, 1.0)) for time_s, facet, name in names])
+    assert lanes.labels("piano", INSTRUMENTS["piano"], 0, 50) == [Label(0, 4, "scale"), Label(4, 50, "strained_scale")]
 
 
 def test_reading_block_by_block_finds_what_one_pass_does(tmp_path):
     session, lanes = open_session(write_concert(tmp_path / "a.mcap")), Lanes()
-    cursor, whole = EventReader(session, AsSent()), filled(filter(is_notable, session.events()), 30)
+    cursor, whole = (
+        EventReader(session, AsSent()),
+        filled(filter(is_notable, stored_events(session).read(session.events())), 30),
+    )
     for start_s in (15, 20, 25, 0, 5, 10):
         lanes.fill(start_s, start_s + 5, cursor.read(start_s, start_s + 5))
-    assert (lanes.spans(ADDRESS, 0, 30), lanes.strokes) == (whole.spans(ADDRESS, 0, 30), whole.strokes)
+    assert (lanes.spans(SOURCE, 0, 30), lanes.strokes) == (whole.spans(SOURCE, 0, 30), whole.strokes)
 
 
 def test_the_terminal_lists_where_a_model_departs_from_what_was_sent(tmp_path):
@@ -73,8 +79,8 @@ def test_the_terminal_lists_where_a_model_departs_from_what_was_sent(tmp_path):
     assert "differs for 0.0 s" in told and "0 only from starter, 0 only from as sent" in told
     with write_session(tmp_path / "b.mcap", Header({"violin": PartInfo()})) as writer:
         for entry in concert.entries(end_s=19):
-            renamed = isinstance(entry, Event) and entry.args[0] == "legato"
-            writer.add(Event(entry.time_s, entry.address, ("flautando", 1.0)) if renamed else entry)
+            renamed = isinstance(entry, Message) and entry.args[0] == "legato"
+            writer.add(Message(entry.time_s, entry.address, ("flautando", 1.0)) if renamed else entry)
     told = downbow("replay", tmp_path / "b.mcap", "--against", "sent", "--from", "14")
     assert re.search(r"0:14.0 to 0:19.0 +violin articulation: legato against flautando", told)
 

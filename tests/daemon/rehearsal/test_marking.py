@@ -7,10 +7,12 @@ from stage_kit import downbow
 
 from downbow.daemon.rehearsal.marking import Marking
 from downbow.streams.errors import DownbowError
-from downbow.streams.samples import Control, Event, Tick
+from downbow.streams.orders import Order
+from downbow.streams.samples import Tick
 from downbow.streams.session import open_session, read_takes
 from downbow.streams.session_codec import Header, Marker, PartInfo
 from downbow.streams.session_writer import SessionWriter
+from downbow.streams.signals import Message
 from downbow.streams.takes import Label
 
 
@@ -112,15 +114,15 @@ def test_corrections_that_are_damaged_newer_or_another_sessions_are_refused(path
 
 
 def test_a_crashed_recording_knows_its_holds_and_announcements_without_being_read(tmp_path):
-    outline = [Event(0.0, "/violin/articulation", ("légato\n", 1.0)), Control(1.0, "hold", True)]
+    outline = [Message(0.0, "/violin/articulation", ("légato\n", 1.0)), Order("hold", True, 1.0)]
     with (tmp_path / "a.mcap").open("wb") as file:
         writer = SessionWriter(file, Header({"violin": PartInfo()}, "recorded"))
-        for entry in (*outline, Event(1.5, "/violin/down", (1.0,)), Tick(9.0)):
+        for entry in (*outline, Message(1.5, "/violin/down", (1.0,)), Tick(9.0)):
             writer.add(entry)
             writer.flush()
     session = open_session(tmp_path / "a.mcap")
     assert (session.outline, session.controls_on(1), session.controls_on(8)) == (
         outline,
         [],
-        [Control(8, "hold", True)],
+        [Order("hold", True, 8)],
     )

@@ -3,6 +3,7 @@ import math
 from contextlib import closing, contextmanager
 
 import pytest
+from event_kit import event_at
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pythonosc.osc_message import OscMessage
@@ -10,20 +11,20 @@ from rehearsal_kit import write_concert
 from sensor_bench import unused_udp_port
 from stage_kit import Receiver, downbow, write_show
 
-from downbow.daemon.cues.rehearsal import ReplayedCues
-from downbow.daemon.orders import Scene, Switch
+from downbow.daemon.announced import Announced
 from downbow.daemon.outputs.osc import OscOutput
-from downbow.daemon.rehearsal.announced import Announced
 from downbow.daemon.rehearsal.audience import Audience
 from downbow.daemon.rehearsal.marking import Marking
 from downbow.daemon.rehearsal.readings import AsSent, Fresh
-from downbow.daemon.rehearsal.transport import Calls, Passage, Transport
+from downbow.daemon.rehearsal.transport import Passage, Transport
 from downbow.daemon.replay import ModelChoice, lineup_for
 from downbow.daemon.show import load_show
+from downbow.drivers.inbox import Inbox
 from downbow.streams.errors import DownbowError
-from downbow.streams.samples import Event
+from downbow.streams.orders import Order
 from downbow.streams.session import open_session
 from downbow.streams.session_codec import Marker
+from downbow.streams.signals import Message
 
 CUES = """
 [scenes]
@@ -65,7 +66,7 @@ address = "/calm"
 """
 
 
-class Rig(OscOutput):
+class Heard(OscOutput):
     """What a receiver would have got, with no wait for the network."""
 
     def __init__(self):
@@ -77,7 +78,7 @@ class Rig(OscOutput):
 
     def put(self, packet):
         message = OscMessage(packet)
-        self.send([Event(math.nan, message.address, tuple(message.params))])
+        self.send([Message(math.nan, message.address, tuple(message.params))])
 
     def flags(self):
         return {address.rpartition("/")[2] for address, on in self.state.items() if "/is/" in address and on}
@@ -98,11 +99,11 @@ class Bench:
     """A transport on a clock that the test turns."""
 
     def __init__(self, session, reading, sheet, dmx, passage):
-        self.now_s, self.rig, self.levels = 0.0, Rig(), dmx.levels
-        self.cues = ReplayedCues(sheet, {"rig": self.rig, "dmx": dmx}, None, lambda _: None)
-        self.audience = Audience([self.rig], self.cues)
+        self.now_s, self.rig, self.levels = 0.0, Heard(), dmx.levels
+        self.audience = Audience({"rig": self.rig, "dmx": dmx}, sheet)
+        self.cues = self.audience.rig.cues
         self.audience.begin(session, [])
-        self.transport = Transport(Marking(session), reading, self.audience, Calls(), passage, 1.0, lambda: self.now_s)
+        self.transport = Transport(Marking(session), reading, self.audience, Inbox(), passage, 1.0, lambda: self.now_s)
 
     def play(self, seconds):
         until_s = self.now_s + seconds
@@ -144,7 +145,7 @@ def test_a_seek_takes_up_the_scene_and_the_hold_of_the_new_place(concert, readin
     with bench_for(concert, reading, 25.0) as bench:
         rig = bench.rig
         bench.play(0.5)
-        assert (bench.cues.conductor.scene, bench.levels[1], rig.state["/downbow/state/hold"]) == ("storm", 255, 1)
+        assert (bench.cues.scene, bench.levels[1], rig.state["/downbow/state/hold"]) == ("storm", 255, 1)
         assert rig.flags() == {"rest"} and not rig.since(0, "/calm", "/violin/down", "/violin/up", "/rare")
         bench.transport.seek(5)
         bench.play(1.5)
@@ -154,8 +155,9 @@ def test_a_seek_takes_up_the_scene_and_the_hold_of_the_new_place(concert, readin
 
 def test_a_scenes_marker_may_be_typed_in_any_case(concert):
     with bench_for(concert, "sent") as bench:
-        bench.cues.arrive(5.0, [Marker(2.0, "Scene:Storm")], bench.audience.switches)
-        assert bench.cues.conductor.scene == "storm"
+        bench.audience.cut(5.0)
+        bench.audience.arrive([Marker(2.0, "Scene:Storm")])
+        assert bench.cues.scene == "storm"
 
 
 @either
@@ -167,8 +169,8 @@ def test_a_pause_rests_the_rig_and_going_on_loses_and_repeats_nothing(concert, r
             if pause:
                 bench.transport.pause(True)
                 bench.play(100)
-                conductor = bench.cues.conductor  # Fades run in real time, which this clock is not.
-                conductor.step(conductor.now_s + 100, None, [], bench.audience.alive)
+                conductor = bench.cues  # Fades run in real time, which this clock is not.
+                conductor.step(conductor.now_s + 100, None, [], bench.audience.rig.health.alive)
                 bench.play(0)
                 assert (rig.flags(), rig.state["/violin/energy"], bench.levels[0]) == ({"rest"}, 0, 0)
                 assert (rig.state["/violin/probability/legato"], rig.since(0, "/left")) == (0, [])
@@ -193,13 +195,13 @@ def test_each_pass_of_a_loop_is_alike_even_in_its_cooldowns(concert, reading):
 def test_the_operators_panic_and_scene_outlast_a_loop(concert):
     with bench_for(concert, "sent", 14.0, 16.0, math.inf) as bench:
         bench.play(1)
-        for order in (Scene("storm"), Switch("panic", True)):
+        for order in (Order("scene", "storm"), Order("panic", True)):
             bench.audience.obey(order)
         count = len(bench.rig.messages)
         bench.play(5)
         assert (bench.rig.flags(), list(bench.levels[:2])) == ({"rest"}, [0, 0])
         assert all(event.address.startswith("/downbow/") for event in bench.rig.messages[count:])
-        bench.audience.obey(Switch("panic", False))
+        bench.audience.obey(Order("panic", False))
         bench.play(0.1)
         assert (bench.rig.flags(), list(bench.levels[:2])) == ({"legato"}, [255, 255])
 
@@ -217,7 +219,7 @@ moves = st.one_of(
 @settings(max_examples=30)
 @given(st.lists(st.tuples(moves, st.floats(0, 1)), max_size=8))
 def test_after_any_moves_receivers_hold_just_what_was_announced_at_that_place(concert, steps):
-    said = [x for x in concert[0].outline if isinstance(x, Event)]
+    said = [x for x in concert[0].outline if isinstance(x, Message)]
     with bench_for(concert, "sent") as bench:
         transport, rig = bench.transport, bench.rig
         transport.stays = True
@@ -236,7 +238,9 @@ def test_after_any_moves_receivers_hold_just_what_was_announced_at_that_place(co
 
 def test_a_pianist_is_left_at_rest_too():
     told = Announced()
-    told.see([Event(0, "/piano/technique", ("scale", 0.9)), Event(0, "/piano/technique/probability/scale", (0.9,))])
+    told.see(
+        [event_at(0, "/piano/technique", ("scale", 0.9)), event_at(0, "/piano/technique/probability/scale", (0.9,))]
+    )
     assert {event.address: event.args[0] for event in told.rest(1.0)} == {
         "/piano/technique": "rest",
         "/piano/technique/is/scale": 0,

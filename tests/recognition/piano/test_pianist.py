@@ -14,7 +14,8 @@ from downbow.recognition.piano.classes import split_classes
 from downbow.recognition.piano.picture import points_of
 from downbow.recognition.piano.sound import SoundFeed, finder_of
 from downbow.simulator import Passage, perform, piano
-from downbow.streams.samples import AudioBlock, Control, Landmarks, Tick
+from downbow.streams.orders import Order
+from downbow.streams.samples import AudioBlock, Landmarks, Tick
 
 MOMENTS_S = (1.3, 4.2, 7.2, 10.2, 12.9)
 TECHNIQUES = ["rest", "scale", "chord", "rotation", "rest"]
@@ -64,7 +65,7 @@ def test_every_fact_is_also_sent_as_a_finite_number():
 
 
 def test_hold_announces_rest_at_once_and_until_released():
-    switches = [Control(3.2, "hold", True), Control(6.0, "hold", False)]
+    switches = [Order("hold", True, 3.2), Order("hold", False, 6.0)]
     events = events_of(sorted([*inputs_of(), *switches], key=lambda x: getattr(x, "arrival_s", x.time_s)))
     assert said_at(events, "technique", 3.19, 3.2, 5.9, 7.2) == ["scale", "rest", "rest", "chord"]
     assert said_at(events, "posture", 3.2, 5.9) == ["rest", "rest"]

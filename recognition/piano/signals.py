@@ -1,0 +1,28 @@
+"""What is reported about a pianist."""
+
+from collections.abc import Mapping
+
+from ...streams.signals import REST, Facet, Value
+from .classes import UNKNOWN
+
+TECHNIQUE = Facet("technique", "Technique")
+POSTURE = Facet(
+    "posture",
+    "Posture",
+    note="Posture is the model's name for what it sees, and angles are measured in the camera's picture, so they "
+    "depend on where the camera stands. Neither says anything about a player's health or skill.",
+)
+HAND = Facet("hand", "Hand shape")
+ANGLES = {
+    "neck": Value("angle/neck", "Neck angle", (-90.0, 90.0), (-180.0, 180.0), "°", at_rest=None),
+    "elbow": Value("angle/elbow", "Elbow angle", (0.0, 180.0), (0.0, 180.0), "°", at_rest=None),
+    "wrist": Value("angle/wrist", "Wrist angle", (-90.0, 90.0), (-180.0, 180.0), "°", at_rest=None),
+}
+FACETS = {facet.name: facet for facet in (TECHNIQUE, POSTURE, HAND)}
+SIGNALS = (*FACETS.values(), *ANGLES.values())
+
+
+def label_for(said: Mapping[str, str]) -> str:
+    """A pianist's class is a posture and a technique."""
+    technique, posture = said.get(TECHNIQUE.name) or said.get(HAND.name, REST), said.get(POSTURE.name, UNKNOWN)
+    return technique if posture in (UNKNOWN, REST) else f"{posture}_{technique}"
