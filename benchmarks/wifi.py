@@ -22,7 +22,7 @@ from downbow.models.evaluation import announced_after
 from downbow.models.medley import medley
 from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
-from downbow.streams.samples import ImuSample, Tick
+from downbow.streams.samples import Tick
 
 TICK_S, JITTER_S, PACKET_S = 0.025, 0.002, 0.0001
 
@@ -108,17 +108,15 @@ def partners(strokes, perfect):
     return len(strokes) - len(left)
 
 
-def score(take, link, model, seed, stamp):
+def score(take, model, perfect, link, seed, stamp):
     """Counts: a perfect link's strokes, those kept, extra ones, pieces, those right. Then time errors and warnings."""
-    samples = [item for item in take.inputs() if isinstance(item, ImuSample)]
-    arrived = list(over(link, samples, np.random.default_rng(seed)))
+    arrived = list(over(link, list(take.inputs()), np.random.default_rng(seed)))
     stream = stamp(arrived)
     strokes, verdicts = played(stream, model)
-    if take.name.startswith("medley"):
+    if perfect is None:
         said = announced_after(verdicts, take.labels, 1.5)
         counts = 0, 0, 0, len(said), sum(label.name == each for label, each in zip(take.labels, said, strict=True))
     else:
-        perfect = played(samples, model)[0]
         counts = len(perfect), (kept := partners(strokes, perfect)), len(strokes) - kept, 0, 0
     return counts, [abs(ours.time_s - true.time_s) for ours, true in zip(stream, arrived, strict=True)], warned(stream)
 
@@ -127,12 +125,13 @@ def main(stamps=(stamped, list)):
     takes, trials = real_takes("bowing"), []
     for player in sum(VIOLINISTS, ()):
         model = load_model(trained(f"live-without-{player}", [take for take in takes if take.performer != player]))
-        trials += [(medley(by(takes, player)), model)]
-        trials += [(take, model) for take in by(takes, player) if take.labels[0].name in ("detache", "martele")]
+        trials += [(medley(by(takes, player)), model, None)]
+        strokes = [take for take in by(takes, player) if take.labels[0].name in ("detache", "martele")]
+        trials += [(take, model, played(take.inputs(), model)[0]) for take in strokes]
     row("", "strokes", "extra", "medley", "error, ms", "warned")
     for name, link in LINKS.items():
         for stamp in stamps:
-            scores = [score(take, link, model, seed, stamp) for seed, (take, model) in enumerate(trials)]
+            scores = [score(*trial, link, seed, stamp) for seed, trial in enumerate(trials)]
             counts, errors_s, shown = zip(*scores, strict=True)
             strokes, kept, extra, pieces, right = map(int, np.sum(counts, axis=0))
             error_ms = f"{1000 * np.percentile(np.concatenate(errors_s), 95):.0f}"

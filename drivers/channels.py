@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictInt
 
+from ..streams.axes import Axis, forearm_first
 from ..streams.units import ACCEL_UNITS, GYRO_UNITS
 from .driver import Driver
 
@@ -17,6 +18,10 @@ Indices = tuple[Index, Index, Index]
 class Axes:
     indices: tuple[int, int, int]
     scales: tuple[float, ...]
+
+    def turned(self, forearm: Axis) -> "Axes":
+        x, y, z = forearm_first(forearm)
+        return Axes((self.indices[x], self.indices[y], self.indices[z]), tuple(self.scales[n] for n in (x, y, z)))
 
     def pick(self, row: Sequence[Any]) -> tuple[float, float, float]:
         """Raises IndexError if the row is too short, and TypeError if a value is not a number."""
@@ -34,6 +39,8 @@ class Channels(Driver):
     accel_scale: float = Field(default=1.0, gt=0)
     gyro_scale: float = Field(default=1.0, gt=0)
     signs: tuple[Literal[1, -1], Literal[1, -1], Literal[1, -1]] = (1, 1, 1)
+    forearm: Axis = "x"
+    """Which of the sensor's axes lies along the forearm, after `accel`, `gyro` and `signs`."""
 
     def layout_remedy(self) -> str:
         """For numbers that may be read from the wrong places."""
@@ -46,6 +53,6 @@ class Channels(Driver):
             raise ValueError("`accel` and `gyro` must each name three numbers of their own, counting from 0")
         to_g, to_dps = ACCEL_UNITS[self.accel_unit] * self.accel_scale, GYRO_UNITS[self.gyro_unit] * self.gyro_scale
         return (
-            Axes(self.accel, tuple(sign * to_g for sign in self.signs)),
-            Axes(gyro, tuple(sign * to_dps for sign in self.signs)),
+            Axes(self.accel, tuple(sign * to_g for sign in self.signs)).turned(self.forearm),
+            Axes(gyro, tuple(sign * to_dps for sign in self.signs)).turned(self.forearm),
         )

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field
 
 from ..streams.errors import DownbowError, import_extra
-from .driver import POLL_S, Driver, Found, Notice, Patience, Readings, Rejected, Sound
+from .driver import POLL_S, Degraded, Driver, Found, Notice, Patience, Readings, Rejected, Sound
 from .inbox import Inbox
 from .naming import choose, matching
 
@@ -27,6 +27,9 @@ CALLBACK_S = 0.01
 FIRST_SOUND_S, STALL_S = 4.0, 1.0
 # Five seconds' worth.
 MAX_WAITING = 500
+# ALSA's sound servers offer 32 or more channels, whatever is behind them.
+SOUND_SERVERS = ("default", "sysdefault", "pulse", "pipewire")
+MAX_CHANNELS = 32
 
 Deliver = Callable[[bytes, bool], None]
 """Takes interleaved float32, and whether some was lost before it."""
@@ -52,7 +55,7 @@ class Microphone(Driver):
     name: str = ""
     """The system's default input if left out."""
     channel: int | None = Field(default=None, ge=1, le=256)
-    """Counted from 1. The first two are mixed if it is left out."""
+    """Counted from 1. If it is left out, `Mixer` chooses."""
 
     def _portaudio(self) -> AbstractContextManager[Any]:
         """PortAudio started afresh, since it lists the devices only as it starts."""
@@ -74,11 +77,13 @@ class Microphone(Driver):
         from ..streams.clock import DeviceClock
         from ..streams.samples import AUDIO_BLOCK, AUDIO_RATE_HZ
         from ..streams.sound import Resampler, whole_blocks
+        from .mixer import Mixer
 
         resampler, clock, waiting = Resampler(), DeviceClock(), Inbox()
         with self._portaudio() as portaudio:
             device = self._choose(self._inputs(portaudio))
-            channels, lost = self.channel or min(2, device.channels), [False]
+            channels = self.channel or min(device.channels, 2 if device.name in SOUND_SERVERS else MAX_CHANNELS)
+            mixer, lost = Mixer(channels), [False]
 
             def deliver(data: bytes, overflowed: bool) -> None:
                 lost[0] |= not waiting.put((data, time.perf_counter()), limit=MAX_WAITING) or overflowed
@@ -97,10 +102,12 @@ class Microphone(Driver):
                     frames = np.frombuffer(item[0], np.float32).reshape(-1, channels)
                     heard_s += len(frames) / device.rate_hz
                     first_sample_s = clock.stamp(heard_s, item[1]) - heard_s
-                    mono = frames[:, -1] if self.channel else frames.mean(1)
+                    mono = frames[:, -1] if self.channel else mixer.mono(frames, device.rate_hz)
                     blocks, pcm = whole_blocks(np.append(pcm, resampler.mono(mono, device.rate_hz)))
                     for block in blocks:
                         sent += AUDIO_BLOCK
+                        if sent % AUDIO_RATE_HZ == 0 and not self.channel and (trouble := mixer.trouble()):
+                            yield Degraded("channel", trouble)
                         yield Sound(block, first_sample_s + sent / AUDIO_RATE_HZ)
         raise DownbowError(f"{device.name} has stopped sending. {self.silence_remedy()}")
 

@@ -16,7 +16,8 @@ TEMPLATE = Path(__file__).parents[1] / "show_template.toml"
 def init(
     path: Annotated[Path, typer.Argument(help="The show file to write, or its folder.")] = Path("show.toml"),
     imu: Annotated[
-        Literal["ngimu", "riot", "zigsim", "myo", "myo-ble"], typer.Option(help="The sensor on the bow arm.")
+        Literal["ngimu", "riot", "riot3", "mugic", "zigsim", "myo", "myo-ble"],
+        typer.Option(help="The sensor on the bow arm."),
     ] = "ngimu",
     kinect: Annotated[bool, typer.Option("--kinect", help="Also use a Kinect V2.")] = False,
     piano: Annotated[bool, typer.Option("--piano", help="Add a pianist, with a camera and a microphone.")] = False,

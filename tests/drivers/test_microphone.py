@@ -12,7 +12,7 @@ import pytest
 from media_kit import SoundServer, pitch_hz, tone, write_wav
 from sensor_bench import Running, eventually
 
-from downbow.drivers.driver import Notice, Sound
+from downbow.drivers.driver import Degraded, Notice, Sound
 from downbow.drivers.microphone import PyAudio, SoundDevice
 from downbow.streams.errors import DownbowError
 from downbow.streams.sound import level_db
@@ -59,6 +59,7 @@ class StandInSoundDevice:
     """Lists the cards only as it starts, gives no timestamps, and delivers in bursts of 100 ms."""
 
     PortAudioError = OSError
+    channels, levels = 2, (0, 0)
     default = SimpleNamespace(hostapi=0, device=(0, 0))
 
     def __init__(self, *cards):
@@ -72,7 +73,7 @@ class StandInSoundDevice:
         self._initialized -= 1
 
     def query_devices(self):
-        same = {"max_input_channels": 2, "default_samplerate": 44100.0}
+        same = {"max_input_channels": self.channels, "default_samplerate": 44100.0}
         listed = (card if isinstance(card, tuple) else (card, 0) for card in self._listed)
         return [{"index": index, "name": name, "hostapi": api, **same} for index, (name, api) in enumerate(listed)]
 
@@ -85,7 +86,10 @@ class StandInSoundDevice:
                 bursts += 1
                 for _ in range(10):
                     times, status = SimpleNamespace(inputBufferAdcTime=0.0), SimpleNamespace(input_overflow=False)
-                    callback(bytes(4 * channels * blocksize), blocksize, times, status)
+                    wave = np.sin(2 * np.pi * 4 * np.arange(blocksize) / blocksize)
+                    callback(
+                        np.outer(wave, self.levels[:channels]).astype(np.float32).tobytes(), blocksize, times, status
+                    )
 
         return SimpleNamespace(start=threading.Thread(target=run, daemon=True).start, close=closed.set)
 
@@ -144,3 +148,23 @@ def test_bursts_without_timestamps_are_spaced_by_counting_samples(cards):
         sounds = list(islice((reading for reading in readings if isinstance(reading, Sound)), 30))
     assert np.median(np.diff([sound.captured_s for sound in sounds[5:]])) == pytest.approx(0.04, abs=0.004)
     assert 0 <= time.perf_counter() - sounds[-1].captured_s < 5
+
+
+@pytest.mark.parametrize(
+    ("levels", "keys", "heard", "trouble"),
+    [
+        ((0.2, 0.2), {}, 0.2, ""),
+        ((0.2, -0.2), {}, 0.2, ""),
+        ((0.2, -0.1, 0.1, 0), {}, 0.15, ""),
+        ((0, 0, 0.2, 0), {}, 0.2, "input 3 is used"),
+        ((0.02, 0.02, 0, 0.4), {}, 0.02, "Input 4 is louder"),
+        ((0.4, 0.4, 0.2, 0.4), {"channel": 3}, 0.2, ""),
+    ],
+)
+def test_several_inputs_neither_cancel_nor_go_unheard_in_silence(cards, levels, keys, heard, trouble):
+    cards.channels, cards.levels = len(levels), levels
+    with closing(SoundDevice(**keys).readings("audio")) as readings:
+        found = list(islice(filter(None, readings), 28))
+    sounds = [each for each in found if isinstance(each, Sound)]
+    assert level_db(sounds[1].pcm) == pytest.approx(20 * np.log10(heard / 2**0.5), abs=0.2)
+    assert [trouble in each.detail for each in found if isinstance(each, Degraded)] == ([True] if trouble else [])

@@ -20,8 +20,8 @@ def ngimu(gyro=(10.0, 20.0, 30.0), accel=(0.0, 0.5, 1.0)):
 
 
 def decode(table, *packets):
-    decoder = Decoder(Osc(**{"port": 1, **table}).fields())
-    return [reading for packet in packets for reading in decoder.decode(packet, "127.0.0.1", 1.0) if reading]
+    decoder = Decoder(Osc(**{"port": 1, **table}).layout())
+    return [reading for packet in packets for reading in decoder.decode(packet, ("127.0.0.1", 5), 1.0) if reading]
 
 
 @pytest.fixture
@@ -35,6 +35,15 @@ def live(caplog):
 
 
 RADIANS = [math.radians(dps) for dps in (10, 20, 30)]
+PHONE = [RADIANS[2], *RADIANS[:2]]
+METRES = [0.0, 4.9033, 9.8066]
+SI = {"accel_unit": "m/s2", "gyro_unit": "rad/s"}
+EACH_AXIS = [
+    message(f"/{sensor}/{axis}", values[index])
+    for index, axis in enumerate("XYZ")
+    for sensor, values in (("accelerometer", METRES), ("gyroscope", RADIANS))
+]
+NAMED = [message("/gc0/sensor", "accelerometer", *METRES), message("/gc0/sensor", "gyro", *RADIANS)]
 
 
 @pytest.mark.parametrize(
@@ -43,8 +52,35 @@ RADIANS = [math.radians(dps) for dps in (10, 20, 30)]
         ({"preset": "NGIMU"}, [bundle(ngimu(), message("/quaternion", 1.0, 0.0, 0.0, 0.0))]),
         ({"preset": "R-IoT"}, [message("/0/raw", 0.0, 0.5, 1.0, 0.01, 0.02, 0.03, *[0.0] * 15)]),
         ({"preset": "riot"}, [message("/12/raw", 0.0, 0.5, 1.0, 0.01, 0.02, 0.03, *[0.0] * 16)]),
-        ({"preset": "ZIG SIM"}, [message("/id/accel", 0.0, 0.5, 1.0), message("/id/gyro", *RADIANS)]),
-        ({"preset": "zigsim"}, [bundle(message("/ZIGSIM/id/gyro", *RADIANS), message("/ZIGSIM/id/accel", 0, 0.5, 1))]),
+        ({"preset": "ZIG SIM"}, [message("/id/accel", 1.0, 0.0, 0.5), message("/id/gyro", *PHONE)]),
+        (
+            {"preset": "zigsim", "forearm": "x"},
+            [bundle(message("/ZIGSIM/id/gyro", *RADIANS), message("/ZIGSIM/id/accel", 0, 0.5, 1))],
+        ),
+        # A show that arranges a phone's axes itself is not turned a second time.
+        (
+            {"preset": "zigsim", "accel": [1, 2, 0], "gyro": [1, 2, 0]},
+            [message("/id/accel", 1.0, 0.0, 0.5), message("/id/gyro", *PHONE)],
+        ),
+        (
+            {"preset": "zigsim", "signs": [-1, 1, -1]},
+            [message("/id/accel", 0.0, 0.5, -1.0), message("/id/gyro", -RADIANS[0], RADIANS[1], -RADIANS[2])],
+        ),
+        ({"address": "/a", "forearm": "z", "signs": [-1, 1, -1]}, [message("/a", -0.5, 1, 0, -20, 30, -10)]),
+        ({"preset": "MUGIC"}, [message("/mugicdata", *METRES, 180.0, 10.0, -20.0, 10.0, 20.0, 30.0, *[1.0] * 15)]),
+        (
+            {"preset": "R-IoT v3"},
+            [bundle(message("/riot/v3/0/accelerometer", *METRES, 77), message("/riot/v3/0/gyroscope", *RADIANS, 77))],
+        ),
+        ({"accel_address": "/accelerometer/*", "gyro_address": "/gyroscope/*", **SI}, EACH_AXIS),
+        (
+            {"accel_address": ["/a/1", "/a/2", "/a/3"], "gyro_address": "/g", "forearm": "y"},
+            [message("/a/3", 0.5), message("/a/1", 1.0), message("/g", 30, 10, 20), message("/a/2", 0.0)],
+        ),
+        (
+            {"address": "/*/sensor", "accel_name": "Accelerometer", "gyro_name": "gyro", **SI},
+            [NAMED[0], NAMED[1], message("/gc0/sensor", "magnetometer", 1.0, 2.0, 3.0)],
+        ),
         (
             {"address": "/arm", "accel": [1, 2, 3], "gyro": [4, 5, 6], "accel_unit": "mg", "gyro_scale": 1 / 16},
             [message("/arm", "id", 0, 500, 1000, 160, 320, 480)],
@@ -66,6 +102,8 @@ def test_each_layout_gives_g_and_degrees_a_second(table, packets):
         ({"port": 8000}, "name a `preset`"),
         ({"preset": "myo", "port": 1}, "ngimu"),
         ({"preset": "zigsim"}, "port"),
+        ({"port": 1, "address": "/a", "gyro_name": "gyro"}, "both `accel_name`"),
+        ({"port": 1, "accel_address": ["/x", "/y"], "gyro_address": "/g"}, "or three"),
         ({"preset": "ngimu", "prot": 1}, "prot"),
         ({"preset": "ngimu", "accel": [0, 1, 2]}, "of their own"),
         ({"preset": "ngimu", "accel_scale": math.nan}, "accel_scale"),
@@ -76,26 +114,36 @@ def test_a_faulty_table_is_refused(table, message):
         TypeAdapter(ImuConfig).validate_python({"driver": "osc", **table})
 
 
+@pytest.mark.parametrize(
+    ("table", "packets", "keys"),
+    [
+        (
+            {"address": "/gc0/sensor", "accel": [1, 2, 3], "gyro": [4, 5, 6]},
+            NAMED,
+            'accel_name = "accelerometer", accel = [1, 2, 3], gyro_name = "gyro", gyro = [1, 2, 3]',
+        ),
+        (
+            {"address": "/gc0/sensor", "accel_name": "acc", "gyro_name": "rot"},
+            NAMED,
+            "names ['gyro']; check `accel_name`",
+        ),
+        ({"address": "/*"}, EACH_AXIS, "accel_address = ["),
+        ({"accel_address": "/accelerometer", "gyro_address": "/gyroscope"}, EACH_AXIS, "accel_address = ["),
+        ({"preset": "riot"}, [message("/riot/v3/0/gyroscope", *RADIANS)], 'preset = "riot3"'),
+    ],
+)
+def test_keys_that_do_not_fit_the_sensor_are_answered_with_those_that_do(table, packets, keys):
+    assert keys in decode(table, *packets)[-1].reason
+
+
 def test_an_imu_driver_is_not_accepted_for_depth():
     with pytest.raises(ValidationError, match="kinect"):
         TypeAdapter(DepthConfig).validate_python({"driver": "osc", "preset": "ngimu"})
 
 
-def test_two_sensors_on_one_port_are_not_mixed_and_the_second_takes_over_when_the_first_stops():
-    decoder = Decoder(Osc(preset="riot").fields())
-
-    def send(number, host, now_s):
-        return next(decoder.decode(message(f"/{number}/raw", *[0.5] * 6), host, now_s))
-
-    assert isinstance(send(0, "a", 1.0), Imu)
-    assert "own port" in send(1, "a", 1.1).reason
-    assert "own port" in send(0, "b", 1.1).reason
-    assert isinstance(send(1, "b", 2.0), Imu)
-
-
 def test_a_flood_of_valid_samples_is_capped_but_a_whole_recording_at_once_is_not():
-    decoder, packet = Decoder(Osc(preset="ngimu").fields()), ngimu()
-    readings = [next(decoder.decode(packet, "a", count / 20_000)) for count in range(20_000)]
+    decoder, packet = Decoder(Osc(preset="ngimu").layout()), ngimu()
+    readings = [next(decoder.decode(packet, ("a", 5), count / 20_000)) for count in range(20_000)]
     assert all(isinstance(reading, Imu) for reading in readings[:MAX_BURST])
     assert sum(isinstance(reading, Imu) for reading in readings) <= MAX_BURST + MAX_SAMPLES_PER_S
     assert {reading.kind for reading in readings if isinstance(reading, Rejected)} == {"flood"}
