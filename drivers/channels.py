@@ -39,8 +39,11 @@ class Channels(Driver):
     accel_scale: float = Field(default=1.0, gt=0)
     gyro_scale: float = Field(default=1.0, gt=0)
     signs: tuple[Literal[1, -1], Literal[1, -1], Literal[1, -1]] = (1, 1, 1)
-    forearm: Axis = "x"
+    forearm: Axis | None = None
     """Which of the sensor's axes lies along the forearm, after `accel`, `gyro` and `signs`."""
+
+    def along_forearm(self) -> Axis:
+        return self.forearm or "x"
 
     def layout_remedy(self) -> str:
         """For numbers that may be read from the wrong places."""
@@ -53,6 +56,6 @@ class Channels(Driver):
             raise ValueError("`accel` and `gyro` must each name three numbers of their own, counting from 0")
         to_g, to_dps = ACCEL_UNITS[self.accel_unit] * self.accel_scale, GYRO_UNITS[self.gyro_unit] * self.gyro_scale
         return (
-            Axes(self.accel, tuple(sign * to_g for sign in self.signs)).turned(self.forearm),
-            Axes(gyro, tuple(sign * to_dps for sign in self.signs)).turned(self.forearm),
+            Axes(self.accel, tuple(sign * to_g for sign in self.signs)).turned(self.along_forearm()),
+            Axes(gyro, tuple(sign * to_dps for sign in self.signs)).turned(self.along_forearm()),
         )

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from ..streams.axes import PHONE_FOREARM
+from ..streams.axes import PHONE_FOREARM, Axis
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import Sensor
 from .channels import Channels
@@ -30,8 +30,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         "gyro_unit": "rad/s",
     },
     "mugic": {"port": 4000, "address": "/mugicdata", "accel": (0, 1, 2), "gyro": (6, 7, 8), "accel_unit": "m/s2"},
-    "zigsim": {"accel_address": "/*/accel", "gyro_address": "/*/gyro", "gyro_unit": "rad/s", "forearm": PHONE_FOREARM},
+    "zigsim": {"accel_address": "/*/accel", "gyro_address": "/*/gyro", "gyro_unit": "rad/s"},
 }
+PHONES = ("zigsim",)
 _OTHER_SPELLINGS = {"riot2": "riot", "riotv2": "riot", "riotv3": "riot3"}
 # The fastest of these sensors sends 400 samples a second. The burst lets three minutes of 50 Hz through at once.
 MAX_SAMPLES_PER_S = 2000
@@ -67,8 +68,6 @@ class Osc(Channels):
             name = re.sub(r"[-_ ]", "", table["preset"].lower())
             table = {**table, "preset": _OTHER_SPELLINGS.get(name, name)}
             defaults |= PRESETS.get(table["preset"], {})
-            if table.keys() & {"accel", "gyro", "signs"}:
-                defaults.pop("forearm", None)  # The show has arranged the axes itself.
         return {**defaults, **table}
 
     @model_validator(mode="after")
@@ -93,6 +92,11 @@ class Osc(Channels):
             raise ValueError("one address carries both sensors, so give both `accel_name` and `gyro_name`")
         axes = self.axes(one_row=addresses[0] == addresses[1] and names[0] == names[1])
         return Layout(*map(Half, addresses, names, axes))
+
+    def along_forearm(self) -> Axis:
+        # A show that names the axes or their signs has arranged them itself.
+        arranged = self.model_fields_set & {"accel", "gyro", "signs"}
+        return self.forearm or (PHONE_FOREARM if self.preset in PHONES and not arranged else "x")
 
     def layout_remedy(self) -> str:
         preset = _preset_that_reads(self._addresses()[1][0])

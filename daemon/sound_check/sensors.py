@@ -7,6 +7,7 @@ from contextlib import closing
 
 import numpy as np
 
+from ...drivers.channels import Channels
 from ...drivers.driver import Driver
 from ...drivers.inbox import Inbox
 from ...drivers.quality import MOST_SAMPLES, RADIO_REMEDY, SLOW_HZ, fault_in_numbers
@@ -69,6 +70,12 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
         yield _stream(subject, sensor, status, gaps_s[part, sensor], driver.slow_remedy, trouble)
         if numbers:
             yield numbers
+        is_turned = isinstance(driver, Channels) and driver.forearm is None and driver.along_forearm() != "x"
+        if is_turned and (show.parts[part].calibration or show.parts[part].model):
+            remedy = (
+                'If its calibration or model is from version 0.1.0, set forearm = "x". Otherwise set forearm = "y".'
+            )
+            yield Finding("note", f"{part} axes", f"the phone is read as worn lengthwise. {remedy}")
         if sensor == "depth" and distances_mm[part]:
             yield _in_view(part, distances_mm[part])
         if sensor == "camera" and sights[part]:
