@@ -4,6 +4,7 @@ A file is read twice: once to measure its tracks, and once to mix them.
 """
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from .mixdown import SILENT_POWER, Piece, gain_for, has_sound, measure, mix_for
 
 # libsndfile reads these, and is part of the base install. Everything else needs FFmpeg.
 _PLAIN_SUFFIXES = (".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff")
+# How libsndfile logs a file that is shorter than its header says. One written to a pipe claims the largest size.
+_CUT_SHORT = r"(data|SSND) : (?!4294967295|2147483647)\d+ \(should be"
 # Containers round their timestamps to a millisecond or to a frame. More than this is sound that was dropped.
 _GAP_S = 0.05
 log = logging.getLogger(__name__)
@@ -100,6 +103,9 @@ def _streams(path: Path) -> list[Stream]:
         # A WAV can also wrap a codec that only FFmpeg has.
         with suppress(soundfile.LibsndfileError), path.open("rb") as file, soundfile.SoundFile(file) as sound:
             if sound.frames / sound.samplerate <= MAX_SECONDS and sound.frames:
+                if re.search(_CUT_SHORT, sound.extra_info):
+                    length_s = sound.frames / sound.samplerate
+                    log.warning("%s is truncated. Importing the %.1f s that it holds.", path, length_s)
                 return [partial(_plain_pieces, path)]
     with open_media(path) as media:
         # A phone can add a track of spatial audio that FFmpeg cannot decode.

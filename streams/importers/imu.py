@@ -107,7 +107,7 @@ def _read_log(path: Path, units: Units) -> _Log:
     lines, values = read_numbers(table if plain else _one_device(table), positions, time_of_day_s if of_day else number)
 
     if of_day:
-        time_unit, time_s = "", np.unwrap(values[:, 0], period=24 * 3600)
+        time_unit, time_s = "", np.unwrap(values[:, 0], period=24 * 3600).astype(np.float64)
     else:
         time_unit, time_s = _seconds(table, clock, values[:, 0])
     check_times(time_s, lambda index: f"{path}, line {lines[index]}")
@@ -165,7 +165,7 @@ def _seconds(table: Table, clock: Quantity, times: Array) -> tuple[str, Array]:
     """The column's unit, and its times in seconds."""
     possible = TIME_UNITS
     if clock.name == "sampletimefine":  # Xsens counts in 32 bits: microseconds on a DOT, and other steps elsewhere.
-        times, possible = np.unwrap(times, period=2**32), {"us": 1e-6}
+        times, possible = np.unwrap(times, period=2**32).astype(np.float64), {"us": 1e-6}
     step = usual_step(times)
     likely = (unit for unit in possible if 1 / _LIKELY_RATES_HZ[1] <= step * possible[unit] <= 1 / _LIKELY_RATES_HZ[0])
     if clock.unit in TIME_UNITS:

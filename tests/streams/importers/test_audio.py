@@ -94,3 +94,10 @@ def test_silence_is_said_and_samples_that_are_no_numbers_are_refused(tmp_path, c
     assert "silent from start to end" in caplog.text
     with pytest.raises(DownbowError, match="not numbers, near 1 s"):
         read_audio(write(tmp_path / "a.wav", [np.r_[A, np.nan]]))
+
+
+def test_a_wav_that_was_cut_short_is_reported(tmp_path, caplog):
+    path = write(tmp_path / "a.wav", [A])
+    assert read_audio(path) and not caplog.text
+    path.write_bytes(path.read_bytes()[: -4 * 24000])
+    assert len(read_audio(path).pcm) == 8000 and "truncated. Importing the 0.5 s" in caplog.text
