@@ -184,7 +184,8 @@ class Session:
                 try:
                     block = read_block(file, chunk)
                 except UNREADABLE:
-                    self.report_stretch(chunk)
+                    self.raw_messages(chunk)  # If messages are lost, this reports them first.
+                    self.report_damage(chunk.offset, f"An index near {chunk.end_s:.1f} s is wrong. No message is lost.")
                 else:
                     yield chunk, block
 

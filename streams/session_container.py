@@ -23,6 +23,7 @@ from .session_records import (
     MESSAGE_HEAD,
     MESSAGE_INDEX_HEAD,
     PADDING,
+    PRECEDING_CRC,
     RECORD,
     SECTOR_BYTES,
     Layout,
@@ -57,10 +58,14 @@ class ContainerWriter:
         self._due_copies: deque[tuple[int, bytes]] = deque()
         self._lasting_copies: list[bytes] = []
         self._repeat_at = _FIRST_REPEAT_BYTES
-        file.write(MAGIC + encoded(records.Header(profile="", library=library)))
+        self._unchecked = b""
+        file.write(MAGIC)
+        self._write_unchecked(records.Header(profile="", library=library))
 
     def add_note(self, name: str, values: dict[str, str], lasting: bool = True, copied: bool = True) -> None:
         """A note that is not `lasting` describes only its own moment, and gets one copy at most."""
+        if self._unchecked:
+            values, self._unchecked = values | {PRECEDING_CRC: f"{zlib.crc32(self._unchecked):08x}"}, b""
         record, offset = encode_note(name, values, self._note_count), self._file.tell()
         self._file.write(record)
         self._metadata_index += encoded(records.MetadataIndex(offset=offset, length=len(record), name=name))
@@ -75,12 +80,11 @@ class ContainerWriter:
         if layout.schema and layout not in self._schemas:
             data, schema_id = layout.schema.encode(), len(self._schemas) + 1
             self._schemas[layout] = records.Schema(schema_id, data, layout.schema_encoding, layout.schema_name)
-            self._file.write(encoded(self._schemas[layout]))
+            self._write_unchecked(self._schemas[layout])
         channel_id = self.channel_ids[topic] = channel_id or max(self.channel_ids.values(), default=0) + 1
         schema_id = self._schemas[layout].id if layout.schema else 0
         self._channels.append(records.Channel(channel_id, topic, layout.encoding, {}, schema_id))
-        self._file.write(encoded(self._channels[-1]))
-        # Those two records have no checksum.
+        self._write_unchecked(self._channels[-1])
         self.add_note(CHANNEL, {"id": str(channel_id), "topic": topic, "layout": json.dumps(asdict(layout))})
 
     def add_message(self, topic: str, time_s: float, data: bytes | memoryview) -> None:
@@ -149,6 +153,11 @@ class ContainerWriter:
         self._file.write(encoded(records.DataEnd(data_section_crc=0)))
         self._write_summary()
         self._file.flush()
+
+    def _write_unchecked(self, record: records.McapRecord) -> None:
+        """MCAP gives this record no checksum, so the next note will carry one."""
+        self._file.write(data := encoded(record))
+        self._unchecked += data
 
     def _write_copies(self) -> None:
         while self._due_copies and self._due_copies[0][0] <= self._file.tell():

@@ -23,6 +23,7 @@ from .session_records import (
     OUTLINE,
     OUTLINE_PIECE,
     PADDING,
+    PRECEDING_CRC,
     RECORD,
     SEAL,
     UNREADABLE,
@@ -152,6 +153,7 @@ class _Scan:
         self._found = Index(index.inode, index.size)
         self._notes: list[Note] = []
         self._unsealed: list[int] = []
+        self._preceding_crc = 0
         # The offsets at which each hole begins and ends, by the number of chunks before it.
         self._holes: dict[int, tuple[int, int]] = {}
         self._ends_as_mcap = read_at(file, max(index.size - len(MAGIC), 1), len(MAGIC)) == MAGIC
@@ -196,16 +198,16 @@ class _Scan:
         elif opcode == Opcode.CHUNK:
             chunk, end = read_chunk_head(file, offset)
         elif opcode in (Opcode.METADATA, COPY):
-            self._notes.append(read_note(file, offset)[0])
+            self._add_note(read_note(file, offset)[0], opcode == COPY)
         elif opcode == Opcode.MESSAGE_INDEX:
             entries_bytes = MESSAGE_INDEX_HEAD.unpack(read_exactly(file, offset, MESSAGE_INDEX_HEAD.size))[3]
             _require(end == offset + MESSAGE_INDEX_HEAD.size + entries_bytes)
         elif opcode == Opcode.CHANNEL:
-            _add_channel(self._found, _body_of_texts(file, offset, 4, 3))
+            _add_channel(self._found, self._unchecked_body(offset, 4, 3))
         elif opcode == Opcode.SCHEMA:
-            _body_of_texts(file, offset, 2, 3)
+            self._unchecked_body(offset, 2, 3)
         elif opcode == Opcode.HEADER:
-            _body_of_texts(file, offset, 0, 2)
+            self._unchecked_body(offset, 0, 2)
         elif opcode == PADDING:
             _require(not any(read_body(file, offset)))
         else:
@@ -218,6 +220,21 @@ class _Scan:
                 self._unsealed.append(len(self._found.chunks))
             self._found.chunks.append(chunk)
         return end
+
+    def _add_note(self, note: Note, is_copy: bool) -> None:
+        self._notes.append(note)
+        crc, self._preceding_crc = f"{self._preceding_crc:08x}", 0
+        if note.values.pop(PRECEDING_CRC, crc) != crc and not is_copy:
+            self._add_hole(note.offset - 1, note.offset, len(self._found.chunks))
+
+    def _unchecked_body(self, offset: int, position: int, count: int) -> bytes:
+        """The body of a record that must end with this many strings, the first of them at this position."""
+        body = read_body(self._file, offset)
+        for _ in range(count):
+            _, position = text_at(body, position)
+        _require(position == len(body))
+        self._preceding_crc = zlib.crc32(read_at(self._file, offset, RECORD.size) + body, self._preceding_crc)
+        return body
 
     def _is_torn_block(self, offset: int) -> bool:
         """A sound seal of a block that the file ends in."""
@@ -303,15 +320,6 @@ class _Scan:
             index.notes_lost = bool(index.holes) if self._listed is None else any(lost)
         index.notes = [note for note in notes if note.name not in (OUTLINE, OUTLINE_PIECE)]
         index.outline = [(note.name, note.offset) for note in notes if note.name in (OUTLINE, OUTLINE_PIECE)]
-
-
-def _body_of_texts(file: BinaryIO, offset: int, position: int, count: int) -> bytes:
-    """The body of a record that must end with this many strings, the first of them at this position."""
-    body = read_body(file, offset)
-    for _ in range(count):
-        _, position = text_at(body, position)
-    _require(position == len(body))
-    return body
 
 
 def _require(sound: bool) -> None:

@@ -43,6 +43,8 @@ SESSION, CHANNEL, LABEL, MARKER = "downbow.session", "downbow.channel", "downbow
 # Controls and announcements are repeated outside the chunks, so that the state at any time is known without reading up
 # to it: in pieces as they come, for a file that is never closed, and whole at the end.
 OUTLINE, OUTLINE_PIECE = "downbow.outline", "downbow.outline.piece"
+# The key of a note's checksum of the header, schema and channel records just before it.
+PRECEDING_CRC = "preceding_crc"
 # The notes of files that have no checksums in their notes, with the one key of each.
 _UNCHECKED_NOTES = {SESSION: "json", LABEL: "json", MARKER: "json", OUTLINE: "lines", OUTLINE_PIECE: "lines"}
 
@@ -100,8 +102,8 @@ def read_at(file: BinaryIO, offset: int, size: int) -> bytes:
 
 
 def read_exactly(file: BinaryIO, offset: int, size: int) -> bytes:
-    if size > MAX_RECORD_BYTES:
-        raise ValueError(f"a record claims {size} bytes")
+    if offset < 0 or size > MAX_RECORD_BYTES:
+        raise ValueError(f"no record has {size} bytes at {offset}")
     if len(data := read_at(file, offset, size)) < size:
         raise EOFError
     return data

@@ -39,6 +39,7 @@ def render(session: Session, digest: Digest, source: str) -> str:
         marks = [[clock(marker.time_s), escape(marker.text)] for marker in session.markers]
         summaries.append(f'<h2>Markers</h2><div class="marks">{_table(["time", "text"], marks)}</div>')
     facts = [(header.started or "")[:16].replace("T", " "), f"{clock(session.duration_s, 0)} long", source]
+    facts += [f"Damaged: {sentence}" for sentence in session.damage.values()]
     choices = (f'<label><input type="radio" name="zoom" id="z{z}"{" checked" * (z == 1)}>{z}×</label>' for z in zooms)
     zooming = (
         f"body:has(#z{z}:checked) .lanes{{width:{z}00%}}body:has(#z{z}:checked) .z{z}{{display:block}}" for z in zooms

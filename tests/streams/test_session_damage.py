@@ -9,7 +9,9 @@ import pytest
 import zstandard
 from mcap import records
 from session_faults import FAULTS, KINDS, outcome, samples, sessions, spoiled, stop_recording, write
+from typer.testing import CliRunner
 
+from downbow.daemon.cli import app
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import ImuSample
 from downbow.streams.session import open_session, read_takes
@@ -29,7 +31,7 @@ def test_a_fault_in_any_sector_costs_seconds_and_never_the_labels(kind, rng, tmp
     sound = open_session(write(tmp_path / "a.mcap", kind, 8, rng))
     data = sound.path.read_bytes()
     for sector in range(-(-len(data) // 4096)):
-        result = outcome(sound, spoiled(data, FAULTS[sector % 3], rng, sector), tmp_path)
+        result = outcome(sound, spoiled(data, FAULTS[(sector + KINDS.index(kind)) % 3], rng, sector), tmp_path)
         assert result.lost_s <= 3.1 and result.description_kept, sector
         assert not (result.wrong_samples or result.silent or result.shrunk), sector
 
@@ -52,6 +54,16 @@ def test_bytes_that_are_missing_from_the_middle_or_a_long_stretch_from_the_start
     for changed, most_s in ((data[:50_000] + data[51_000:], 1.6), (bytes(40_000) + data[40_000:], 5.6)):
         result = outcome(sound, changed, tmp_path)
         assert result.lost_s < most_s and result.description_kept and not result.silent
+
+
+@pytest.mark.parametrize("text", [b"MCAP0", b"downbow ", b"downbow/Imu", b"/violin/imu"])
+def test_inspect_finds_damage_to_the_header_schemas_and_channels(text, rng, tmp_path):
+    data = write(path := tmp_path / "a.mcap", "crashed", 4, rng).read_bytes()
+    expected = samples(open_session(path))
+    path.write_bytes(data.replace(text, text[:-1] + b"x", 1))
+    assert samples(open_session(path)) == expected
+    with pytest.raises(DownbowError, match="is damaged"):
+        sessions("inspect", path)
 
 
 def test_a_hold_that_ends_in_a_lost_stretch_still_ends(rng, tmp_path):
@@ -84,6 +96,18 @@ def test_every_command_says_what_it_leaves_out(rng, tmp_path, caplog):
         read()
         assert caplog.messages == [f"{path} is damaged. What cannot be read from 3.0 to 3.5 s is left out."]
     assert len((tmp_path / "plain/a.csv").read_text().splitlines()) == 1 + 375
+
+
+def test_a_replay_and_a_report_say_what_they_leave_out(rng, tmp_path, caplog):
+    data = bytearray(write(path := tmp_path / "a.mcap", "imported", 6, rng).read_bytes())
+    data[open_session(path).index.chunks[2].offset + 100] ^= 1
+    path.write_bytes(data)
+    for command in (["replay", "--speed", "max", "--events", str(tmp_path)], ["report"]):
+        caplog.clear()
+        assert CliRunner().invoke(app, [*command, str(path)], catch_exceptions=False).exit_code == 0
+        assert "from 2.0 to 3.0 s is left out" in caplog.text
+    assert "from 2.0 to 3.0 s is left out" in (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert json.loads((tmp_path / "a.jsonl").read_text().splitlines()[-1])["t"] > 5.5
 
 
 def test_a_sector_that_the_disk_cannot_read_is_zeros():
