@@ -28,7 +28,7 @@ def sessions(*args):
 def write(path, kind, seconds, rng):
     """IMU readings with three decimals, as loggers save them. A recording also has ticks, events and holds."""
     recorded = kind != "imported"
-    header = Header({"violin": PartInfo("ada", {"bias": 0.5})}, "recorded" if recorded else "imported")
+    header = Header({"violin": PartInfo("ada")}, "recorded" if recorded else "imported")
     with path.open("wb") as file:
         writer = SessionWriter(file, header)
         for start_s in range(0, seconds - 1, 4):
