@@ -48,7 +48,18 @@ class Waving(Armband):
         super().__init__(port)
         turns = np.arange(100) / 50 * 2 * np.pi * 1.5
         rows = zip(300 * np.cos(turns), np.sin(np.sin(turns)), np.cos(np.sin(turns)), strict=True)
-        self._packets = [packet("/sensors", dps, 0.1 * dps, 0, 0, y, z, 0, 0, 0, 1013) for dps, y, z in rows]
+        self._packets = [packet("/sensors", x, 0.1 * x, 0.01 * x, 0.01 * y, y, z, 0, 0, 0, 1013) for x, y, z in rows]
+
+
+def test_a_degraded_sensor_shows_its_cause_and_remedy_on_its_card(tmp_path):
+    port = unused_tcp_port()
+    with Receiver() as rig, Daemon(tmp_path, rig.port, more=f"[console]\nport = {port}\n") as daemon:
+        wait_for_port(port)
+        dead = Armband(daemon.imu_port)
+        dead._packets = [packet("/sensors", 0, 0, 0, 0.1, 0.4 * np.sin(n / 6), 1, 0, 0, 0, 1013) for n in range(113)]
+        with dead, browser_page(f"http://127.0.0.1:{port}/") as page:
+            expect(page.locator(".chip.warn")).to_contain_text("degraded: dead gyro", timeout=30_000)
+            expect(page.locator("main")).to_contain_text("Switch the gyro on")
 
 
 def test_an_operator_arms_fires_changes_scene_panics_and_teaches_a_gesture(tmp_path):
