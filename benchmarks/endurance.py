@@ -23,7 +23,7 @@ from downbow.recognition.model import load_model
 from downbow.simulator import demo_performances
 from downbow.streams.orders import Order
 from downbow.streams.session import open_session
-from downbow.streams.session_codec import counted_from
+from downbow.streams.session.codec import counted_from
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--hours", type=float, default=3.0)

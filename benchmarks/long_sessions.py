@@ -13,8 +13,8 @@ from downbow.recognition.model import load_model
 from downbow.simulator import Passage, perform
 from downbow.simulator.programmes import DEMO_PLAYER, DEMO_ROOM
 from downbow.streams.orders import Order
-from downbow.streams.session_codec import Header, Marker, PartInfo, counted_from, encode, time_of
-from downbow.streams.session_writer import SessionWriter
+from downbow.streams.session.codec import Header, Marker, PartInfo, counted_from, encode, time_of
+from downbow.streams.session.writer import SessionWriter
 from downbow.streams.signals import Event
 
 SCRIPT = [Passage(name, 3.0) for name in ("detache", "tremolo", "legato", "martele", "spiccato")]

@@ -14,8 +14,8 @@ from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
 from downbow.simulator import ARTICULATIONS, demo_performances
 from downbow.streams.session import write_take
-from downbow.streams.session_codec import Header, PartInfo, counted_from, encode, time_of
-from downbow.streams.session_writer import write_session
+from downbow.streams.session.codec import Header, PartInfo, counted_from, encode, time_of
+from downbow.streams.session.writer import write_session
 from downbow.streams.signals import Message
 from downbow.streams.takes import Label
 

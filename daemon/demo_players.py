@@ -21,7 +21,7 @@ from ..simulator.script import ARTICULATIONS, BOW_SET, EVERYDAY, NON_PLAYING
 from ..streams.framing import Framing, Region
 from ..streams.names import osc_name
 from ..streams.samples import Instrument, Landmarks, Sample, Sensor, sensor_of
-from ..streams.session_codec import counted_from
+from ..streams.session.codec import counted_from
 from ..streams.skeleton import ARMS
 from ..streams.takes import REST
 from .clock import Clock

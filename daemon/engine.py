@@ -14,7 +14,7 @@ from ..drivers.throttle import ThrottledLog
 from ..recognition.core import Core
 from ..streams.orders import Order
 from ..streams.samples import DepthFrame, Input, Landmarks, Sample, Tick, sensor_of
-from ..streams.session_codec import counted_from
+from ..streams.session.codec import counted_from
 from ..streams.signals import Event
 from .clock import TICK_S, Clock
 from .cues.sheet import Sheet

@@ -9,7 +9,7 @@ from ..recognition.core import Core, Part
 from ..recognition.model import Model, load_model
 from ..streams.errors import DownbowError
 from ..streams.samples import Sensor
-from ..streams.session_codec import PartInfo
+from ..streams.session.codec import PartInfo
 from .cues.sheet import Sheet, make_sheet
 from .show import Show
 

@@ -16,8 +16,8 @@ from typing import Any, BinaryIO
 from ..drivers.throttle import Allowance, ThrottledLog
 from ..streams.orders import Order
 from ..streams.samples import DepthFrame, Input, Tick
-from ..streams.session_codec import Entry, Header, Marker, PartInfo, counted_from
-from ..streams.session_writer import SessionWriter
+from ..streams.session.codec import Entry, Header, Marker, PartInfo, counted_from
+from ..streams.session.writer import SessionWriter
 from ..streams.signals import Event
 from .announced import Announced
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..streams.errors import DownbowError
 from ..streams.session import Session, open_session
-from ..streams.session_codec import split_topic
+from ..streams.session.codec import split_topic
 
 _ADDRESS = re.compile(r'"address": "([^"]*)"')  # Parsing millions of events would take three times as long.
 

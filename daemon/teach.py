@@ -20,8 +20,8 @@ from ..recognition.model import Model, check_destination, load_model, save_model
 from ..streams.errors import DownbowError
 from ..streams.names import require_distinct
 from ..streams.session import read_takes
-from ..streams.session_codec import Header, PartInfo
-from ..streams.session_writer import write_session
+from ..streams.session.codec import Header, PartInfo
+from ..streams.session.writer import write_session
 from ..streams.takes import REST, Take
 from .live import LivePart, open_part, say_how_to_use
 from .show import PartTable, load_show

@@ -132,7 +132,7 @@ class Outlet:
 
     def push(self, sample: "Sample") -> None:
         from ..streams.samples import ImuSample
-        from ..streams.session_codec import encode
+        from ..streams.session.codec import encode
 
         if isinstance(sample, ImuSample):
             self._outlet.push_sample([*sample.accel_g, *sample.gyro_dps], sample.time_s)
@@ -150,7 +150,7 @@ def _look_up(name: str, sensor: "Sensor") -> list[Any]:
 def _unpack_depth(packed: bytes, age_s: float | None) -> Depth | Rejected:
     import zstandard
 
-    from ..streams.session_codec import DECODERS
+    from ..streams.session.codec import DECODERS
 
     try:
         frame: Any = DECODERS["depth"]("", memoryview(packed))

@@ -12,8 +12,8 @@ from downbow.recognition.model import load_model
 from downbow.simulator import Passage, perform
 from downbow.simulator.programmes import DEMO_PLAYER, DEMO_ROOM
 from downbow.streams.orders import Order
-from downbow.streams.session_codec import Header, Marker, PartInfo
-from downbow.streams.session_writer import write_session
+from downbow.streams.session.codec import Header, Marker, PartInfo
+from downbow.streams.session.writer import write_session
 
 SCRIPT = [
     Passage("bow_set", 1),

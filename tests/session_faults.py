@@ -11,8 +11,8 @@ from downbow.streams.errors import DownbowError
 from downbow.streams.orders import Order
 from downbow.streams.samples import ImuSample, Tick
 from downbow.streams.session import open_session
-from downbow.streams.session_codec import Header, Marker, PartInfo, encode, time_of
-from downbow.streams.session_writer import SessionWriter
+from downbow.streams.session.codec import Header, Marker, PartInfo, encode, time_of
+from downbow.streams.session.writer import SessionWriter
 from downbow.streams.signals import Message
 from downbow.streams.takes import Label
 

@@ -11,7 +11,7 @@ from ...drivers.inbox import Inbox
 from ...drivers.supervisor import QUEUE_LIMIT
 from ...simulator import Passage, perform, piano
 from ...streams.samples import SENSORS, Sample, Sensor, instrument_of, sensor_of
-from ...streams.session_codec import counted_from
+from ...streams.session.codec import counted_from
 from ..clock import Clock
 from ..lineup import Lineup
 

@@ -47,10 +47,9 @@ def inspect(session: One, as_json: AsJson = False) -> None:
 @group.command()
 def trim(session: One, output: NewFile, start: Start = 0.0, end: End = None) -> None:
     """Copy a stretch into a new session."""
-    from ...streams import session_edit
-    from ...streams.session import open_session
+    from ...streams.session import edit, open_session
 
-    session_edit.trim(open_session(session), _unused(output), start, math.inf if end is None else end)
+    edit.trim(open_session(session), _unused(output), start, math.inf if end is None else end)
     print(f"Wrote {output} ({open_session(output).duration_s:.1f} s)")
 
 
@@ -73,7 +72,7 @@ def label(
     from ...streams.importers.labels import label_name
     from ...streams.importers.take_list import labels_between
     from ...streams.names import clean_name, require_distinct
-    from ...streams.session_edit import open_for_editing, rewrite, with_labels
+    from ...streams.session.edit import open_for_editing, rewrite, with_labels
     from ...streams.takes import Label
 
     name, performer = label_name(name), clean_name(performer)
@@ -105,8 +104,8 @@ def label(
 def merge(sessions: Many) -> None:
     """Move the labels and markers from a rehearsal into the session's own file."""
     from ...streams.session import find_sessions, open_session
-    from ...streams.session_corrections import corrections_path
-    from ...streams.session_edit import open_for_editing, rewrite
+    from ...streams.session.corrections import corrections_path
+    from ...streams.session.edit import open_for_editing, rewrite
 
     for path in find_sessions(sessions):
         if corrected := corrections_path(open_session(path).path).exists():
@@ -118,12 +117,12 @@ def merge(sessions: Many) -> None:
 @group.command()
 def export(sessions: Many, output: Annotated[Path, typer.Option("--output", "-o", help="A new folder.")]) -> None:
     """Write each stream as CSV, .npz or WAV, label tracks, sent events, and a takes.csv that imports them again."""
-    from ...streams import session_export
     from ...streams.session import find_sessions, open_session, require_distinct_stems
+    from ...streams.session.export import export as export_sessions
 
     paths = list(dict.fromkeys(find_sessions(sessions)))
     require_distinct_stems(paths)
-    session_export.export([open_session(path) for path in paths], output)
+    export_sessions([open_session(path) for path in paths], output)
     print(f"Wrote {output / 'takes.csv'} and the files that it lists")
 
 
@@ -131,7 +130,7 @@ def export(sessions: Many, output: Annotated[Path, typer.Option("--output", "-o"
 def repair(session: One, output: NewFile) -> None:
     """Copy what can be read of a truncated or damaged session, and index it."""
     from ...streams.session import open_session
-    from ...streams.session_edit import rewrite
+    from ...streams.session.edit import rewrite
 
     rewrite(open_session(session, salvage=True), _unused(output))
     print(f"Wrote {output} ({open_session(output).duration_s:.1f} s)")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TextIO
 
-from ...streams.session_codec import event_json
+from ...streams.session.codec import event_json
 from ...streams.signals import Event, Facet, Signal, Trigger
 
 

@@ -14,7 +14,7 @@ from ...streams.errors import DownbowError
 from ...streams.orders import SILENCERS, Order
 from ...streams.samples import Sample
 from ...streams.session import Session
-from ...streams.session_codec import Marker
+from ...streams.session.codec import Marker
 from ...streams.signals import Event, Trigger
 from ..announced import Announced
 from ..cues.log import CueLog, Entry

@@ -11,9 +11,9 @@ from ...streams.errors import DownbowError
 from ...streams.importers.labels import label_name
 from ...streams.names import clean_name, osc_name
 from ...streams.session import Session, open_session
-from ...streams.session_codec import Marker
-from ...streams.session_corrections import Corrections, corrections_path, in_order, read_corrections, write_corrections
-from ...streams.session_edit import with_labels
+from ...streams.session.codec import Marker
+from ...streams.session.corrections import Corrections, corrections_path, in_order, read_corrections, write_corrections
+from ...streams.session.edit import with_labels
 from ...streams.takes import Label
 
 _UNDO_STEPS = 200

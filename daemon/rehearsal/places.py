@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...drivers.naming import matching
 from ...streams.errors import DownbowError
 from ...streams.names import clean_name
-from ...streams.session_codec import Marker
+from ...streams.session.codec import Marker
 from ..orders import suggest
 from ..report.lanes import clock
 

@@ -9,7 +9,7 @@ from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
 from ...streams.samples import Input, Sample, Sensor, sensor_of
 from ...streams.session import INPUT_KINDS, Session
-from ...streams.session_codec import time_of
+from ...streams.session.codec import time_of
 from ...streams.signals import Event, Message, StoredEvents
 from ..announced import Announced
 from ..lineup import Lineup, make_core

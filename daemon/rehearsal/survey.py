@@ -15,7 +15,7 @@ from ...recognition.model import load_model
 from ...streams.errors import DownbowError
 from ...streams.launcher import ChildProcess, Parent
 from ...streams.session import Session, open_session
-from ...streams.session_codec import PartInfo
+from ...streams.session.codec import PartInfo
 from ...streams.signals import Event, Facet, Message
 from ..lineup import Seat, make_seat
 from .lanes import Lanes, is_notable

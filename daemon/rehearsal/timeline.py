@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...streams.errors import DownbowError
-from ...streams.session_corrections import corrections_path
+from ...streams.session.corrections import corrections_path
 from ..console.console import FRAME_S, Console
 from ..console.table import ConsoleTable
 from ..console.view import View

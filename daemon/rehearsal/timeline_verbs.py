@@ -8,7 +8,7 @@ from pydantic import Field, validate_call
 
 from ...recognition.instruments import INSTRUMENTS, Instrument
 from ...streams.errors import DownbowError
-from ...streams.session_codec import Marker
+from ...streams.session.codec import Marker
 from ...streams.signals import Facet
 from ...streams.takes import Label
 from .lanes import BOW

@@ -11,7 +11,7 @@ from ...recognition.instruments import INSTRUMENTS
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.orders import SILENCERS
 from ...streams.session import Session
-from ...streams.session_codec import split_topic
+from ...streams.session.codec import split_topic
 from ...streams.signals import Event, Facet, Signal, Trigger, Value
 from ...streams.takes import Label
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from ...streams.liveness import LOST_AFTER_S
-from ...streams.session_codec import Marker
+from ...streams.session.codec import Marker
 from ...streams.takes import REST, Label
 from .digest import Curve
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import DownbowError
 from ..samples import DepthFrame
-from ..session_codec import MAX_DEPTH_SIDE
+from ..session.codec import MAX_DEPTH_SIDE
 from .arrays import open_array, read_frame_times, read_values
 
 _MAX_FORTRAN_BYTES = 2 << 30

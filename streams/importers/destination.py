@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..errors import DownbowError
 from ..session import Session, open_session
-from ..session_codec import encode
+from ..session.codec import encode
 
 REPLACED = "replaced"
 _SAME_LENGTH_S = 1e-3

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import DownbowError
 from ..names import clean_name
-from ..session_codec import Marker
+from ..session.codec import Marker
 from ..takes import REST, Label
 from .label_formats import read_spans
 

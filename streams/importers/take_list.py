@@ -16,8 +16,8 @@ from ..framing import Framing, Side, parse_region
 from ..liveness import LOST_AFTER_S
 from ..names import clean_name, require_distinct
 from ..samples import Input, Instrument, Sample, Tick
-from ..session_codec import Header, Marker, PartInfo, time_of
-from ..session_writer import write_session
+from ..session.codec import Header, Marker, PartInfo, time_of
+from ..session.writer import write_session
 from ..takes import Label
 from ..text import from_spreadsheet_text
 from .audio import AudioTrack

@@ -19,8 +19,8 @@ from downbow.streams.errors import DownbowError
 from downbow.streams.orders import Order
 from downbow.streams.samples import AudioBlock, Landmarks, Tick
 from downbow.streams.session import open_session, write_take
-from downbow.streams.session_codec import Header, Marker, PartInfo
-from downbow.streams.session_writer import write_session
+from downbow.streams.session.codec import Header, Marker, PartInfo
+from downbow.streams.session.writer import write_session
 from downbow.streams.signals import Message
 from downbow.streams.takes import Label
 

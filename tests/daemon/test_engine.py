@@ -21,7 +21,7 @@ from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
 from downbow.streams.orders import Order
 from downbow.streams.session import open_session
-from downbow.streams.session_writer import SessionWriter
+from downbow.streams.session.writer import SessionWriter
 
 
 class Bench:

@@ -9,7 +9,7 @@ from downbow.streams.importers.labels import read_label_track
 from downbow.streams.importers.take_list import import_rows, read_take_list
 from downbow.streams.samples import DepthFrame, ImuSample, Tick
 from downbow.streams.session import open_session, read_takes
-from downbow.streams.session_codec import Marker
+from downbow.streams.session.codec import Marker
 from downbow.streams.takes import Label
 from downbow.streams.units import doubtful_unit
 

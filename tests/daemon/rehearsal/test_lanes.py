@@ -13,8 +13,8 @@ from downbow.recognition.bow.signals import ARTICULATION
 from downbow.recognition.calibration import Calibration, Region, save_calibration
 from downbow.recognition.instruments import INSTRUMENTS
 from downbow.streams.session import open_session, write_take
-from downbow.streams.session_codec import Header, PartInfo
-from downbow.streams.session_writer import write_session
+from downbow.streams.session.codec import Header, PartInfo
+from downbow.streams.session.writer import write_session
 from downbow.streams.signals import Event, Message
 from downbow.streams.takes import Label
 

@@ -10,8 +10,8 @@ from downbow.streams.errors import DownbowError
 from downbow.streams.orders import Order
 from downbow.streams.samples import Tick
 from downbow.streams.session import open_session, read_takes
-from downbow.streams.session_codec import Header, Marker, PartInfo
-from downbow.streams.session_writer import SessionWriter
+from downbow.streams.session.codec import Header, Marker, PartInfo
+from downbow.streams.session.writer import SessionWriter
 from downbow.streams.signals import Message
 from downbow.streams.takes import Label
 

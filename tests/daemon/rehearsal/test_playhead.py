@@ -8,7 +8,7 @@ from downbow.daemon.rehearsal.places import parse_place
 from downbow.daemon.rehearsal.playhead import SLIP_S, Playhead
 from downbow.daemon.report.lanes import clock
 from downbow.streams.errors import DownbowError
-from downbow.streams.session_codec import Marker
+from downbow.streams.session.codec import Marker
 
 seconds, speeds = st.floats(0, 100), st.floats(0.05, 50)
 

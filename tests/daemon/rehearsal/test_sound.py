@@ -13,8 +13,8 @@ from stage_kit import Background, Receiver
 from downbow.daemon.rehearsal.tracks import find_track, stereo
 from downbow.streams.samples import AudioBlock
 from downbow.streams.session import open_session
-from downbow.streams.session_codec import Header, PartInfo
-from downbow.streams.session_writer import write_session
+from downbow.streams.session.codec import Header, PartInfo
+from downbow.streams.session.writer import write_session
 
 RATE_HZ = 16000
 

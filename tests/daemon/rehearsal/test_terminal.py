@@ -9,7 +9,7 @@ from sensor_bench import eventually
 from stage_kit import Background, Receiver
 
 from downbow.streams.session import open_session
-from downbow.streams.session_codec import Marker
+from downbow.streams.session.codec import Marker
 
 fcntl, pty, termios = map(pytest.importorskip, ("fcntl", "pty", "termios"))
 

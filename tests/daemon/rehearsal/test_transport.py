@@ -23,7 +23,7 @@ from downbow.drivers.inbox import Inbox
 from downbow.streams.errors import DownbowError
 from downbow.streams.orders import Order
 from downbow.streams.session import open_session
-from downbow.streams.session_codec import Marker
+from downbow.streams.session.codec import Marker
 from downbow.streams.signals import Message
 
 CUES = """

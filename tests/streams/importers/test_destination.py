@@ -6,7 +6,7 @@ from import_kit import imported, listed, rows_of, write_plain
 from stage_kit import downbow
 
 from downbow.streams.session import open_session, read_takes, write_take
-from downbow.streams.session_corrections import Corrections, write_corrections
+from downbow.streams.session.corrections import Corrections, write_corrections
 from downbow.streams.takes import Label
 
 

@@ -10,7 +10,7 @@ from stage_kit import downbow
 from downbow.streams.errors import DownbowError
 from downbow.streams.importers.label_formats import audacity_line
 from downbow.streams.importers.labels import label_name, read_label_track
-from downbow.streams.session_codec import Marker
+from downbow.streams.session.codec import Marker
 from downbow.streams.takes import Label
 
 BOTH = [Label(0.5, 2.5, "detache"), Label(62.5, 64, "slow, soft")]

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from .atomic import atomic
-from .errors import DownbowError
-from .importers.label_formats import audacity_line
-from .samples import AUDIO_RATE_HZ, AudioBlock, DepthFrame, ImuSample, Landmarks
-from .session import Session
-from .text import as_spreadsheet_text
+from ..atomic import atomic
+from ..errors import DownbowError
+from ..importers.label_formats import audacity_line
+from ..samples import AUDIO_RATE_HZ, AudioBlock, DepthFrame, ImuSample, Landmarks
+from ..text import as_spreadsheet_text
+from .reader import Session
 
 _SLIP_S = 0.02
 

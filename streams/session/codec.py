@@ -12,9 +12,9 @@ from typing import Any, Literal, TypeVar, cast, get_args
 import numpy as np
 import zstandard
 
-from .axes import Axis
-from .orders import Order
-from .samples import (
+from ..axes import Axis
+from ..orders import Order
+from ..samples import (
     AUDIO_BLOCK,
     HAND_SHAPE,
     POSE_SHAPE,
@@ -27,8 +27,8 @@ from .samples import (
     Sample,
     Tick,
 )
-from .session_records import Layout, inflate
-from .signals import Event, Message
+from ..signals import Event, Message
+from .records import Layout, inflate
 
 FORMAT = 2
 MAX_DEPTH_SIDE = 4096

@@ -10,11 +10,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .atomic import atomic
-from .session_codec import FORMAT, KINDS, Entry, Header, Marker, encode, split_topic, time_of
-from .session_container import ContainerWriter
-from .session_records import LABEL, MARKER, OUTLINE, OUTLINE_PIECE, SESSION, Layout, Note
-from .takes import Label
+from ..atomic import atomic
+from ..takes import Label
+from .codec import FORMAT, KINDS, Entry, Header, Marker, encode, split_topic, time_of
+from .container import ContainerWriter
+from .records import LABEL, MARKER, OUTLINE, OUTLINE_PIECE, SESSION, Layout, Note
 
 # A damaged chunk is lost whole, so none lasts longer than this.
 CHUNK_S = 1.0

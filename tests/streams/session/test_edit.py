@@ -22,13 +22,13 @@ from downbow.streams.atomic import atomic, editing
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import Tick
 from downbow.streams.session import open_session
-from downbow.streams.session_codec import Header, PartInfo
-from downbow.streams.session_edit import with_labels
-from downbow.streams.session_records import Layout, Note
-from downbow.streams.session_writer import write_session
+from downbow.streams.session.codec import Header, PartInfo
+from downbow.streams.session.edit import with_labels
+from downbow.streams.session.records import Layout, Note
+from downbow.streams.session.writer import write_session
 from downbow.streams.takes import Label
 
-RELEASED = Path(__file__).parents[1] / "released/sessions"
+RELEASED = Path(__file__).parents[2] / "released/sessions"
 
 
 @pytest.fixture

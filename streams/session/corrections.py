@@ -9,13 +9,13 @@ from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from .atomic import atomic
-from .errors import DownbowError
-from .importers.labels import label_name
-from .names import clean_name
-from .session_codec import Header, Marker
-from .takes import Label
-from .text import read_text
+from ..atomic import atomic
+from ..errors import DownbowError
+from ..importers.labels import label_name
+from ..names import clean_name
+from ..takes import Label
+from ..text import read_text
+from .codec import Header, Marker
 
 FORMAT = 1
 _MAX_BYTES = 16 << 20

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import zstandard
 from mcap.opcode import Opcode
 
-from .session_records import (
+from .records import (
     CHUNK_HEAD,
     MAX_RECORD_BYTES,
     MESSAGE_HEAD,

@@ -15,7 +15,7 @@ import zstandard
 from mcap import records
 from mcap.opcode import Opcode
 
-from .session_records import (
+from .records import (
     CHANNEL,
     CHUNK_HEAD,
     COPY,

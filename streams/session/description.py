@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .errors import DownbowError
-from .samples import instrument_of
-from .session_codec import FORMAT, KINDS, Header, Marker, PartInfo, guess_kind, split_topic
-from .session_index import Index
-from .session_records import CHANNEL, LABEL, MARKER, SESSION, Note
-from .session_salvage import readable_messages
-from .takes import Label
+from ..errors import DownbowError
+from ..samples import instrument_of
+from ..takes import Label
+from .codec import FORMAT, KINDS, Header, Marker, PartInfo, guess_kind, split_topic
+from .index import Index
+from .records import CHANNEL, LABEL, MARKER, SESSION, Note
+from .salvage import readable_messages
 
 # The only release that did not store its version.
 _FIRST_VERSION = "0.1.0"

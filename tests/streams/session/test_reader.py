@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from mcap.writer import Writer
 
-from downbow.streams import session_container, session_writer
 from downbow.streams.errors import DownbowError
 from downbow.streams.names import osc_name, require_distinct
 from downbow.streams.orders import Order
 from downbow.streams.samples import DepthFrame, ImuSample, Tick
 from downbow.streams.session import find_sessions, open_session, read_takes, write_take
-from downbow.streams.session_codec import DECODERS, Header, Marker, PartInfo, encode
-from downbow.streams.session_writer import SessionWriter, write_session
+from downbow.streams.session.codec import DECODERS, FORMAT, Header, Marker, PartInfo, encode
+from downbow.streams.session.container import ContainerWriter
+from downbow.streams.session.writer import SessionWriter, write_session
 from downbow.streams.signals import Message
 from downbow.streams.takes import Label, Take
 
@@ -138,8 +138,8 @@ def test_foreign_files_are_named_as_such(tmp_path):
 
 def test_a_newer_format_is_refused(tmp_path):
     with (tmp_path / "a.mcap").open("wb") as file:
-        writer = session_container.ContainerWriter(file, "downbow")
-        writer.add_note("downbow.session", {"json": json.dumps({"format": session_writer.FORMAT + 1})})
+        writer = ContainerWriter(file, "downbow")
+        writer.add_note("downbow.session", {"json": json.dumps({"format": FORMAT + 1})})
         writer.finish()
     with pytest.raises(DownbowError, match="Upgrade"):
         read_takes(tmp_path / "a.mcap")

@@ -13,7 +13,7 @@ from typing import BinaryIO, Literal
 
 from mcap.opcode import Opcode
 
-from .session_records import (
+from .records import (
     CHANNEL,
     COPY,
     LABEL,
@@ -38,7 +38,7 @@ from .session_records import (
     read_seal,
     text_at,
 )
-from .session_salvage import readable_messages
+from .salvage import readable_messages
 
 _FOOTER = struct.Struct("<QQI8s")
 _CHUNK_INDEX = struct.Struct("<QQQ")

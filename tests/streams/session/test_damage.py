@@ -15,10 +15,10 @@ from downbow.daemon.cli import app
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import ImuSample
 from downbow.streams.session import open_session, read_takes
-from downbow.streams.session_codec import encode
-from downbow.streams.session_records import MAGIC, encoded, read_at
+from downbow.streams.session.codec import encode
+from downbow.streams.session.records import MAGIC, encoded, read_at
 
-RELEASED = Path(__file__).parents[1] / "released/sessions"
+RELEASED = Path(__file__).parents[2] / "released/sessions"
 
 
 @pytest.fixture

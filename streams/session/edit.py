@@ -9,15 +9,15 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from .atomic import editing, require_writable
-from .errors import DownbowError
-from .importers.labels import cut_labels
-from .session import Session, open_session
-from .session_codec import KINDS, Marker, counted_from, data_counted_from, split_topic
-from .session_corrections import corrections_path
-from .session_records import CHANNEL, LABEL, MARKER, OUTLINE_PIECE, SESSION, Layout, Note, read_at, read_note
-from .session_writer import SessionWriter, write_session
-from .takes import Label
+from ..atomic import editing, require_writable
+from ..errors import DownbowError
+from ..importers.labels import cut_labels
+from ..takes import Label
+from .codec import KINDS, Marker, counted_from, data_counted_from, split_topic
+from .corrections import corrections_path
+from .reader import Session, open_session
+from .records import CHANNEL, LABEL, MARKER, OUTLINE_PIECE, SESSION, Layout, Note, read_at, read_note
+from .writer import SessionWriter, write_session
 
 # A running recorder writes twice a second.
 _IN_USE_S = 3.0

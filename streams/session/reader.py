@@ -15,16 +15,18 @@ from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from .ahead import ahead
-from .axes import Axis, forearm_first
-from .errors import DownbowError
-from .orders import Order
-from .samples import SENSORS, ImuSample, Input, Sensor
-from .session_codec import DECODERS, INPUT_KINDS, Entry, Header, Marker, PartInfo, encode, inflate_depth, split_topic
-from .session_corrections import Corrections, read_corrections
-from .session_description import describe
-from .session_index import Index, read_index
-from .session_records import (
+from ..ahead import ahead
+from ..axes import Axis, forearm_first
+from ..errors import DownbowError
+from ..orders import Order
+from ..samples import SENSORS, ImuSample, Input, Sensor
+from ..signals import Message
+from ..takes import Label, Take
+from .codec import DECODERS, INPUT_KINDS, Entry, Header, Marker, PartInfo, encode, inflate_depth, split_topic
+from .corrections import Corrections, read_corrections
+from .description import describe
+from .index import Index, read_index
+from .records import (
     MAGIC,
     OUTLINE,
     OUTLINE_PIECE,
@@ -36,10 +38,8 @@ from .session_records import (
     read_chunk,
     read_note,
 )
-from .session_salvage import readable_messages
-from .session_writer import write_session
-from .signals import Message
-from .takes import Label, Take
+from .salvage import readable_messages
+from .writer import write_session
 
 _PROBABILITY = re.compile(rb'/probability/[^"]*", "args"')
 # Messages read at a time: about a third of a second of depth and IMU.
