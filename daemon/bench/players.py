@@ -1,4 +1,4 @@
-"""Simulated sensors that cost nothing while the clock runs: a phrase is made beforehand, and played over and over."""
+"""Simulated sensors for timing. One phrase is made beforehand and repeated, so simulating is not counted."""
 
 import heapq
 import threading
@@ -16,7 +16,7 @@ from ..clock import Clock
 from ..lineup import Lineup
 
 PHRASE_S = 4.0
-# No two real sensors keep step. This is no simple fraction of any sensor's period.
+# Real sensors do not deliver at the same instant. This offset is not a simple fraction of any sensor's period.
 APART_S = 0.0073
 
 
@@ -25,15 +25,15 @@ def streams_of(lineup: Lineup) -> list[tuple[str, Sensor]]:
 
 
 def samples_for(lineup: Lineup) -> Iterator[Sample]:
-    """Endless, in the order of arrival."""
+    """Samples for every sensor of the show, without end, in the order of arrival."""
     phrase = cache(_phrase)
     streams = streams_of(lineup)
-    loops = [_looped(phrase(sensor), part, number * APART_S % 0.04) for number, (part, sensor) in enumerate(streams)]
+    loops = [_repeated(phrase(sensor), part, number * APART_S % 0.04) for number, (part, sensor) in enumerate(streams)]
     return heapq.merge(*loops, key=lambda sample: sample.arrival_s)
 
 
 def _phrase(sensor: Sensor) -> list[Sample]:
-    """There is no rest in it, and half of the violin's is tremolo, which takes the most work."""
+    """Playing with no rests. Half of the violin's phrase is tremolo, which takes the most work."""
     if instrument_of([sensor]) == "violin":
         performance = perform([Passage("detache", PHRASE_S / 2, 3.0, 0.8), Passage("tremolo", PHRASE_S / 2, 12.0, 0.8)])
     else:
@@ -41,13 +41,13 @@ def _phrase(sensor: Sensor) -> list[Sample]:
     return [item for item in performance.take([sensor]).inputs() if isinstance(item, Sample)]
 
 
-def _looped(phrase: Sequence[Sample], part: str, start_s: float) -> Iterator[Sample]:
+def _repeated(phrase: Sequence[Sample], part: str, start_s: float) -> Iterator[Sample]:
     for round_ in count():
         for sample in phrase:
             yield counted_from(-start_s - round_ * PHRASE_S, replace(sample, part=part))
 
 
-class Feeder(threading.Thread):
+class SampleFeeder(threading.Thread):
     """Hands each sample to the engine when it is due, from another thread, as a driver does."""
 
     def __init__(self, samples: Iterator[Sample], clock: Clock, inbox: Inbox) -> None:

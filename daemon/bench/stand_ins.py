@@ -1,4 +1,4 @@
-"""Outputs that do the work of a show's own, and reach nothing but this process."""
+"""Outputs that do the same work as the show's, but send only to this process."""
 
 import socket
 from collections.abc import Iterator

@@ -20,7 +20,7 @@ from ..engine import Engine
 from ..lineup import load_lineup, sheet_for
 from ..recording import RecordingPlan
 from ..show import Show
-from .players import Feeder, samples_for, streams_of
+from .players import SampleFeeder, samples_for, streams_of
 from .stand_ins import LOOPBACK, stand_ins
 
 WARM_UP_S = 1.5  # fills the starter model's window, and finds the player
@@ -53,7 +53,7 @@ class Timing:
 
 
 def starter_show() -> Show:
-    """Its drivers are never started. They only say which sensors there are."""
+    """The show that is timed if none is given. Its drivers only name the sensors, and are never started."""
     part = {"imu": {"driver": "osc", "port": 8000, "preset": "ngimu"}, "depth": {"driver": "kinect"}}
     return Show.model_validate({"parts": {"violin": part}, "outputs": {"osc": {"host": LOOPBACK, "port": 9000}}})
 
@@ -71,21 +71,21 @@ def time_show(show: Show, seconds: float) -> Timing:
         engine.rig.cues.load(sheet, outputs)
         engine.record(show.record.start)
         engine.obey(Order("arm", True))
-        feeder = Feeder(samples, clock, inbox)
+        feeder = SampleFeeder(samples, clock, inbox)
         feeder.start()
         stack.callback(feeder.close)
-        _run(engine, clock, WARM_UP_S)
-        return _timed(engine, clock, inbox, seconds, show.record.start)
+        _run_for(engine, clock, WARM_UP_S)
+        return _measure(engine, clock, inbox, seconds, show.record.start)
 
 
-def _run(engine: Engine, clock: Clock, seconds: float) -> float:
+def _run_for(engine: Engine, clock: Clock, seconds: float) -> float:
     start_s = clock()
     while clock() - start_s < seconds:
         engine.step()
     return clock() - start_s
 
 
-def _timed(engine: Engine, clock: Clock, inbox: Inbox, seconds: float, recording: bool) -> Timing:
+def _measure(engine: Engine, clock: Clock, inbox: Inbox, seconds: float, recording: bool) -> Timing:
     waits_s: dict[tuple[str, Sensor], list[float]] = defaultdict(list)
     messages = 0
 
@@ -97,7 +97,7 @@ def _timed(engine: Engine, clock: Clock, inbox: Inbox, seconds: float, recording
 
     engine.rig.tap, dropped_before = note, inbox.dropped.copy()
     engine_s, total_s = time.thread_time(), time.process_time()
-    seconds = _run(engine, clock, seconds)
+    seconds = _run_for(engine, clock, seconds)
     engine_s, total_s = time.thread_time() - engine_s, time.process_time() - total_s
     dropped = inbox.dropped.copy() - dropped_before
     return Timing(

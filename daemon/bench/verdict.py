@@ -8,7 +8,7 @@ from typing import Any, Literal
 from .timing import Timing
 
 Verdict = Literal["comfortable", "tight", "too slow"]
-# Half of an armband's step is lost in the sensor's own jitter, and from 50 ms a light is seen to follow the stroke.
+# A delay of 10 ms is hidden by the armband's own jitter. From 50 ms, people can see that a light is late.
 UNNOTICED_MS, NOTICED_MS = 10.0, 50.0
 ROOMY_LOAD, FULL_LOAD = 0.5, 0.9
 LEAST_LOAD = 0.001  # a clock of processor time may not tick at all in a short run
@@ -19,7 +19,7 @@ _HEADLINES: dict[Verdict, str] = {
     "too slow": "Too slow: cues would be late or lost.",
 }
 _SENSOR_WORDS = {"imu": "armband", "depth": "depth", "camera": "camera", "audio": "sound"}
-_LEFT_OUT = {"depth": "decoding the depth camera's frames", "camera": "finding the pianist in the camera's frames"}
+_NOT_TIMED = {"depth": "decoding the depth camera's frames", "camera": "finding the pianist in the camera's frames"}
 
 
 def headroom(timing: Timing) -> float:
@@ -70,6 +70,6 @@ def in_words(timing: Timing) -> Iterator[str]:
     elif timing.recording:
         yield f"With recording, the show takes {timing.total_load:.0%} of one core."
     sensors = {each.sensor for each in timing.delays}
-    left_out = [words for sensor, words in _LEFT_OUT.items() if sensor in sensors]
+    left_out = [words for sensor, words in _NOT_TIMED.items() if sensor in sensors]
     yield f"Not counted: {', '.join(['the delay of each sensor', *left_out])}, the console and the network."
     yield f"{_HEADLINES[verdict(timing)]} {advice(timing)}".rstrip()

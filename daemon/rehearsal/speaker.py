@@ -1,4 +1,4 @@
-"""Plays a track through PortAudio, in step with a playhead that it only watches."""
+"""Plays a session's sound through PortAudio. The sound follows the playhead, and never moves it."""
 
 import threading
 import time
@@ -15,10 +15,10 @@ from .tracks import Stereo, Track, stereo
 
 SLOWEST, FASTEST = 0.25, 4.0
 _BLOCK_S = 0.02
-# Enough to ride out the core's turn at the interpreter, and short enough for a pause to seem immediate.
+# Long enough that the sound has no gaps while the core works, and short enough that a pause seems immediate.
 _LATENCY_S = 0.12
 # The sound jumps back into step when it has been this far out for this many blocks, or at once if the playhead jumps.
-_OUT_OF_STEP_S, _PATIENCE = 0.04, 10
+_OUT_OF_STEP_S, _OUT_OF_STEP_BLOCKS = 0.04, 10
 
 
 class AudioPlayback:
@@ -60,7 +60,7 @@ class AudioPlayback:
 
     def _blocks(self) -> Iterator[Stereo]:
         silence = np.zeros((round(_BLOCK_S * self._rate_hz), 2), np.float32)
-        pieces, spare, at_s, astray, before = None, silence[:0], 0.0, 0, Playhead()
+        pieces, spare, at_s, misses, before = None, silence[:0], 0.0, 0, Playhead()
         while not self._closed:
             head, heard_s = self._playhead(), self._heard_s()
             place_s = head.place_s(heard_s)
@@ -69,10 +69,10 @@ class AudioPlayback:
                 pieces = None
                 yield silence
                 continue
-            astray = astray + 1 if abs(place_s - at_s) > _OUT_OF_STEP_S * head.speed else 0
-            if pieces is None or head.speed != before.speed or astray > (_PATIENCE if head == before else 0):
+            misses = misses + 1 if abs(place_s - at_s) > _OUT_OF_STEP_S * head.speed else 0
+            if pieces is None or head.speed != before.speed or misses > (_OUT_OF_STEP_BLOCKS if head == before else 0):
                 pieces, spare = stereo(self.track, place_s, head.speed, self._rate_hz), silence[:0]
-                at_s, astray = place_s, 0
+                at_s, misses = place_s, 0
             while len(spare) < len(silence):
                 spare = np.concatenate([spare, next(pieces)])
             block, spare = spare[: len(silence)], spare[len(silence) :]

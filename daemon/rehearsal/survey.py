@@ -1,4 +1,4 @@
-"""Works out what each reading says along the whole session, beginning where the user is.
+"""Computes each reading's events for the whole session, beginning at the place that the user is looking at.
 
 That takes minutes for a concert, so it is done block by block in another process, which cannot delay the replay.
 """

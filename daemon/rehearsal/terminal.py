@@ -50,13 +50,13 @@ class Terminal:
             yield
 
     def _press(self, key: str) -> None:
-        """Saving a marker waits for the disk, so only what works the transport goes to its thread."""
-        self._transport.stays = True  # Somebody is there, so the end of the session is not the end of the rehearsal.
+        """Keys that control the transport run on its thread. Prompts run here, because saving a marker is slow."""
+        self._transport.stays = True  # After a key press, the replay waits at the end of the session.
         if prompt := self._prompt:
             if key in ("enter", "escape"):
                 self._prompt = None
             if key == "enter":
-                self._trying(lambda: prompt.answer(prompt.text))
+                self._show_errors(lambda: prompt.answer(prompt.text))
             elif key == "backspace":
                 prompt.text = prompt.text[:-1]
             elif key == "space" or (len(key) == 1 and key.isprintable()):
@@ -67,9 +67,9 @@ class Terminal:
             place_s = self._transport.call(lambda transport: transport.place_s).result()
             self._prompt = _Prompt(f"Marker at {clock(place_s)}", lambda x: self._rehearsal.marking.mark(place_s, x))
         else:
-            self._transport.call(lambda transport: self._trying(lambda: self._work(transport, key)))
+            self._transport.call(lambda transport: self._show_errors(lambda: self._control_transport(transport, key)))
 
-    def _trying(self, action: Callable[[], object]) -> None:
+    def _show_errors(self, action: Callable[[], object]) -> None:
         try:
             self._noticed_s = -math.inf
             action()
@@ -83,7 +83,7 @@ class Terminal:
         place_s = parse_place(text, self._rehearsal.marking.markers, self._rehearsal.session.duration_s)
         self._transport.call(lambda transport: transport.seek(place_s))
 
-    def _work(self, transport: Transport, key: str) -> None:
+    def _control_transport(self, transport: Transport, key: str) -> None:
         rehearsal, speed = self._rehearsal, transport.playhead.speed
         if transport.looping:  # The timeline may have moved it.
             self._loop_s = [transport.passage.start_s, transport.passage.end_s]
@@ -132,10 +132,10 @@ class Terminal:
             end_s = min(transport.passage.end_s, rehearsal.session.duration_s)
             state.append(f"  loop {clock(transport.passage.start_s)}–{clock(end_s)}", "cyan")
         for name in ("hold", "panic"):
-            state.append(f"  {name.upper()}" * transport.audience.rig.switches[name], "bold red")
+            state.append(f"  {name.upper()}" if transport.audience.rig.switches[name] else "", "bold red")
         if speaker := rehearsal.speaker:
             state.append("  muted" if speaker.muted else f"  ♪ {speaker.track.name}")
-        lines = [state, self._bar(), self._heard(), Text(self._reach, "yellow")]
+        lines = [state, self._position_bar(), self._recognised_line(), Text(self._reach, "yellow")]
         if prompt := self._prompt:
             foot = [Text(f"{prompt.question}: {prompt.text}▏", "bold"), Text("Enter to go on, Esc to leave it", "dim")]
         elif notice := self._notice if time.monotonic() - self._noticed_s < _NOTICE_S else "":
@@ -144,9 +144,9 @@ class Terminal:
             foot = [Text(line, "dim") for line in _HELP]
         for line in lines:
             line.no_wrap, line.overflow = True, "ellipsis"
-        return Group(*lines, *([Text(rehearsal.trouble, "red")] * bool(rehearsal.trouble)), *foot)
+        return Group(*lines, *([Text(rehearsal.trouble, "red")] if rehearsal.trouble else []), *foot)
 
-    def _bar(self) -> Text:
+    def _position_bar(self) -> Text:
         """The session from end to end, with the loop, the differences, the markers and the playhead."""
         rehearsal, transport, width = self._rehearsal, self._transport, max(self._console.width - 1, 1)
         duration_s = max(rehearsal.session.duration_s, 1e-3)
@@ -168,7 +168,7 @@ class Terminal:
         cells[column(transport.place_s)] = ("█", "bold")
         return Text.assemble(*cells)
 
-    def _heard(self) -> Text:
+    def _recognised_line(self) -> Text:
         rehearsal, place_s = self._rehearsal, self._transport.place_s
         names = dict(self._transport.audience.playing.classes)
         heard = ", ".join(f"{subject_of(*source)} {event.label}" for source, event in names.items()) or "rest"
@@ -180,5 +180,5 @@ class Terminal:
                     line.append(
                         *((f" {span.name}", "") if span.name == event.label else (f" ≠ {span.name}", "bold magenta"))
                     )
-            line.append(f"  ({survey.share:.0%} compared)" * (survey.share < 1), "dim")
+            line.append(f"  ({survey.share:.0%} compared)" if survey.share < 1 else "", "dim")
         return line

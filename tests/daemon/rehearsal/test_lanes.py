@@ -1,17 +1,23 @@
 import re
+import shutil
+from contextlib import closing
+from dataclasses import replace
 
 from event_kit import event_at
 from hypothesis import given
 from hypothesis import strategies as st
 from rehearsal_kit import write_concert
+from sensor_bench import eventually
 from stage_kit import detache, downbow
 
 from downbow.daemon.rehearsal.lanes import Difference, Lanes, differences, is_notable
-from downbow.daemon.rehearsal.readings import AsSent, stored_events
-from downbow.daemon.rehearsal.survey import EventReader
+from downbow.daemon.rehearsal.readings import AsSent, Fresh, stored_events
+from downbow.daemon.rehearsal.survey import EventReader, Precomputation
+from downbow.daemon.replay import ModelChoice, lineup_for
 from downbow.recognition.bow.signals import ARTICULATION
 from downbow.recognition.calibration import Calibration, Region, save_calibration
 from downbow.recognition.instruments import INSTRUMENTS
+from downbow.recognition.model import STARTER
 from downbow.streams.session import open_session, write_take
 from downbow.streams.session.codec import Header, PartInfo
 from downbow.streams.session.writer import write_session
@@ -92,3 +98,18 @@ def test_another_shows_sensors_and_calibration_are_what_is_compared(tmp_path):
     show.write_text('[parts.violin]\ndepth = { driver = "kinect" }\ncalibration = "corner.json"\n')
     told = downbow("replay", tmp_path / "a.mcap", "--against", show)
     assert "detache against rest" in told and "violin bow: down against none" in told
+
+
+def test_reading_ahead_uses_the_model_that_is_playing_or_says_that_it_has_changed(tmp_path):
+    session, folder = open_session(write_concert(tmp_path / "a.mcap")), shutil.copytree(STARTER, tmp_path / "ada")
+    lineup = lineup_for(session, ModelChoice([folder], None))
+    with closing(Precomputation(session, {"ada": Fresh(lineup)}, lambda: 0.0)) as ahead:
+        eventually(lambda: ahead.share == 1 or ahead.failure, 60)
+    here = filled(EventReader(session, Fresh(lineup)).read(0.0, session.duration_s), session.duration_s)
+    names = [[span.name for span in lanes.spans(SOURCE, 0, 30)] for lanes in (ahead.lanes["ada"], here)]
+    assert not ahead.failure and names[0] == names[1] and "legato" in names[0]
+    assert differences(ahead.lanes["ada"], here, 0, 30, True) == []
+
+    older = {name: replace(x, info=replace(x.info, model_digest="older")) for name, x in lineup.items()}
+    with closing(Precomputation(session, {"ada": Fresh(older)}, lambda: 0.0)) as ahead:
+        assert "ada has changed since the replay began" in eventually(lambda: ahead.failure, 60)

@@ -97,6 +97,20 @@ def test_ctrl_z_does_not_suspend_and_ctrl_c_leaves_the_rig_at_rest(tmp_path):
     assert rig.values("/violin/is/legato")[-1] == 0
 
 
+def test_closing_the_terminal_leaves_the_rig_at_rest(tmp_path):
+    loop = write_concert(tmp_path / "a.mcap"), "--as-sent", "--from", "14", "--to", "18", "--loop"
+    master, line = pty.openpty()
+    streams = {"stdin": line, "stdout": line, "env": os.environ | {"TERM": "xterm"}, "start_new_session": True}
+    with Receiver() as rig:
+        with replaying(*loop, "--osc", f"127.0.0.1:{rig.port}", preexec_fn=take_the_terminal, **streams) as replay:
+            os.close(line)
+            rig.wait_for("/violin/is/legato", 1)
+            os.close(master)
+            replay.wait(60)
+        rig.wait_for("/downbow/replay", 0)
+    assert rig.values("/violin/is/legato")[-1] == 0
+
+
 def test_keys_that_arrive_together_are_told_apart(tmp_path):
     with in_a_terminal(write_concert(tmp_path / "a.mcap"), "--paused", "--as-sent") as (screen, replay):
         screen.press("", "paused  0:00.0")
