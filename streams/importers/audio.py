@@ -119,7 +119,7 @@ def _plain_pieces(path: Path) -> Iterator[Piece]:
         with path.open("rb") as file, soundfile.SoundFile(file) as sound:
             count = 0
             while len(samples := sound.read(min(sound.samplerate, 1 << 16), "float32", always_2d=True)):
-                yield Piece(count / sound.samplerate, sound.samplerate, samples)
+                yield Piece(count / sound.samplerate, sound.samplerate, np.asarray(samples, np.float32))
                 count += len(samples)
     except soundfile.LibsndfileError as error:
         raise damaged(path, error.error_string) from error
