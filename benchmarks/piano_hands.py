@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from downbow.calibration.piano_teaching import teach
+from downbow.calibration.teaching import teach
 from downbow.models.evaluation import announced_after, verdicts_on
 from downbow.models.piano.corpus import batches, read_corpus
 from downbow.models.piano.fitted import narrowed

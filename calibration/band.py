@@ -5,15 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from ..recognition.bow.arm import GRAVITY_FROM_G
 from ..recognition.calibration import LARGEST_BIAS_DPS
 from ..streams.errors import DownbowError
+from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import IMU_RATE_HZ, Floats, ImuSample, Vector
 from ..streams.takes import Label
+from .received import LEAST_BLAMED_S, Arrivals, DropoutError, in_gap, runs
 from .strokes import LEAST_DOWN_BOWS, PLAYING_S, down_sign, find_strokes
 
 STILL_S = 0.8
+LEAST_STILL_S = 1.5  # a swaying arm turns steadily for a shorter time, which would pass for a bias
 STILL_SPREAD_DPS = 4.0  # a set bow's tremor stays under this on the axes across the forearm
 STROKE_FROM_DPS = 12.0
 LEAST_SWEEP_DEG = 12.0  # a fifth of the bow
@@ -32,41 +36,47 @@ class BandMeasure:
     """How fast the forearm turned in the down-bow sense at each of `time_s`."""
 
 
-def measure_band(samples: Sequence[ImuSample], prompted: Sequence[Label]) -> BandMeasure:
+def measure_band(samples: Sequence[ImuSample], prompted: Sequence[Label], start_s: float, end_s: float) -> BandMeasure:
     """`prompted` says when down bows were asked for. Without any, the first stroke from a set bow is one."""
-    rows = np.array([(sample.time_s, *sample.accel_g, *sample.gyro_dps) for sample in samples])
-    if len(rows) < 2 or rows[-1, 0] - rows[0, 0] < 2 * STILL_S:
+    if end_s - start_s < LEAST_STILL_S:
         raise DownbowError("The armband gave under two seconds of readings. Run `downbow check`, then try again.")
-    time_s = np.arange(rows[0, 0], rows[-1, 0], 1 / IMU_RATE_HZ)
-    readings = np.column_stack([np.interp(time_s, rows[:, 0], column) for column in rows.T[1:]])
-    spells = _still_spells(readings)
+    arrivals, time_s = Arrivals(), np.arange(start_s, end_s, 1 / IMU_RATE_HZ)
+    rows = np.array([(*sample.accel_g, *sample.gyro_dps) for sample in samples if arrivals.add(sample)])
+    if len(rows) < 2:
+        raise DropoutError("imu", end_s - start_s, "the exercise")
+    readings = np.column_stack([np.interp(time_s, arrivals.times_s, column) for column in rows.T])
+    bridged, lost = in_gap(time_s, arrivals.times_s), in_gap(time_s, arrivals.times_s, LOST_AFTER_S)
+    spells = _still_spells(readings, bridged)
     if prompted:
         spells = [spell for spell in spells if time_s[spell.start] < prompted[0].start_s][-1:]
-    if not spells:
-        raise DownbowError(
-            "The bow arm never kept still before the strokes, so the gyro's bias is unknown. "
-            "Set the bow on the string, hold it there for two seconds, and then play."
-        )
     faults = []
     for still in spells:
         start_s = prompted[0].start_s if prompted else time_s[still.stop - 1]
         playing = (time_s >= start_s) & (time_s <= start_s + PLAYING_S)
+        # The strokes are counted from the first, so those after a dropout could be down bows or up bows.
+        playing &= ~np.logical_or.accumulate(playing & lost)
         try:
             return _measure(time_s[playing], readings[playing], readings[still], prompted)
         except DownbowError as fault:
             faults.append(fault)
-    raise faults[0]
+    if lost.any() or bridged.sum() >= LEAST_BLAMED_S * IMU_RATE_HZ:
+        raise DropoutError("imu", bridged.sum() / IMU_RATE_HZ, "the exercise")
+    if faults:
+        raise faults[0]
+    raise DownbowError(
+        "The bow arm never kept still before the strokes, so the gyro's bias is unknown. "
+        "Set the bow on the string, hold it there for two seconds, and then play."
+    )
 
 
-def _still_spells(readings: Floats) -> list[slice]:
-    """Where the arm is steady and the sensor is not frozen."""
+def _still_spells(readings: Floats, bridged: NDArray[np.bool_]) -> list[slice]:
+    """Where the arm is steady. The straight line that bridges a gap is steady too, and is no reading."""
     length = round(STILL_S * IMU_RATE_HZ)
     windows = sliding_window_view(readings, length, axis=0)
-    mean, spread = windows.mean(axis=2), windows.std(axis=2)
-    still = (spread[:, 4:].max(axis=1) < STILL_SPREAD_DPS) & (spread.max(axis=1) > 1e-6)
-    still &= np.abs(mean[:, 3:]).max(axis=1) < LARGEST_BIAS_DPS
-    edges = np.flatnonzero(np.diff(still, prepend=False, append=False))
-    return [slice(start, stop + length - 1) for start, stop in edges.reshape(-1, 2).tolist()]
+    still = (windows.std(axis=2)[:, 4:].max(axis=1) < STILL_SPREAD_DPS) & ~sliding_window_view(bridged, length).any(1)
+    still &= np.abs(windows.mean(axis=2)[:, 3:]).max(axis=1) < LARGEST_BIAS_DPS
+    spells = [slice(start, stop + length - 1) for start, stop in runs(still)]
+    return [spell for spell in spells if spell.stop - spell.start >= LEAST_STILL_S * IMU_RATE_HZ]
 
 
 def _measure(time_s: Floats, playing: Floats, still: Floats, prompted: Sequence[Label]) -> BandMeasure:

@@ -1,39 +1,57 @@
 """From the exercise, prompted live or found in a recording, to a calibration."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 from typing import Any
+
+import numpy as np
 
 from ..recognition.calibration import Calibration
 from ..streams.errors import DownbowError
 from ..streams.samples import DEPTH_RATE_HZ, DepthFrame, ImuSample, Input, Sensor
 from ..streams.takes import Label, Take
-from .band import measure_band
+from .band import BandMeasure, measure_band
 from .camera import measure_lag, watch_player
-from .prompts import Screen, follow
+from .prompts import MOST_TRIES, Prompt, Prompter, follow
+from .received import LEAST_BLAMED_S, Arrivals, DropoutError, in_gap
 from .strokes import DOWN, PLAYING_S, down_sign, exercise, find_strokes
 
 SEARCHED_S = 60.0  # of a recording, for the start of the exercise
 DEPTH_ALONE_S = 20.0
+AGAIN_WAIT_S = 4.0
+LEAST_FRAMES = 0.7  # of those in the exercise, to measure the camera's lag
 MOST_FRAMES = round(2 * DEPTH_ALONE_S * DEPTH_RATE_HZ)
 KEPT_COLUMNS = 256  # enough to follow the bow, in a quarter of the memory
 STROKE_FROM_MPS, LEAST_SWEEP_M = 0.05, 0.08
 
 
+def measure_live(
+    inputs: Iterator[Input], sensors: frozenset[Sensor], earlier: Calibration, wait_s: float, prompter: Prompter
+) -> Calibration:
+    """The exercise is prompted again if a dropout spoils it."""
+    prompts = exercise(wait_s)
+    for _ in range(MOST_TRIES - 1):
+        try:
+            return measure(perform_exercise(prompts, inputs, sensors, prompter), earlier)
+        except DropoutError as dropout:
+            prompts = exercise(AGAIN_WAIT_S, str(dropout))
+    return measure(perform_exercise(prompts, inputs, sensors, prompter), earlier)
+
+
 def perform_exercise(
-    inputs: Iterator[Input], sensors: frozenset[Sensor], performer: str, wait_s: float, console: Screen
+    prompts: list[Prompt], inputs: Iterator[Input], sensors: frozenset[Sensor], prompter: Prompter
 ) -> Take:
     """Prompt the player, and return what they did with the prompts for down bows as its labels."""
     kept: list[Input] = []
     spans: list[Label] = []
-    for item, span in follow(exercise(wait_s), inputs, console):
+    for item, span in follow(prompts, inputs, prompter):
         if span not in spans:
             spans.append(span)
-        if len(spans) > (wait_s > 0):
+        if len(spans) > len(prompts) - len(exercise(0)):  # past the wait
             kept.append(_thinned(item) if isinstance(item, DepthFrame) else item)
     labels = tuple(span for span in spans if span.name == DOWN)
-    return Take("calibration", performer, "", sensors, labels, lambda: iter(kept))
+    return Take("calibration", "", "", sensors, labels, lambda: iter(kept))
 
 
 def measure(take: Take, earlier: Calibration) -> Calibration:
@@ -41,24 +59,40 @@ def measure(take: Take, earlier: Calibration) -> Calibration:
     prompted = [label for label in take.labels if label.name.casefold() == DOWN]
     if len(prompted) == 1:
         prompted = []  # a label for the whole take
-    found: dict[str, Any] = {"performer": take.performer}
-    band = None
+    found: dict[str, Any] = {"performer": take.performer or earlier.performer}
+    band, first_s = None, _start_s(take)
     if "imu" in take.sensors:
-        end_s = (prompted[0].start_s if prompted else _start_s(take) + SEARCHED_S) + PLAYING_S
-        band = measure_band([each for each in _until(take.inputs(), end_s) if isinstance(each, ImuSample)], prompted)
+        end_s = (prompted[0].start_s if prompted else first_s + SEARCHED_S) + PLAYING_S
+        samples = [each for each in _until(take, end_s) if isinstance(each, ImuSample)]
+        band = measure_band(samples, prompted, first_s, _end_s(take, end_s, prompted))
         found |= {"gyro_bias_dps": band.gyro_bias_dps, "down_axis": band.down_axis, "reversed": band.reversed}
     if "depth" in take.sensors:
-        start_s = float(band.time_s[0]) if band else prompted[0].start_s if prompted else _start_s(take)
-        frames = _frames(take, start_s - 1.0, start_s + (PLAYING_S if band or prompted else DEPTH_ALONE_S))
-        watched = watch_player(frames, band)
-        found["region"] = watched.region
-        if band:
-            found["depth_lag_s"] = measure_lag(watched, band)
-        else:
-            down_sign(
-                find_strokes(watched.time_s, watched.down_mps, STROKE_FROM_MPS, LEAST_SWEEP_M), prompted, "camera"
-            )
+        start_s = float(band.time_s[0]) if band else prompted[0].start_s if prompted else first_s
+        end_s = float(band.time_s[-1]) if band else start_s + (PLAYING_S if prompted else DEPTH_ALONE_S)
+        found |= _measure_camera(take, band, prompted, start_s, _end_s(take, end_s, prompted))
     return Calibration.model_validate(earlier.model_dump() | found)
+
+
+def _measure_camera(
+    take: Take, band: BandMeasure | None, prompted: list[Label], start_s: float, end_s: float
+) -> dict[str, Any]:
+    arrivals, grid_s = Arrivals(), np.arange(start_s, max(end_s, start_s + 0.1), 1 / DEPTH_RATE_HZ)
+    near = (x for x in _until(take, end_s) if isinstance(x, DepthFrame) and x.time_s >= start_s - 1.0)
+    frames = [_thinned(frame) for frame in islice(near, MOST_FRAMES) if arrivals.add(frame)]
+    lost = in_gap(grid_s, arrivals.times_s)
+    dropout = DropoutError("depth", lost.sum() / DEPTH_RATE_HZ, "the exercise")
+    if band and lost.mean() > 1 - LEAST_FRAMES:
+        raise dropout
+    try:
+        watched = watch_player(frames, band)
+        if band:
+            return {"region": watched.region, "depth_lag_s": measure_lag(watched, band)}
+        down_sign(find_strokes(watched.time_s, watched.down_mps, STROKE_FROM_MPS, LEAST_SWEEP_M), prompted, "camera")
+    except DownbowError as fault:
+        if lost.sum() >= LEAST_BLAMED_S * DEPTH_RATE_HZ:
+            raise dropout from fault
+        raise
+    return {"region": watched.region}
 
 
 def describe(calibration: Calibration, sensors: frozenset[Sensor]) -> Sequence[tuple[str, str]]:
@@ -87,18 +121,19 @@ def describe(calibration: Calibration, sensors: frozenset[Sensor]) -> Sequence[t
 
 def _start_s(take: Take) -> float:
     for item in take.inputs():
-        if isinstance(item, ImuSample | DepthFrame):
-            return item.time_s
+        return item.time_s
     raise DownbowError("No samples arrived during the exercise. Run `downbow check`, then try again.")
 
 
-def _until(inputs: Iterable[Input], end_s: float) -> Iterator[Input]:
-    return takewhile(lambda item: item.time_s <= end_s, inputs)
+def _end_s(take: Take, latest_s: float, prompted: list[Label]) -> float:
+    """When the exercise ended, which a sensor that has gone cannot tell."""
+    ends_s = [item.time_s for item in _until(take, latest_s)] + [label.end_s for label in prompted]
+    went_on = any(item.time_s > latest_s for item in take.inputs())
+    return latest_s if went_on else min(max(ends_s), latest_s)
 
 
-def _frames(take: Take, start_s: float, end_s: float) -> list[DepthFrame]:
-    frames = (each for each in _until(take.inputs(), end_s) if isinstance(each, DepthFrame) and each.time_s >= start_s)
-    return [_thinned(frame) for frame in islice(frames, MOST_FRAMES)]
+def _until(take: Take, end_s: float) -> Iterator[Input]:
+    return takewhile(lambda item: item.time_s <= end_s, take.inputs())
 
 
 def _thinned(frame: DepthFrame) -> DepthFrame:

@@ -2,17 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeAlias, runtime_checkable
+from typing import Protocol
 
 from ..streams.errors import DownbowError
 from ..streams.samples import DepthFrame, ImuSample, Input
 from ..streams.takes import Label
 
-if TYPE_CHECKING:
-    from rich.console import Console
-
+MOST_TRIES = 3
 REDRAW_S = 0.1
 
 
@@ -22,39 +19,30 @@ class Prompt:
     seconds: float
     label: str = ""
     """What the player is asked to play. Without one, the prompt is a pause."""
+    reason: str = ""
+    """Why something is asked for again."""
 
 
-@runtime_checkable
 class Prompter(Protocol):
-    """Takes the place of a terminal."""
-
     def prompt(self, prompt: Prompt, start_s: float, left_s: float) -> None:
         """Called ten times a second while a prompt shows, and with no time left once it is over."""
 
-    def print(self, text: str, /) -> None: ...
 
-
-Screen: TypeAlias = "Console | Prompter"
-
-
-def follow(prompts: Iterable[Prompt], inputs: Iterator[Input], console: Screen) -> Iterator[tuple[Input, Label]]:
+def follow(prompts: Iterable[Prompt], inputs: Iterator[Input], prompter: Prompter) -> Iterator[tuple[Input, Label]]:
     """Show each prompt in turn, and yield each input with the span and label of the prompt that was showing.
 
     The inputs are the clock, so a live source must send ticks while its sensors are silent.
     """
-    from .terminal import Terminal  # The daemon names prompts too, and would be slower to start with rich.
-
-    with nullcontext(console) if isinstance(console, Prompter) else Terminal(console) as screen:
-        for prompt in prompts:
-            span, drawn_s = None, -math.inf
-            for item in inputs:
-                now_s = item.arrival_s if isinstance(item, ImuSample | DepthFrame) else item.time_s
-                span = span or Label(now_s, now_s + prompt.seconds, prompt.label)
-                if now_s - drawn_s >= REDRAW_S or now_s >= span.end_s:
-                    drawn_s = now_s
-                    screen.prompt(prompt, span.start_s, max(0.0, span.end_s - now_s))
-                yield item, span
-                if now_s >= span.end_s:
-                    break
-            else:
-                raise DownbowError("The sensors stopped before the last prompt. Run `downbow check`, then try again.")
+    for prompt in prompts:
+        span, drawn_s = None, -math.inf
+        for item in inputs:
+            now_s = item.arrival_s if isinstance(item, ImuSample | DepthFrame) else item.time_s
+            span = span or Label(now_s, now_s + prompt.seconds, prompt.label)
+            if now_s - drawn_s >= REDRAW_S or now_s >= span.end_s:
+                drawn_s = now_s
+                prompter.prompt(prompt, span.start_s, max(0.0, span.end_s - now_s))
+            yield item, span
+            if now_s >= span.end_s:
+                break
+        else:
+            raise DownbowError("The sensors stopped before the last prompt. Run `downbow check`, then try again.")

@@ -1,11 +1,14 @@
 """Refits one branch's head to new examples, without forgetting the classes that they leave out."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import minimize
 
 from ..models.tracks import Ints
 from ..recognition.fusion import softmax
 from ..recognition.head import Head, fit_head
+from ..recognition.model import Model
 from ..streams.samples import Floats
 
 # The head's own examples of a class count for this much beside new ones of the same class.
@@ -13,6 +16,16 @@ OLD_SHARE = 0.1
 REST_WORTH = 3.0  # classes' worth of weight that rest gets, since a wrong cue costs more than a missed one
 PULL = 1e-3  # towards the head as it was
 SMOOTHING = 0.05
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    classes: list[str]
+    logits: Floats
+    """(held-out windows, classes), from a first fit without those windows."""
+    labels: Ints
+    notes: list[str]
 
 
 def refit(head: Head, moved_to: Ints, classes: int, embeddings: Floats, labels: Ints) -> Head:

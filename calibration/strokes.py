@@ -27,8 +27,9 @@ class Stroke:
     """Signed, in the unit of the speed that it was found in, times seconds."""
 
 
-def exercise(wait_s: float) -> list[Prompt]:
-    prompts = [Prompt("Take your place. You will play four long down bows on the A string", wait_s)] * (wait_s > 0)
+def exercise(wait_s: float, reason: str = "") -> list[Prompt]:
+    text = f"{'Again' if reason else 'Take your place'}. You will play four long down bows on the A string"
+    prompts = [Prompt(text, wait_s, reason=reason)] if wait_s else []
     prompts.append(Prompt("Set the bow near the frog and keep still", 4.0))
     for count in range(1, DOWN_BOWS + 1):
         prompts += [Prompt(f"DOWN BOW, {count} of {DOWN_BOWS}", STROKE_S, DOWN), Prompt("Back to the frog", STROKE_S)]

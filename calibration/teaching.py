@@ -1,35 +1,34 @@
 """Adapts a model to one player in seconds. The networks stay as they are, and only their heads are refitted."""
 
-from collections import Counter
-from collections.abc import Sequence
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter1d
 
-from ..models.examples import Examples
-from ..models.fusion_weights import accuracies, fitted_weights, fused_logits
-from ..models.labels import classes_of, hold_out, labelled, respelt
-from ..models.material import gather, material_of, still_below
-from ..models.moments import held_moments
-from ..models.tracks import Ints, Track
-from ..recognition.card import SENSOR_OF, BranchName, Scores, groups, key, window_rows
-from ..recognition.features import imu_features
-from ..recognition.graphs import Graph, StreamedGraph
+from ..models.evaluation import verdicts_on
+from ..models.labels import labelled, respelt
+from ..models.material import material_of
+from ..models.piano.fitted import narrowed
+from ..models.piano.training import by_kind
+from ..recognition.calibration import parse_calibration
 from ..recognition.model import Model
 from ..streams.errors import DownbowError
-from ..streams.samples import Floats, Sensor
-from ..streams.takes import Take
-from .refit import refit
+from ..streams.samples import Input, Sample, sensor_of
+from ..streams.takes import REST, Take
+from .piano_heads import fit_hand_shapes, fit_playing
+from .received import NAMES
+from .refit import Fit
+from .review import Reviewer, seconds_of
+from .violin_heads import fit_strokes
 
-VARIETY = 0.3  # one player varies less than many
-IMU_WINDOWS_PER_CLASS, MOST_IMU_WINDOWS = 450, 12_000
-DEPTH_CLIPS_PER_CLASS, MOST_DEPTH_CLIPS = 7, 150
-DEPTH_CLIP_STEPS = 24  # streaming gives a new window with each further frame, at no more cost than that frame
-SETTLED = 10  # rows since a change of stroke before a window is an example of the new one
-
-Embedded = tuple[dict[BranchName, Floats], Ints]
+AROUND_S = 3.0  # how much is read on either side of a label
+ENOUGH_S = 3.0  # of a class; half of its labels is enough too
+SETTLED_S = 1.5  # into a label, before announcements are scored
+# A model is worse if it falls by more than these: on the whole lesson, on any one class, and on rest.
+LESSON_SLACK, CLASS_SLACK, REST_SLACK = 0.02, 0.2, 0.02
+GESTURE_SLACK = 0.06  # on rest, for each new class: rest includes waves and knocks, and those may be the gestures
 
 
 @dataclass(frozen=True)
@@ -40,128 +39,159 @@ class Lesson:
     confusions: list[tuple[str, str, float]]
     """Which class was taken for which, and in what share of its held-out windows; the worst first."""
     notes: list[str]
+    refusal: str
+    """Why the model must not be installed. Empty if it is no worse than what it replaces."""
 
 
-def check_teachable(model: Model) -> None:
+@dataclass(frozen=True)
+class Subject:
+    """What a lesson is about. This is all that differs between instruments."""
+
+    fit: Callable[[list[Take], Model], Fit]
+    hand: bool = False
+
+    def view(self, model: Model) -> Model | None:
+        """The part of a model that answers for this subject."""
+        own = [name for name in model.card.branches if (name == "hand") == self.hand]
+        return model if own == model.card.branches else narrowed(model, own) if own else None
+
+
+STROKES, PLAYING, HAND_SHAPES = Subject(fit_strokes), Subject(fit_playing), Subject(fit_hand_shapes, hand=True)
+
+
+def check_teachable(model: Model, sensors: Collection[str] = ("camera",), hand: bool = False) -> None:
     if model.card.recipe != "live":
         raise DownbowError("Models of the paper recipe are a fixed baseline. Teach one of the live recipe.")
+    if hand and (model.card.instrument != "piano" or "camera" not in sensors):
+        raise DownbowError("--hand teaches a pianist's hand shapes, and needs a camera. Leave it out.")
 
 
-def teach(takes: Sequence[Take], base: Model) -> Lesson:
-    """Labels that the model knows are adapted, new ones are added, and rest is what to ignore."""
-    check_teachable(base)
-    card = base.card
+def teach(takes: Sequence[Take], base: Model, hand: bool = False, replaces: Model | None = None) -> Lesson:
+    """Labels that the model knows are adapted, new ones are added, and rest is what to ignore.
+
+    A pianist's takes with only a hand, or all of them with `hand`, teach hand shapes. The result is judged against
+    `base`, and against the model that it `replaces` if that is another.
+    """
+    check_teachable(base, hand=hand)
+    takes, piano = labelled(takes), base.card.instrument == "piano"
+    subjects = zip((PLAYING, HAND_SHAPES), by_kind(takes, hand), strict=True) if piano else [(STROKES, takes)]
+    rivals = [base, *([replaces] if replaces and replaces.digest != base.digest else [])]
+    model, pairs, notes, refusals = base, Counter[tuple[str, str]](), [], []
+    for subject, own in subjects:
+        if not own:
+            continue
+        own = _reviewed(_as_the_model_reads(own, base, subject, notes), base, subject, notes)
+        fit = subject.fit(own, model)
+        material = [*model.card.material, material_of(own, "taught")]
+        model = replace(fit.model, card=fit.model.card.model_copy(update={"material": material}))
+        pairs.update((fit.classes[a], fit.classes[b]) for a, b in zip(fit.labels, fit.logits.argmax(1), strict=True))
+        notes += fit.notes
+        refusals += _faults(own, subject.view(model) or model, [x for x in map(subject.view, rivals) if x])
+    totals = Counter(true for true, _ in pairs.elements())
+    accuracy = {name: pairs[name, name] / totals[name] for name in model.card.all_classes if name in totals}
+    confusions = [(true, said, count / totals[true]) for (true, said), count in pairs.items() if true != said]
+    return Lesson(model, accuracy, sorted(confusions, key=lambda each: -each[2]), notes, next(iter(refusals), ""))
+
+
+def _as_the_model_reads(takes: list[Take], base: Model, subject: Subject, notes: list[str]) -> list[Take]:
+    """With only the sensors that it has networks for, and with its spelling of the labels."""
+    if subject.hand:
+        return [respelt(take, base.card.classes_of("hand")) for take in takes]
+    if not (model := subject.view(base)):
+        raise DownbowError(f"{takes[0].name}: the model knows only hand shapes. If the labels are shapes, add --hand.")
     for take in takes:
-        base.require(take.sensors, take.name)
-    notes = [
-        f"The model has no network for {sensor}, so that was not used. `downbow train` makes one."
-        for sensor in sorted({sensor for take in takes for sensor in take.sensors} - card.sensors)
-    ]
-    takes = [respelt(replace(take, sensors=take.sensors & card.sensors), card.classes) for take in labelled(takes)]
-    classes = classes_of(takes, card.classes)
-    moved_to = np.array([classes.index(name) for name in card.classes])
-    held, held_out = hold_out(takes, card.seed)
-    tracks = gather(takes, classes, "live", held, sight=base.sight)
-
-    networks, validation = {}, {}
-    for track in tracks.values():
-        pupil = _Pupil(base, track, len(classes))
-        first, labels = pupil.examples(pupil.clear_of_held(), 0.5)
-        moments, ends = held_moments(track, max(0.2, track.held.sum() / 5000))
-        tests = pupil.at(ends)
-        final, final_labels = pupil.examples(np.ones_like(track.held), 1.0)
-        for name in final:
-            head = base.networks[name].head
-            trial = refit(head, moved_to, len(classes), first[name], labels)
-            validation[name] = (moments, trial.logits(tests[name].reshape(-1, len(head.weights))), track.label[ends])
-            head = refit(head, moved_to, len(classes), final[name], final_labels)
-            networks[name] = replace(base.networks[name], head=head)
-
-    taught: list[BranchName] = [name for name in card.branches if name in networks]
-    if classes == card.classes:
-        networks = {**base.networks, **networks}
-    else:
-        notes += [
-            f"The sessions have no {sensor}, which so cannot know the new classes and is left out of the model."
-            for sensor in sorted(card.sensors - tracks.keys())
-        ]
-    branches: list[BranchName] = [name for name in card.branches if name in networks]
-    fusion = {key(group): card.fusion[key(group)] for group in groups(branches)}
-    # How far to trust each branch cannot be told from a lesson in a few of the classes.
-    if 2 * len({label.name for take in takes for label in take.labels}) > len(classes):
-        fusion |= fitted_weights(taught, validation)
-    still: dict[Sensor, float] = {
-        x: below for x, below in sorted(card.still_below.items()) if x in map(SENSOR_OF.get, branches)
-    }
-    for sensor, track in tracks.items():
-        still[sensor] = min(still[sensor], still_below(track, len(classes), card.window_s))
-    changes = {
-        "classes": classes,
-        "branches": branches,
-        "fusion": fusion,
-        "still_below": still,
-        "material": [*card.material, material_of(takes, "taught")],
-        "scores": Scores(held_out=held_out, accuracy=accuracies(taught, validation, fusion)),
-    }
-    model = Model(card.model_copy(update=changes), {name: networks[name] for name in branches})
-    return Lesson(model, *marks(*fused_logits(tuple(taught), validation, fusion), classes), notes)
+        model.require(take.sensors, take.name)
+    card = model.card
+    for sensor in sorted({sensor for take in takes for sensor in take.sensors} - card.sensors):
+        notes.append(f"The model has no network for {sensor}, so that was not used. `downbow train` makes one.")
+    spellings = [*card.vocabularies.get("technique", ()), *card.classes]
+    return [respelt(replace(take, sensors=take.sensors & card.sensors), spellings) for take in takes]
 
 
-def marks(logits: Floats, labels: Ints, classes: list[str]) -> tuple[dict[str, float], list[tuple[str, str, float]]]:
-    pairs, totals = Counter(zip(labels.tolist(), logits.argmax(axis=1).tolist(), strict=True)), Counter(labels.tolist())
-    accuracy = {classes[true]: pairs[true, true] / count for true, count in sorted(totals.items())}
-    confusions = [(classes[a], classes[b], count / totals[a]) for (a, b), count in pairs.items() if a != b]
-    return accuracy, sorted(confusions, key=lambda confusion: -confusion[2])
+def reviewer_for(take: Take, base: Model, hand: bool) -> Reviewer:
+    model = (not hand and PLAYING.view(base)) or base
+    sensors = frozenset({"camera"}) if hand else take.sensors & model.card.sensors
+    return Reviewer(model, take.part, sensors, parse_calibration(take.calibration, take.name), hand)
 
 
-class _Pupil:
-    """One sensor's exported networks, embedding windows of its track."""
+def _reviewed(takes: list[Take], base: Model, subject: Subject, notes: list[str]) -> list[Take]:
+    """With only the stretches that were really played and really received. Every class must have enough of them."""
+    good, asked_s, kept_s, faults = [], defaultdict(float), defaultdict(float), {}
+    for take in takes:
+        reviewer, labels = reviewer_for(take, base, subject.hand), []
+        for item in _near_labels(take):
+            reviewer.push(item)
+        blind = reviewer.blind() if reviewer.blind() < take.sensors else set()
+        notes += [f"{take.name}: the {NAMES[x]} never showed the player, so it was not used." for x in sorted(blind)]
+        for label in take.labels:
+            review = reviewer.review(label, blind)
+            labels += review.kept
+            asked_s[label.name] += seconds_of([label])
+            kept_s[label.name] += seconds_of(review.kept)
+            cut_s = seconds_of([label]) - seconds_of(review.kept)
+            faults[label.name] = max(faults.get(label.name, (0, "")), (cut_s, f"{take.name}: {review.fault}"))
+        good += [replace(take, labels=tuple(labels), sensors=take.sensors - blind)] if labels else []
+    for name, (cut_s, fault) in faults.items():
+        if kept_s[name] < min(ENOUGH_S, asked_s[name] / 2):
+            raise DownbowError(f"{fault} Too little of it is left to teach from, so record it again.")
+        if cut_s >= 1:
+            notes.append(f"{fault} The other {kept_s[name]:.1f} s were taught.")
+    return good
 
-    def __init__(self, model: Model, track: Track, classes: int) -> None:
-        self._model, self._track, self._classes = model, track, classes
-        self._length = window_rows(model.card.window_s, track.sensor)
-        self._rng = np.random.default_rng(model.card.seed)
 
-    def clear_of_held(self) -> NDArray[np.bool_]:
-        """The rows that no held-out window reaches back to, for each class that has enough of them."""
-        track, usable = self._track, ~self._track.held
-        clear = np.logical_not(maximum_filter1d(track.held, self._length, origin=-(self._length // 2)))
-        for label in np.unique(track.label):
-            own = track.label == label
-            if (clear & own).sum() >= self._length:
-                usable[own] = clear[own]
-        return usable
+def _near_labels(take: Take) -> Iterator[Input]:
+    """Only samples, since an operator's hold or panic would silence the model."""
+    labels = sorted(take.labels, key=lambda label: label.start_s)
+    starts_s, ends_s = [x.start_s - AROUND_S for x in labels], np.maximum.accumulate([x.end_s for x in labels])
+    for item in take.inputs():
+        index = bisect(starts_s, item.time_s) - 1
+        near = index >= 0 and item.time_s <= ends_s[index] + AROUND_S
+        if near and isinstance(item, Sample) and sensor_of(item) in take.sensors:
+            yield item
 
-    def examples(self, usable: NDArray[np.bool_], amount: float) -> Embedded:
-        track, taught = self._track, len(np.unique(self._track.label[self._track.label >= 0]))
-        if track.sensor == "imu":
-            count, further = min(IMU_WINDOWS_PER_CLASS * taught, MOST_IMU_WINDOWS), 0
-        else:
-            count, further = min(DEPTH_CLIPS_PER_CLASS * taught, MOST_DEPTH_CLIPS), DEPTH_CLIP_STEPS
-        fixed = self._model.card.fixed_mount
-        drawer = Examples(
-            track, usable, self._length + further, self._classes, 1 / self._classes, fixed, self._rng, VARIETY
-        )
-        windows, labels = drawer.draw(max(2, round(count * amount)))
-        now = labels[:, self._length - 1 :]
-        before = labels[:, self._length - 1 - SETTLED : labels.shape[1] - SETTLED]
-        keep = ((now >= 0) & ((before == now) | (before < 0))).ravel()
-        return {name: each[keep] for name, each in self._embed(windows).items()}, now.ravel()[keep]
 
-    def at(self, ends: Ints) -> dict[BranchName, Floats]:
-        return self._embed(self._track.windows(ends, self._length))
+def _faults(takes: list[Take], model: Model, rivals: list[Model]) -> Iterator[str]:
+    """Each way in which the model is worse than a rival."""
+    after = _recognised(takes, model) if rivals else {}
+    for rival in rivals:
+        before = _recognised(takes, rival)
+        falls = {name: before.get(name, 0.0) - share for name, share in after.items()}
+        if falls and (max(falls.values()) > CLASS_SLACK or np.mean([*falls.values()]) > LESSON_SLACK):
+            name = max(falls, key=falls.__getitem__)
+            yield (
+                f"The new model is worse on the lesson itself: it recognises {name} {after[name]:.0%} of the time, "
+                f"and the present one {before[name]:.0%}. Check that each label names what was played."
+            )
+        new = after.keys() - {*rival.card.classes}
+        if (rise := _false_alarms(model, rival) - _false_alarms(rival, rival)) > REST_SLACK + GESTURE_SLACK * len(new):
+            yield (
+                f"The new model is worse on rest: it takes {rise:.0%} more of it for playing. "
+                "Check that each label holds playing, and no other movement."
+            )
 
-    def _embed(self, windows: Floats) -> dict[BranchName, Floats]:
-        """For every full window within each of these."""
-        networks = self._model.networks
-        if self._track.sensor == "imu":
-            embeddings = {}
-            for name, inputs in imu_features(windows, "live", self._model.card.fixed_mount).items():
-                graph = Graph(networks[name].graph)
-                embeddings[name] = np.array([graph.run(each)[0] for each in inputs])
-            return embeddings
-        streamed, rows = StreamedGraph(networks["depth"].graph), []
-        for clip in windows:
-            streamed.begin(clip[0])
-            rows += [streamed.step(frame) for frame in clip][self._length - 1 :]
-        return {"depth": np.array(rows)}
+
+def _recognised(takes: list[Take], model: Model) -> dict[str, float]:
+    """For each class, the share of its time for which the rig would be told so."""
+    right = defaultdict(list)
+    for take in [take for take in takes if take.sensors & model.card.sensors]:
+        verdicts = verdicts_on(replace(take, inputs=lambda take=take: _near_labels(take)), model)
+        times_s = [verdict.time_s for verdict in verdicts]
+        for label in take.labels:
+            start_s = label.start_s + min(SETTLED_S, seconds_of([label]) / 2)
+            for verdict in verdicts[bisect(times_s, start_s) : bisect(times_s, label.end_s)]:
+                # Where only one of the two names a pianist's posture, the technique decides.
+                short, long = sorted((verdict.announced, label.name), key=len)
+                bare = short not in model.card.classes and long.endswith(f"_{short}")
+                right[label.name].append(short == long or bare)
+    return {name: float(np.mean(each)) for name, each in right.items()}
+
+
+def _false_alarms(model: Model, rival: Model) -> float:
+    """The share of the examples of rest that the rival's heads keep which the model's heads take for playing."""
+    shares = [0.0]
+    for name, network in rival.networks.items():
+        rest = network.head.examples[network.head.example_labels == rival.card.classes_of(name).index(REST)]
+        if len(rest) and name in model.networks and model.networks[name].graph == network.graph:
+            logits = model.networks[name].head.logits(rest)
+            shares.append(float((logits.argmax(axis=1) < logits.shape[1] - 1).mean()))
+    return sum(shares) / max(1, len(shares) - 1)

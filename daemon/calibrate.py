@@ -3,15 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from rich.console import Console
-
-from ..calibration.measure import describe, measure, perform_exercise
+from ..calibration.measure import describe, measure, measure_live
 from ..recognition.calibration import Calibration, load_calibration, save_calibration
 from ..streams.errors import DownbowError
 from ..streams.names import osc_name
+from ..streams.samples import Sensor
 from ..streams.session import read_takes
-from ..streams.takes import Take
 from .live import open_part, say_how_to_use
+from .prompt_terminal import Terminal
 from .show import PartTable, load_show
 
 
@@ -21,9 +20,9 @@ def calibrate_show(path: Path, part: str | None, performer: str, output: Path | 
     config = show.parts[name]
     performer = performer or config.performer
     target, earlier = destination(config, name, path.parent, performer, output)
-    with open_part(path, name) as live:
-        take = perform_exercise(live.inputs, live.sensors, performer, wait_s, Console())
-    finish(take, earlier, target)
+    with open_part(path, name) as live, Terminal() as terminal:
+        calibration = measure_live(live.inputs, live.sensors, earlier, wait_s, terminal)
+    print(keep_calibration(calibration, live.sensors, target))
     if config.calibration and config.calibration.resolve() == target.resolve():
         print("A running show picks it up when it is reloaded or restarted.")
     else:
@@ -37,9 +36,10 @@ def calibrate_session(path: Path, part: str | None, performer: str, output: Path
     target = output or _usual_file(Path(), take.performer or take.part)
     earlier = _earlier(target, take.performer, chosen=output is not None)
     try:
-        finish(take, earlier, target)
+        calibration = measure(take, earlier)
     except DownbowError as error:
         raise DownbowError(f"{path}: {error}") from error
+    print(keep_calibration(calibration, take.sensors, target))
     say_how_to_use("calibration", target, None, "the part in your show file")
 
 
@@ -60,7 +60,8 @@ def destination(
     # The part's file is its own performer's, so a stand-in gets another.
     own = config.calibration if not config.performer or performer == config.performer else None
     target = output or own or _usual_file(folder, performer or name)
-    return target, _earlier(target, performer, chosen=output is not None)
+    earlier = _earlier(target, performer, chosen=output is not None)
+    return target, earlier.model_copy(update={"performer": performer or earlier.performer})
 
 
 def _usual_file(folder: Path, performer: str) -> Path:
@@ -84,9 +85,8 @@ def _earlier(target: Path, performer: str, chosen: bool) -> Calibration:
     return Calibration()
 
 
-def finish(take: Take, earlier: Calibration, target: Path) -> None:
-    calibration = measure(replace(take, performer=take.performer or earlier.performer), earlier)
+def keep_calibration(calibration: Calibration, sensors: frozenset[Sensor], target: Path) -> str:
+    """Saves it, and returns what to tell the user."""
     previous = save_calibration(calibration, target)
-    for heading, finding in describe(calibration, take.sensors):
-        print(f"{heading:<10} {finding}")
-    print(f"Saved {target}." + (f" The one before it is now {previous.name}." if previous else ""))
+    findings = "".join(f"{heading:<10} {finding}\n" for heading, finding in describe(calibration, sensors))
+    return f"{findings}Saved {target}." + (f" The one before it is now {previous.name}." if previous else "")

@@ -17,7 +17,8 @@ from .show import PartTable, load_show
 
 # Time to switch a sensor on after starting the command, and for a driver's first retries.
 _LEAST_WAIT_S = 3.0
-LONGEST_SILENCE_S = 5.0
+LONGEST_SILENCE_S = 10.0  # after a shorter dropout, the prompt is repeated
+ALL_DROPPED_OUT = f"Every sensor of the part has dropped out for {LONGEST_SILENCE_S:g} s."
 # Samples pile up while a model is fitted, and would rush the prompts that follow.
 OLDEST_S = 2.0
 
@@ -86,6 +87,6 @@ def _inputs(sensors: Sensors, inbox: Inbox, clock: Clock) -> Iterator[Input]:
             if clock() - heard_s < OLDEST_S:
                 yield sample
             continue
-        if clock() - heard_s > LONGEST_SILENCE_S:
-            require_alive(sensors)
+        if clock() - heard_s > LONGEST_SILENCE_S and not sensors.alive():
+            raise DownbowError(f"{ALL_DROPPED_OUT} {sensors.troubles()}")
         yield Tick(clock())

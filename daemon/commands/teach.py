@@ -27,10 +27,11 @@ def teach(
     hand: options.Hand = False,
 ) -> None:
     """Adapt a model to a player in seconds, with their own gestures and things to ignore."""
+    from ...calibration import teaching
     from ...models.instruments import instrument_in
-    from ...recognition.model import check_destination, load_model
+    from ...recognition.model import load_model
     from ...streams.importers.labels import label_name
-    from ..teach import keep_lesson, teach_show, teach_takes
+    from ..teach import keep_lesson, model_at, teach_show
 
     if [path.suffix.casefold() for path in sessions] == [".toml"]:
         names = [name for each in classes.split(",") if (name := label_name(each))]
@@ -38,6 +39,5 @@ def teach(
     else:
         if classes or ignore:
             raise DownbowError("--classes and --ignore prompt a live player. In sessions, the labels say both.")
-        check_destination(output)
-        takes = options.takes_in(sessions, part)
-        keep_lesson(teach_takes(takes, load_model(start, instrument_in(takes)), hand), output)
+        replaces, takes = model_at(output), options.takes_in(sessions, part)
+        print(keep_lesson(teaching.teach(takes, load_model(start, instrument_in(takes)), hand, replaces), output))

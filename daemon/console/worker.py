@@ -1,18 +1,16 @@
 """One job from the console, in a process of its own: the commands' own code, with the page for its terminal."""
 
-import io
 import json
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from ...calibration.measure import perform_exercise
+from ...calibration.measure import measure_live
 from ...calibration.prompts import Prompt
 from ...drivers.inbox import Inbox
 from ...drivers.supervisor import QUEUE_LIMIT
@@ -25,10 +23,10 @@ from ...streams.importers.labels import label_name
 from ...streams.launcher import Parent
 from ...streams.names import osc_name
 from ...streams.samples import Input, Sample, Tick, sensor_of
-from ..calibrate import destination, finish
+from ..calibrate import destination, keep_calibration
 from ..cues.sheet import make_sheet
 from ..lineup import load_lineup
-from ..live import LONGEST_SILENCE_S, OLDEST_S, LivePart
+from ..live import ALL_DROPPED_OUT, LONGEST_SILENCE_S, OLDEST_S, LivePart
 from ..show import Show
 from ..teach import give_lesson, keep_lesson, plan_lesson
 from .job_kinds import REQUESTS, Calibrate, DrawRegion, Request, Teach, Undo
@@ -38,26 +36,24 @@ Change = tuple[list[str], Path | dict[str, float] | None]
 """A key of the part's table, and its new value."""
 
 
-class Page(io.TextIOBase):
-    """The player's prompter and what is printed, the two buttons, and the part's samples."""
+class Page:
+    """The player's prompter and what is said, the two buttons, and the part's samples."""
 
     def __init__(self, daemon: Parent, messages: Iterator[list[Any]]) -> None:
-        self.daemon, self._inbox, self._line = daemon, Inbox(), ""
+        self.daemon, self._inbox, self._shown_s = daemon, Inbox(), -1.0
         self._again = self._stopped = False
         self._newest_s = 0.0
         threading.Thread(target=self._listen, args=(messages,), daemon=True).start()
 
     def prompt(self, prompt: Prompt, start_s: float, left_s: float) -> None:
+        if prompt.reason and start_s != self._shown_s:
+            self.say(prompt.reason)
+        self._shown_s = start_s
         self.daemon.send("prompt", prompt.text, prompt.seconds, prompt.label, start_s, left_s)
 
-    def print(self, text: str) -> None:
-        self.daemon.send("say", text)
-
-    def write(self, text: str) -> int:
-        *lines, self._line = (self._line + text).split("\n")
-        for line in lines:
-            self.print(line)
-        return len(text)
+    def say(self, text: str) -> None:
+        for line in text.splitlines():
+            self.daemon.send("say", line)
 
     def again(self) -> bool:
         was, self._again = self._again, False
@@ -76,7 +72,7 @@ class Page(io.TextIOBase):
             if isinstance(item, Sample):
                 heard_s = time.monotonic()
             elif time.monotonic() - heard_s > LONGEST_SILENCE_S:
-                raise DownbowError("The part's sensors have stopped delivering.")
+                raise DownbowError(f"{ALL_DROPPED_OUT} Check their connections and power.")
             if item is not None and self._newest_s - item.time_s < OLDEST_S:
                 yield item
 
@@ -109,7 +105,7 @@ class Job:
         elif isinstance(request, Undo):
             keys, value = ["model"], self._untaught
             self._require_cues(load_model(value, self._config.instrument), "The lesson was not undone")
-            print(f"Back to {value or 'the starter model'}. The lesson's model stays in {self._config.model}.")
+            self._page.say(f"Back to {value or 'the starter model'}. The lesson's model stays in {self._config.model}.")
         else:
             keys, value = self._calibrate(request) if isinstance(request, Calibrate) else self._draw(request)
         if self._path and value != getattr(self._config, keys[0]):
@@ -127,7 +123,7 @@ class Job:
         # A file that the show does not use may date from another wearing of the band.
         running = earlier if config.calibration else calibration.Calibration(performer=config.performer)
         calibration.save_calibration(running.model_copy(update={"region": region}), target)
-        print(f"Saved {target}.")
+        self._page.say(f"Saved {target}.")
         return ["calibration"], target
 
     def _calibrate(self, request: Calibrate) -> Change:
@@ -136,9 +132,8 @@ class Job:
             raise DownbowError("Only a violin is calibrated. To fit a pianist, teach.")
         target, earlier = destination(config, self._name, self._folder, config.performer, None)
         _require_writable(target)
-        finish(
-            perform_exercise(live.inputs, live.sensors, config.performer, request.wait_s, self._page), earlier, target
-        )
+        measured = measure_live(live.inputs, live.sensors, earlier, request.wait_s, self._page)
+        self._page.say(keep_calibration(measured, live.sensors, target))
         return ["calibration"], target
 
     def _teach(self, request: Teach) -> Change:
@@ -150,7 +145,7 @@ class Job:
         lesson = give_lesson(plan, self._live, page, page.again, self._simulated)
         page.check()
         self._require_cues(lesson.model, "The new model was not saved")
-        keep_lesson(lesson, target)
+        page.say(keep_lesson(lesson, target))
         return ["model"], target
 
     def _require_cues(self, model: Model, outcome: str) -> None:
@@ -178,11 +173,11 @@ class Job:
         setting = setting if written else f"no {'.'.join(key)}"
         try:
             set_key(self._path, key, written)
-            print(f"{self._path.name} now has {setting}.")
+            self._page.say(f"{self._path.name} now has {setting}.")
         except (DownbowError, OSError) as error:
             self._page.daemon.send("fleeting")
-            print(f"It will last only until the show is restarted or reloaded. {error}")
-            print(f"To keep it, {self._path.name} needs {setting}")
+            self._page.say(f"It will last only until the show is restarted or reloaded. {error}")
+            self._page.say(f"To keep it, {self._path.name} needs {setting}")
 
 
 def _require_writable(target: Path) -> None:
@@ -194,8 +189,7 @@ def _require_writable(target: Path) -> None:
 def serve(daemon: Parent, brief: dict[str, Any]) -> None:
     page = Page(daemon, daemon.messages(Input))
     try:
-        with redirect_stdout(page):  # pyright: ignore[reportArgumentType]
-            daemon.send("done", *Job(brief, page).run())
+        daemon.send("done", *Job(brief, page).run())
     except DownbowError as error:
         daemon.send("failed", str(error))
     except ValidationError as error:

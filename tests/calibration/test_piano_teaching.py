@@ -5,7 +5,7 @@ from piano_kit import events_of, hand_take, inputs_of, played, said_at, starter
 from rich.console import Console
 
 from downbow.calibration.lesson import prompt_classes
-from downbow.calibration.piano_teaching import teach
+from downbow.calibration.teaching import teach
 from downbow.models.evaluation import spans_of
 from downbow.simulator import piano
 from downbow.streams.errors import DownbowError

@@ -1,20 +1,17 @@
-"""Adapts a piano model to one player, and teaches it hand shapes, without TensorFlow."""
+"""Cuts a pianist's takes into examples, and refits the heads for playing or for hand shapes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..models.labels import classes_of, hold_out, labelled, respelt
-from ..models.material import material_of
+from ..models.labels import classes_of, hold_out
 from ..models.moments import spread
 from ..models.piano.corpus import Corpus, batches, read_corpus
 from ..models.piano.embedding import embed
 from ..models.piano.examples import Examples, features_at
 from ..models.piano.fitted import NEEDS, Fitted, assemble, narrowed
 from ..models.piano.hand import fit_hand
-from ..models.piano.training import by_kind
 from ..models.tracks import Ints
 from ..recognition.card import BranchName
 from ..recognition.head import Head
@@ -24,35 +21,14 @@ from ..recognition.piano.sound import finder_of
 from ..streams.errors import DownbowError
 from ..streams.samples import Floats
 from ..streams.takes import Take
-from .refit import refit
-from .teaching import Lesson, check_teachable, marks
+from .refit import Fit, refit
 
 WINDOWS_PER_CLASS, MOST_WINDOWS, MOST_TESTED = 160, 4000, 1500
 
 
-def teach(takes: Sequence[Take], base: Model, hand: bool = False) -> Lesson:
-    """Sessions with only a hand, or all of them with `hand`, teach hand shapes. The others teach the playing."""
-    check_teachable(base)
-    playing, hands = by_kind(labelled(takes), hand)
-    lessons = [_teach_playing(playing, base)] if playing else []
-    lessons += [_teach_hands(hands, lessons[0].model if lessons else base)] if hands else []
-    return Lesson(
-        lessons[-1].model,
-        {name: share for each in lessons for name, share in each.accuracy.items()},
-        [confusion for each in lessons for confusion in each.confusions],
-        [note for each in lessons for note in each.notes],
-    )
-
-
-def _teach_hands(takes: list[Take], base: Model) -> Lesson:
-    card = base.card
-    if card.instrument != "piano":
-        base.require(takes[0].sensors, takes[0].name)
-    takes = [respelt(take, card.classes_of("hand")) for take in takes]
-    fitted, shapes, held_out = fit_hand(takes, base, card.window_s, card.seed)
-    material = [*card.material, material_of(takes, "taught")]
-    model = assemble({"hand": fitted}, base, held_out, hand_shapes=shapes, material=material)
-    return Lesson(model, *marks(fitted.logits, fitted.labels, shapes), [])
+def fit_hand_shapes(takes: list[Take], base: Model) -> Fit:
+    fitted, shapes, held_out = fit_hand(takes, base, base.card.window_s, base.card.seed)
+    return Fit(assemble({"hand": fitted}, base, held_out, hand_shapes=shapes), shapes, fitted.logits, fitted.labels, [])
 
 
 @dataclass(frozen=True)
@@ -88,8 +64,8 @@ def _syllabus(takes: list[Take], known: list[str]) -> _Syllabus:
     return _Syllabus(classes, [*classes, *bare], answers, moved_to)
 
 
-def _teach_playing(takes: list[Take], base: Model) -> Lesson:
-    takes, notes = _as_the_model_reads(takes, base), []
+def fit_playing(takes: list[Take], base: Model) -> Fit:
+    notes = []
     if replaced := _replaced(base.card.classes, _names(takes)):
         notes.append(f"The new postures take the place of {', '.join(replaced)}.")
         base = _without(base, replaced)
@@ -111,26 +87,13 @@ def _teach_playing(takes: list[Take], base: Model) -> Lesson:
             notes.append(f"The sessions have no {lacking}, which so cannot know the new classes and is left out.")
         else:
             notes.append(f"The sessions have no {lacking}, so what they teach applies only while there is none.")
-    material = [*card.material, material_of(takes, "taught")]
-    model = assemble(fitted, base, held_out, classes=syllabus.classes, material=material)
+    model = assemble(fitted, base, held_out, classes=syllabus.classes)
     best = list(fitted.values())[-1]
-    return Lesson(model, *marks(best.logits, best.labels, syllabus.classes), notes)
+    return Fit(model, syllabus.classes, best.logits, best.labels, notes)
 
 
 def _names(takes: list[Take]) -> set[str]:
     return {label.name for take in takes for label in take.labels}
-
-
-def _as_the_model_reads(takes: list[Take], base: Model) -> list[Take]:
-    """With only the sensors that it recognises playing from, and with its spelling of the labels."""
-    card = base.card
-    if card.branches == ["hand"]:
-        raise DownbowError(f"{takes[0].name}: the model knows only hand shapes. If the labels are shapes, add --hand.")
-    playing = narrowed(base, [x for x in card.branches if x != "hand"]) if card.instrument == "piano" else base
-    for take in takes:
-        playing.require(take.sensors, take.name)
-    spellings = [*(technique for _, technique in split_classes(card.classes)), *card.classes]
-    return [respelt(replace(take, sensors=take.sensors & playing.card.sensors), spellings) for take in takes]
 
 
 def _refitted_branches(base: Model, corpus: Corpus, syllabus: _Syllabus) -> dict[BranchName, Fitted]:

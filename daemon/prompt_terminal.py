@@ -9,18 +9,20 @@ from rich.panel import Panel
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from .prompts import Prompt
+from ..calibration.prompts import Prompt
 
 
 class Terminal(Live):
     """A terminal gets a coloured panel and a bell for each thing to play; anything else gets one line a prompt."""
 
-    def __init__(self, console: Console) -> None:
-        super().__init__(console=console, auto_refresh=False, transient=True)
+    def __init__(self, console: Console | None = None) -> None:
+        super().__init__(console=console or Console(), auto_refresh=False, transient=True)
         self._showing: tuple[Prompt, float] | None = None
 
     def prompt(self, prompt: Prompt, start_s: float, left_s: float) -> None:
         new, self._showing = self._showing != (prompt, start_s), (prompt, start_s)
+        if new and prompt.reason:
+            self.console.print(Text(prompt.reason), soft_wrap=True)
         if self.console.is_terminal:
             if new and prompt.label:
                 self.console.bell()

@@ -1,0 +1,60 @@
+"""Tells which readings were really received. A repeated reading is a frozen sensor, and counts as none."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..streams.errors import DownbowError
+from ..streams.samples import AudioBlock, DepthFrame, Floats, ImuSample, Sample, Sensor
+
+NAMES: dict[Sensor, str] = {"imu": "armband", "depth": "depth camera", "camera": "camera", "audio": "microphone"}
+GAP_S = 0.2  # longer than the jitter of any working sensor
+LEAST_BLAMED_S = 0.4  # shorter gaps do not spoil a calibration
+
+
+class DropoutError(DownbowError):
+    def __init__(self, sensor: Sensor, lost_s: float, during: str) -> None:
+        super().__init__(
+            f"The {NAMES[sensor]} dropped out for {lost_s:.1f} s during {during}: its readings stopped or froze. "
+            "Check its connection and power with `downbow check`."
+        )
+
+
+class Arrivals:
+    """When one sensor gave fresh readings."""
+
+    def __init__(self) -> None:
+        self.times_s: list[float] = []
+        self._last: object = None
+
+    def add(self, sample: Sample) -> bool:
+        """Whether it is fresh."""
+        before, self._last = self._last, _reading(sample)
+        fresh = before != self._last and (not self.times_s or sample.time_s > self.times_s[-1])
+        if fresh:
+            self.times_s.append(sample.time_s)
+        return fresh
+
+
+def _reading(sample: Sample) -> object:
+    """A gated microphone and an empty stage give the same reading every time, without being frozen."""
+    if isinstance(sample, ImuSample):
+        return sample.accel_g, sample.gyro_dps
+    if isinstance(sample, DepthFrame):
+        return sample.depth_mm.tobytes() if sample.depth_mm.any() else sample.time_s
+    if isinstance(sample, AudioBlock):
+        return sample.pcm.tobytes() if sample.pcm.any() else sample.time_s
+    points = np.append(sample.pose[:, :3], sample.hand)
+    return sample.time_s if np.isnan(points).all() else points.tobytes()
+
+
+def in_gap(grid_s: Floats, times_s: Sequence[float], longest_s: float = GAP_S) -> NDArray[np.bool_]:
+    """Whether each time of the grid lies between two readings that are more than `longest_s` apart."""
+    edges_s = np.concatenate([grid_s[:1] - 1e-6, np.clip(times_s, grid_s[0], grid_s[-1]), grid_s[-1:] + 1e-6])
+    return np.diff(edges_s)[np.searchsorted(edges_s, grid_s, "right") - 1] > longest_s
+
+
+def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The start and stop of each unbroken run of True."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()

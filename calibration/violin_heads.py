@@ -1,0 +1,132 @@
+"""Cuts a violinist's takes into examples, and refits the heads of each sensor that they have."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d
+
+from ..models.examples import Examples
+from ..models.fusion_weights import accuracies, fitted_weights, fused_logits
+from ..models.labels import classes_of, hold_out
+from ..models.material import gather, still_below
+from ..models.moments import held_moments
+from ..models.tracks import Ints, Track
+from ..recognition.card import SENSOR_OF, BranchName, Scores, groups, key, window_rows
+from ..recognition.features import imu_features
+from ..recognition.graphs import Graph, StreamedGraph
+from ..recognition.model import Model
+from ..streams.samples import Floats, Sensor
+from ..streams.takes import Take
+from .refit import Fit, refit
+
+VARIETY = 0.3  # one player varies less than many
+IMU_WINDOWS_PER_CLASS, MOST_IMU_WINDOWS = 450, 12_000
+DEPTH_CLIPS_PER_CLASS, MOST_DEPTH_CLIPS = 7, 150
+DEPTH_CLIP_STEPS = 24  # streaming gives a new window with each further frame, at no more cost than that frame
+SETTLED = 10  # rows since a change of stroke before a window is an example of the new one
+
+Embedded = tuple[dict[BranchName, Floats], Ints]
+
+
+def fit_strokes(takes: list[Take], base: Model) -> Fit:
+    card, notes = base.card, []
+    classes = classes_of(takes, card.classes)
+    moved_to = np.array([classes.index(name) for name in card.classes])
+    held, held_out = hold_out(takes, card.seed)
+    tracks = gather(takes, classes, "live", held, sight=base.sight)
+
+    networks, validation = {}, {}
+    for track in tracks.values():
+        pupil = _Pupil(base, track, len(classes))
+        first, labels = pupil.examples(pupil.clear_of_held(), 0.5)
+        moments, ends = held_moments(track, max(0.2, track.held.sum() / 5000))
+        tests = pupil.at(ends)
+        final, final_labels = pupil.examples(np.ones_like(track.held), 1.0)
+        for name in final:
+            head = base.networks[name].head
+            trial = refit(head, moved_to, len(classes), first[name], labels)
+            validation[name] = (moments, trial.logits(tests[name].reshape(-1, len(head.weights))), track.label[ends])
+            head = refit(head, moved_to, len(classes), final[name], final_labels)
+            networks[name] = replace(base.networks[name], head=head)
+
+    taught: list[BranchName] = [name for name in card.branches if name in networks]
+    if classes == card.classes:
+        networks = {**base.networks, **networks}
+    else:
+        notes += [
+            f"The sessions have no {sensor}, which so cannot know the new classes and is left out of the model."
+            for sensor in sorted(card.sensors - tracks.keys())
+        ]
+    branches: list[BranchName] = [name for name in card.branches if name in networks]
+    fusion = {key(group): card.fusion[key(group)] for group in groups(branches)}
+    # How far to trust each branch cannot be told from a lesson in a few of the classes.
+    if 2 * len({label.name for take in takes for label in take.labels}) > len(classes):
+        fusion |= fitted_weights(taught, validation)
+    still: dict[Sensor, float] = {
+        x: below for x, below in sorted(card.still_below.items()) if x in map(SENSOR_OF.get, branches)
+    }
+    for sensor, track in tracks.items():
+        still[sensor] = min(still[sensor], still_below(track, len(classes), card.window_s))
+    changes = {
+        "classes": classes,
+        "branches": branches,
+        "fusion": fusion,
+        "still_below": still,
+        "scores": Scores(held_out=held_out, accuracy=accuracies(taught, validation, fusion)),
+    }
+    model = Model(card.model_copy(update=changes), {name: networks[name] for name in branches})
+    return Fit(model, classes, *fused_logits(tuple(taught), validation, fusion), notes)
+
+
+class _Pupil:
+    """One sensor's exported networks, embedding windows of its track."""
+
+    def __init__(self, model: Model, track: Track, classes: int) -> None:
+        self._model, self._track, self._classes = model, track, classes
+        self._length = window_rows(model.card.window_s, track.sensor)
+        self._rng = np.random.default_rng(model.card.seed)
+
+    def clear_of_held(self) -> NDArray[np.bool_]:
+        """The rows that no held-out window reaches back to, for each class that has enough of them."""
+        track, usable = self._track, ~self._track.held
+        clear = np.logical_not(maximum_filter1d(track.held, self._length, origin=-(self._length // 2)))
+        for label in np.unique(track.label):
+            own = track.label == label
+            if (clear & own).sum() >= self._length:
+                usable[own] = clear[own]
+        return usable
+
+    def examples(self, usable: NDArray[np.bool_], amount: float) -> Embedded:
+        track, taught = self._track, len(np.unique(self._track.label[self._track.label >= 0]))
+        if track.sensor == "imu":
+            count, further = min(IMU_WINDOWS_PER_CLASS * taught, MOST_IMU_WINDOWS), 0
+        else:
+            count, further = min(DEPTH_CLIPS_PER_CLASS * taught, MOST_DEPTH_CLIPS), DEPTH_CLIP_STEPS
+        fixed = self._model.card.fixed_mount
+        drawer = Examples(
+            track, usable, self._length + further, self._classes, 1 / self._classes, fixed, self._rng, VARIETY
+        )
+        windows, labels = drawer.draw(max(2, round(count * amount)))
+        now = labels[:, self._length - 1 :]
+        before = labels[:, self._length - 1 - SETTLED : labels.shape[1] - SETTLED]
+        keep = ((now >= 0) & ((before == now) | (before < 0))).ravel()
+        return {name: each[keep] for name, each in self._embed(windows).items()}, now.ravel()[keep]
+
+    def at(self, ends: Ints) -> dict[BranchName, Floats]:
+        return self._embed(self._track.windows(ends, self._length))
+
+    def _embed(self, windows: Floats) -> dict[BranchName, Floats]:
+        """For every full window within each of these."""
+        networks = self._model.networks
+        if self._track.sensor == "imu":
+            embeddings = {}
+            for name, inputs in imu_features(windows, "live", self._model.card.fixed_mount).items():
+                graph = Graph(networks[name].graph)
+                embeddings[name] = np.array([graph.run(each)[0] for each in inputs])
+            return embeddings
+        streamed, rows = StreamedGraph(networks["depth"].graph), []
+        for clip in windows:
+            streamed.begin(clip[0])
+            rows += [streamed.step(frame) for frame in clip][self._length - 1 :]
+        return {"depth": np.array(rows)}
