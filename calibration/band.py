@@ -13,7 +13,7 @@ from ..streams.errors import DownbowError
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import IMU_RATE_HZ, Floats, ImuSample, Vector
 from ..streams.takes import Label
-from .received import LEAST_BLAMED_S, Arrivals, DropoutError, in_gap, runs
+from .received import LEAST_BLAMED_S, Arrivals, DropoutError, in_gap, require_working_imu, runs
 from .strokes import LEAST_DOWN_BOWS, PLAYING_S, down_sign, find_strokes
 
 STILL_S = 0.8
@@ -44,6 +44,7 @@ def measure_band(samples: Sequence[ImuSample], prompted: Sequence[Label], start_
     rows = np.array([(*sample.accel_g, *sample.gyro_dps) for sample in samples if arrivals.add(sample)])
     if len(rows) < 2:
         raise DropoutError("imu", end_s - start_s, "the exercise")
+    require_working_imu(arrivals.times_s, rows)
     readings = np.column_stack([np.interp(time_s, arrivals.times_s, column) for column in rows.T])
     bridged, lost = in_gap(time_s, arrivals.times_s), in_gap(time_s, arrivals.times_s, LOST_AFTER_S)
     spells = _still_spells(readings, bridged)

@@ -47,19 +47,20 @@ class Armband:
 
     EVEN = 0.3  # the least movement in three seconds, against the most
     QUICK_DPS = 9.0  # above 2 Hz. The gentlest recorded stroke, a col legno, has 15
-    WIDE_DEG = 30.0
+    WIDE_DEG, WIDEST_DEG = 30.0, 140.0  # whole bows turn the forearm by up to 120; a walking arm swings further
     GESTURE_DPS = 35.0
 
     def read(self, sample: ImuSample) -> ArrayLike:
-        return sample.gyro_dps
+        return *sample.accel_g, *sample.gyro_dps
 
     def playing(self, rows: Floats, new: bool) -> Mask:
-        gyro_dps = rows - rows.mean(axis=0)
+        gyro_dps = rows[:, 3:] - rows[:, 3:].mean(axis=0)
         level = _rms(gyro_dps, 0.8)
         even = over(minimum_filter1d, level, 3) > self.EVEN * over(maximum_filter1d, level, 3)
         quick = over(minimum_filter1d, _rms(gyro_dps - over(uniform_filter1d, gyro_dps, 0.5), 1), 3) > self.QUICK_DPS
-        wide = np.linalg.norm(_range(np.cumsum(gyro_dps, axis=0) / RATE_HZ, 4), axis=1) > self.WIDE_DEG
-        bowing = over(maximum_filter1d, even & (quick | wide), 2.5)
+        sweep_deg = np.linalg.norm(_range(np.cumsum(gyro_dps, axis=0) / RATE_HZ, 4), axis=1)
+        bowing = even & (quick | (sweep_deg > self.WIDE_DEG)) & (sweep_deg < self.WIDEST_DEG)
+        bowing = over(maximum_filter1d, bowing, 2.5)
         return bowing | (new & (level > self.GESTURE_DPS))
 
 

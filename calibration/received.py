@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..streams.errors import DownbowError
+from ..streams.imu_faults import imu_fault
 from ..streams.samples import AudioBlock, DepthFrame, Floats, ImuSample, Sample, Sensor
 
 NAMES: dict[Sensor, str] = {"imu": "armband", "depth": "depth camera", "camera": "camera", "audio": "microphone"}
 GAP_S = 0.2  # longer than the jitter of any working sensor
+CHECKED_S = 3.0
 LEAST_BLAMED_S = 0.4  # shorter gaps do not spoil a calibration
 
 
@@ -47,6 +49,15 @@ def _reading(sample: Sample) -> object:
         return sample.pcm.tobytes() if sample.pcm.any() else sample.time_s
     points = np.append(sample.pose[:, :3], sample.hand)
     return sample.time_s if np.isnan(points).all() else points.tobytes()
+
+
+def require_working_imu(times_s: Sequence[float], rows: ArrayLike) -> None:
+    """Refuses (n, 6) fresh readings if the sensor is dead or misread, even for a few seconds of them."""
+    if len(times_s) > 1:
+        seconds = times_s[-1] - times_s[0]
+        for some in np.array_split(np.asarray(rows), max(1, int(seconds / CHECKED_S))):
+            if fault := imu_fault(some, len(times_s) / seconds):
+                raise DownbowError(f"The armband cannot be used. {fault.text}")
 
 
 def in_gap(grid_s: Floats, times_s: Sequence[float], longest_s: float = GAP_S) -> NDArray[np.bool_]:

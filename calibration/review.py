@@ -16,7 +16,7 @@ from ..streams.names import osc_name
 from ..streams.samples import Floats, Input, Sample, Sensor, sensor_of
 from ..streams.takes import REST, Label
 from .playing import RATE_HZ, Mask, over, watcher_for
-from .received import GAP_S, NAMES, Arrivals, DropoutError, in_gap, runs
+from .received import GAP_S, NAMES, Arrivals, DropoutError, in_gap, require_working_imu, runs
 
 ANNOUNCED_AFTER_S = 0.8  # about this long after playing starts or stops
 PAUSE_S = 1.0  # a shorter pause is part of the playing, and a shorter stretch is not taught
@@ -73,6 +73,9 @@ class Reviewer:
     def review(self, label: Label, without: Collection[Sensor] = ()) -> Review:
         grid_s = np.linspace(label.start_s, label.end_s, max(2, round(seconds_of([label]) * RATE_HZ) + 1))
         sensors: list[Sensor] = [sensor for sensor in self._watchers if sensor not in without]
+        if "imu" in sensors:
+            times_s, rows = self._seen["imu"]
+            require_working_imu(times_s[(near := _near(times_s, grid_s))], rows[near])
         good, faults = np.ones(len(grid_s), bool), []
         for sensor in sensors:
             if (lost := _lost(grid_s, self._arrivals[sensor].times_s, sensor)).any():

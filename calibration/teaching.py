@@ -28,7 +28,8 @@ ENOUGH_S = 3.0  # of a class; half of its labels is enough too
 SETTLED_S = 1.5  # into a label, before announcements are scored
 # A model is worse if it falls by more than these: on the whole lesson, on any one class, and on rest.
 LESSON_SLACK, CLASS_SLACK, REST_SLACK = 0.02, 0.2, 0.02
-GESTURE_SLACK = 0.06  # on rest, for each new class: rest includes waves and knocks, and those may be the gestures
+REST_LOGITS = (0.0, 0.2, 0.4, 0.6, 0.8)
+GESTURE_SLACK = 0.06  # on rest, if there are new classes: rest includes waves and knocks, and those may be the gestures
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def teach(takes: Sequence[Take], base: Model, hand: bool = False, replaces: Mode
         own = _reviewed(_as_the_model_reads(own, base, subject, notes), base, subject, notes)
         fit = subject.fit(own, model)
         material = [*model.card.material, material_of(own, "taught")]
-        model = replace(fit.model, card=fit.model.card.model_copy(update={"material": material}))
+        model = _wary(replace(fit.model, card=fit.model.card.model_copy(update={"material": material})), model)
         pairs.update((fit.classes[a], fit.classes[b]) for a, b in zip(fit.labels, fit.logits.argmax(1), strict=True))
         notes += fit.notes
         refusals += _faults(own, subject.view(model) or model, [x for x in map(subject.view, rivals) if x])
@@ -124,7 +125,10 @@ def _reviewed(takes: list[Take], base: Model, subject: Subject, notes: list[str]
         blind = reviewer.blind() if reviewer.blind() < take.sensors else set()
         notes += [f"{take.name}: the {NAMES[x]} never showed the player, so it was not used." for x in sorted(blind)]
         for label in take.labels:
-            review = reviewer.review(label, blind)
+            try:
+                review = reviewer.review(label, blind)
+            except DownbowError as error:
+                raise DownbowError(f"{take.name}: {error}") from error
             labels += review.kept
             asked_s[label.name] += seconds_of([label])
             kept_s[label.name] += seconds_of(review.kept)
@@ -162,12 +166,30 @@ def _faults(takes: list[Take], model: Model, rivals: list[Model]) -> Iterator[st
                 f"The new model is worse on the lesson itself: it recognises {name} {after[name]:.0%} of the time, "
                 f"and the present one {before[name]:.0%}. Check that each label names what was played."
             )
-        new = after.keys() - {*rival.card.classes}
-        if (rise := _false_alarms(model, rival) - _false_alarms(rival, rival)) > REST_SLACK + GESTURE_SLACK * len(new):
+        if _worse_on_rest(model, rival):
             yield (
-                f"The new model is worse on rest: it takes {rise:.0%} more of it for playing. "
-                "Check that each label holds playing, and no other movement."
+                f"The new model is worse on rest: it takes {_false_alarms(model, rival):.0%} of it for playing, and "
+                f"the present one {_false_alarms(rival, rival):.0%}. Check that each label holds only playing."
             )
+
+
+def _worse_on_rest(model: Model, rival: Model) -> bool:
+    slack = REST_SLACK + GESTURE_SLACK * (not {*model.card.classes} <= {*rival.card.classes})
+    return _false_alarms(model, rival) > _false_alarms(rival, rival) + slack
+
+
+def _wary(model: Model, before: Model) -> Model:
+    """Gentle playing lies close to rest. If learning it took ground from rest, the new heads give that back."""
+    for logit in REST_LOGITS:
+        networks = dict(model.networks)
+        for name, network in model.networks.items():
+            if name != "hand" and network is not before.networks.get(name):
+                bias = network.head.bias.copy()
+                bias[-1] += logit
+                networks[name] = replace(network, head=replace(network.head, bias=bias))
+        if not _worse_on_rest(wary := replace(model, networks=networks), before):
+            return wary
+    return model
 
 
 def _recognised(takes: list[Take], model: Model) -> dict[str, float]:

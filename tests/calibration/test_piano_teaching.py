@@ -1,10 +1,9 @@
 from dataclasses import replace
 
 import pytest
+from lesson_kit import Follower, lesson_with, rendered
 from piano_kit import events_of, hand_take, inputs_of, played, said_at, starter
-from rich.console import Console
 
-from downbow.calibration.lesson import prompt_classes
 from downbow.calibration.teaching import teach
 from downbow.models.evaluation import spans_of
 from downbow.simulator import piano
@@ -43,7 +42,9 @@ def test_hand_shapes_join_the_starter_and_a_later_lesson_keeps_the_earlier_shape
     assert said_at(events, "technique", 4.2, 10.2) == ["scale", "rotation"]
 
 
-def test_a_pianist_who_does_not_play_is_not_taught_from():
-    silence = piano.perform([piano.Passage("ready", 25.0)]).audio_blocks()
-    with pytest.raises(DownbowError, match="No playing was heard for scale"):
-        list(prompt_classes(["scale"], 2.0, silence, Console(quiet=True), lambda item: None, lambda: False))
+def test_a_pianist_who_does_not_play_is_not_taught_from(tmp_path):
+    silence = rendered(played("ready", "scale", 0, 5.0, ["audio"]))
+    with pytest.raises(DownbowError, match=r"No playing was heard for 2.0 s of scale"):
+        lesson_with(Follower(silence, lambda prompt: None), silence, ["scale"], tmp_path, seconds=2.0)
+    with pytest.raises(DownbowError, match="kept still"):
+        teach([played("lap", "scale", 0, 4.0, ["camera"])], starter())

@@ -7,7 +7,8 @@ import pytest
 from rich.console import Console
 
 from downbow.calibration.lesson import prompt_classes
-from downbow.calibration.teaching import teach
+from downbow.calibration.teaching import reviewer_for, teach
+from downbow.daemon.prompt_terminal import Terminal
 from downbow.models.evaluation import verdicts_on
 from downbow.recognition.model import load_model
 from downbow.simulator import HALF_DEPTH_SHAPE, Passage, Player, Room, perform
@@ -73,14 +74,15 @@ def test_the_command_needs_no_tensorflow_and_keeps_the_previous_model(tmp_path):
 
 
 def lesson_of(script, again_at_s=np.inf):
-    inputs, kept, asked = perform(script, Player(), Room(), 0).take(sensors=("imu",)).inputs(), [], [again_at_s]
+    take, now_s, asked = perform(script, Player(), Room(), 0).take(sensors=("imu",)), [], [again_at_s]
+    inputs = (now_s.append(item.time_s) or item for item in take.inputs())
 
     def again():
-        return bool(asked and kept[-1].time_s > asked[0] and asked.pop())
+        return bool(asked and now_s[-1] > asked[0] and asked.pop())
 
-    console = Console(record=True, quiet=False)
-    labels = list(prompt_classes(["legato", "tremolo"], 3, inputs, console, kept.append, again))
-    return [(label.name, round(label.start_s)) for label in labels], console.export_text()
+    console, reviewer = Console(record=True, quiet=False), reviewer_for(take, load_model(None), hand=False)
+    labels = list(prompt_classes(["legato", "tremolo"], 3, inputs, Terminal(console), reviewer, again))
+    return [(label.name, round(label.start_s)) for (label,) in labels], console.export_text()
 
 
 def test_a_lesson_labels_each_class_while_it_is_prompted():
@@ -101,5 +103,5 @@ def test_a_player_who_missed_the_prompt_is_asked_again_hands_free():
     labels, shown = lesson_of([Passage("bow_set", 9), Passage("detache", 30)])
     assert labels[0] == ("legato", 12)
     assert "kept still" in shown
-    with pytest.raises(DownbowError, match="did not move for legato"):
+    with pytest.raises(DownbowError, match=r"kept still or only swayed for 3.0 s of legato"):
         lesson_of([Passage("still", 40)])

@@ -1,0 +1,104 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from lesson_kit import EXERCISE_PHASES, Dropout, announced, calibrated, exercise, taught, violinist
+from stage_kit import downbow
+
+from downbow.calibration.measure import measure
+from downbow.calibration.teaching import reviewer_for, teach
+from downbow.recognition.calibration import Calibration
+from downbow.recognition.model import load_model, save_model
+from downbow.simulator import Passage, Player
+from downbow.streams.errors import DownbowError
+from downbow.streams.session import write_take
+
+IMU = ("imu",)
+LEGATO = Passage("legato", 8, 0.6, 0.4)
+
+
+def with_gyro(take, change):
+    return replace(take, inputs=lambda: (replace(x, gyro_dps=change(x)) for x in take.inputs()))
+
+
+@pytest.mark.parametrize("start_s", EXERCISE_PHASES.values(), ids=EXERCISE_PHASES)
+def test_a_dropout_in_a_calibration_is_named_or_the_exercise_is_repeated(start_s):
+    for seconds, frozen in ((0.5, True), (3.5, False), (5.0, True)):
+        dropout = Dropout("imu", start_s, seconds, frozen)
+        assert calibrated(IMU, dropout, live=False) in ("right", "refused")
+        assert calibrated(IMU, dropout, live=True) == "right"
+
+
+@pytest.mark.parametrize(
+    ("kind", "dropout", "live", "outcome"),
+    [
+        (IMU, Dropout("imu", 6.5, 3.5), False, "right"),
+        (IMU, Dropout("imu", 2.0, 5.0, frozen=True), False, "refused"),
+        (IMU, Dropout("imu", 3.0, 5.0), True, "right"),
+        (IMU, Dropout("imu", 3.0, 99.0), True, "refused"),
+        (("imu", "depth"), Dropout("depth", 1.0, 99.0, frozen=True), False, "refused"),
+        (("audio",), Dropout("audio", 3.0, 2.0), False, "right"),
+        ("hand", Dropout("camera", 3.0, 3.5, frozen=True), True, "right"),
+    ],
+)
+def test_a_dropout_in_a_lesson_is_left_out_or_named(kind, dropout, live, outcome, tmp_path):
+    assert taught(kind, dropout, live, tmp_path) == outcome
+
+
+@pytest.mark.parametrize("activity", ["ready", "fidget", "page_turn"])
+def test_a_player_who_missed_the_prompt_is_not_taught_as_legato(activity):
+    for seed in range(3):
+        with pytest.raises(DownbowError, match="kept still or only swayed"):
+            teach([violinist([Passage(activity, 8)], "legato", player=Player.random(seed))], load_model(None))
+
+
+@pytest.mark.parametrize("name", ["legato", "a new gesture"])
+def test_swaying_is_not_taught(name):
+    still = violinist([Passage("bow_set", 8)], name)
+    sway = with_gyro(still, lambda x: tuple(np.add(x.gyro_dps, np.multiply((4, 6, 12), np.sin(2 * x.time_s)))))
+    with pytest.raises(DownbowError, match="only swayed"):
+        teach([sway], load_model(None))
+
+
+def test_a_late_start_and_an_early_stop_are_cut_off():
+    take = violinist([Passage("bow_set", 4), LEGATO, Passage("bow_set", 4)], "legato")
+    reviewer = reviewer_for(take, load_model(None), hand=False)
+    for item in take.inputs():
+        reviewer.push(item)
+    (kept,) = reviewer.review(take.labels[0]).kept
+    assert (kept.start_s, kept.end_s) == pytest.approx((4, 12), abs=0.7)
+
+
+@pytest.mark.parametrize("seed", [1, 4])
+def test_quiet_slow_legato_is_taught_and_waiting_stays_rest(seed):
+    player = Player.random(seed)
+    take = violinist([Passage("legato", 8, 0.25, 0.05)], "legato", player=player)
+    lesson = teach([take], load_model(None))
+    assert not lesson.refusal
+    assert announced(take, lesson.model, "legato") > 0.9
+    assert announced(violinist([Passage("ready", 8)], "rest", player=player), lesson.model, "rest") == 1
+
+
+def test_a_dead_gyro_is_refused_by_name():
+    with pytest.raises(DownbowError, match=r"armband cannot be used.*gyro"):
+        teach([with_gyro(violinist([LEGATO], "legato"), lambda x: (0.0, 0.0, 0.0))], load_model(None))
+    with pytest.raises(DownbowError, match=r"armband cannot be used.*gyro"):
+        measure(with_gyro(exercise(IMU, 0)[1], lambda x: (0.0, 0.0, 0.0)), Calibration())
+
+
+def test_a_model_that_is_worse_than_the_one_at_the_output_does_not_replace_it(tmp_path):
+    detache = Passage("detache", 8, 2.6, 0.6)
+    good = teach([violinist([detache], "detache")], load_model(None)).model
+    save_model(good, tmp_path / "ada")
+    for name in ("detache", "tremolo"):  # The player went on with the same stroke.
+        write_take(tmp_path / f"{name}.mcap", violinist([detache], name))
+    write_take(tmp_path / "more.mcap", violinist([detache], "spiccato"))
+    with pytest.raises(DownbowError, match=r"worse on the lesson itself.*detache.*Nothing was changed"):
+        downbow("teach", *tmp_path.glob("*.mcap"), "-o", tmp_path / "ada")
+    assert load_model(tmp_path / "ada").digest == good.digest
+    assert not list(tmp_path.glob("ada.*"))
+
+
+def test_a_model_that_forgets_what_to_ignore_is_worse_on_rest():
+    wary = teach([violinist([Passage("tremolo", 8, 13)], "rest")], load_model(None)).model
+    assert "worse on rest" in teach([violinist([LEGATO], "legato")], load_model(None), replaces=wary).refusal
