@@ -30,8 +30,8 @@ class Watcher(Protocol):
     def playing(self, rows: Floats, new: bool) -> Mask: ...
 
 
-def over(filter1d: Any, rows: NDArray, seconds: float) -> NDArray:
-    return filter1d(rows, round(seconds * RATE_HZ) | 1, axis=0, mode="nearest")
+def over(filter1d: Any, rows: NDArray, seconds: float, mode: str = "nearest") -> NDArray:
+    return filter1d(rows, round(seconds * RATE_HZ) | 1, axis=0, mode=mode)
 
 
 def _range(rows: Floats, seconds: float) -> Floats:
@@ -46,6 +46,7 @@ class Armband:
     """Bowing never pauses, as fidgeting does, and it is either quicker or wider than swaying."""
 
     EVEN = 0.3  # the least movement in three seconds, against the most
+    LASTING = 0.5  # of eight seconds. Fidgets and page turns look like bowing for up to 0.35
     QUICK_DPS = 9.0  # above 2 Hz. The gentlest recorded stroke, a col legno, has 15
     WIDE_DEG, WIDEST_DEG = 30.0, 140.0  # whole bows turn the forearm by up to 120; a walking arm swings further
     GESTURE_DPS = 35.0
@@ -60,7 +61,8 @@ class Armband:
         quick = over(minimum_filter1d, _rms(gyro_dps - over(uniform_filter1d, gyro_dps, 0.5), 1), 3) > self.QUICK_DPS
         sweep_deg = np.linalg.norm(_range(np.cumsum(gyro_dps, axis=0) / RATE_HZ, 4), axis=1)
         bowing = even & (quick | (sweep_deg > self.WIDE_DEG)) & (sweep_deg < self.WIDEST_DEG)
-        bowing = over(maximum_filter1d, bowing, 2.5)
+        lasting = over(uniform_filter1d, bowing.astype(float), 8, "reflect") > self.LASTING
+        bowing = over(maximum_filter1d, bowing & lasting, 2.5)
         return bowing | (new & (level > self.GESTURE_DPS))
 
 
