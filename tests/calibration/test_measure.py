@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -111,8 +112,11 @@ def test_a_camera_that_sees_nobody_or_nobody_who_plays_is_reported():
     with pytest.raises(DownbowError, match="saw no player"):
         measure(with_frames(take, np.zeros_like), Calibration())
     still = next(item for item in take.inputs() if not isinstance(item, ImuSample)).depth_mm
-    with pytest.raises(DownbowError, match="moves with the armband"):
+    with pytest.raises(DownbowError, match="depth camera dropped out"):
         measure(with_frames(take, lambda _: still), Calibration())
+    noise_mm = cycle(np.arange(3, dtype=np.uint16))
+    with pytest.raises(DownbowError, match="moves with the armband"):
+        measure(with_frames(take, lambda _: still + (still > 0) * next(noise_mm)), Calibration())
 
 
 @pytest.mark.parametrize("terminal", [False, True])
