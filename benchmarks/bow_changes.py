@@ -23,8 +23,8 @@ from downbow.models.fast_path.scoring import Sent, Tally, against_gyro, bow_chan
 from downbow.recognition.bow.follower import BowFollower
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.core import Core, Part
-from downbow.recognition.feeds import DepthFeed
 from downbow.recognition.model import load_model
+from downbow.recognition.strings.depth import DepthFeed
 from downbow.simulator import ARTICULATIONS, Passage, Player, Room, perform
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import DepthFrame, ImuSample

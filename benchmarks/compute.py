@@ -11,7 +11,7 @@ import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
 
 from downbow.models.backend import tf
-from downbow.models.bowing.paper import depth_cnn, statistics_lstm
+from downbow.models.strings.paper import depth_cnn, statistics_lstm
 from downbow.recognition.bow.reader import ARM_PIXELS, CELLS, CHANGES
 from downbow.recognition.core import Core, Part
 from downbow.recognition.decision import DECISION_RATE_HZ
@@ -53,7 +53,7 @@ def ours(sensors):
 def our_networks():
     """A second's work: the bow reader and the 3D-CNN on each frame, and the other networks and the classifiers."""
     model, rng = load_model(None), np.random.default_rng(0)
-    reader, depth = Graph(model.sight), StreamedGraph(model.networks["depth"].graph)
+    reader, depth = Graph(model.front("depth")), StreamedGraph(model.networks["depth"].graph)
     shapes = (ARM_PIXELS, ARM_PIXELS), (ARM_PIXELS, ARM_PIXELS), (CELLS, CELLS, CHANGES), (1,)
     arm, row = [1 + rng.random(shape, np.float32) for shape in shapes], rng.random(depth.input_shape, np.float32)
     graphs = {name: Graph(network.graph) for name, network in model.networks.items() if name != "depth"}

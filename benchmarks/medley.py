@@ -68,14 +68,14 @@ def ours(training, testing, seed, recipe="live"):
     return [late, askew, early, *paced, *mixed, per_change]
 
 
-def without_recall(training, testing, seed):
-    with patch("downbow.recognition.violinist.recall_for", return_value=None):
+def without_adaptation(training, testing, seed):
+    with patch("downbow.recognition.strings.articulation.adaptation_for", return_value=None):
         return ours(training, testing, seed)
 
 
 METHODS = {
     "live": (ours, SEEDS),
-    "no-recall": (without_recall, SEEDS),
+    "no-recall": (without_adaptation, SEEDS),
     "paper": (lambda *fold: ours(*fold, recipe="paper"), SEEDS[:1]),
     "MiniRocket": (minirocket, SEEDS),
 }

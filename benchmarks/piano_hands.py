@@ -15,10 +15,10 @@ import numpy as np
 
 from downbow.calibration.teaching import teach
 from downbow.models.evaluation import announced_after, verdicts_on
-from downbow.models.piano.corpus import batches, read_corpus
-from downbow.models.piano.fitted import narrowed
-from downbow.models.piano.settings import PianoSettings
-from downbow.models.piano.training import train
+from downbow.models.piano.corpus import read_corpus
+from downbow.models.settings import Settings
+from downbow.models.tracks import batches
+from downbow.models.training import train
 from downbow.recognition.model import load_model
 from downbow.recognition.piano.hand import hand_features
 from downbow.streams.samples import POSE_SHAPE, Landmarks
@@ -36,7 +36,15 @@ def read(row):
         times_s, hands = stored["t"].tolist(), stored["landmarks"].astype(np.float32)
     frames = [Landmarks("piano", at, at, NO_POSE, hand) for at, hand in zip(times_s, hands, strict=True)]
     labels = (Label(0.0, times_s[-1], row["label"]),)
-    return Take(Path(row["hand"]).stem, row["performer"], "piano", frozenset({"camera"}), labels, lambda: iter(frames))
+    return Take(
+        Path(row["hand"]).stem,
+        row["performer"],
+        "piano",
+        frozenset({"camera"}),
+        labels,
+        lambda: iter(frames),
+        instrument="piano",
+    )
 
 
 def cut(takes, **span):
@@ -45,9 +53,9 @@ def cut(takes, **span):
 
 def right(model, takes, announced):
     """For each window, whether it was named correctly, and whether the last announcement was."""
-    model = narrowed(model, ["hand"])
+    model = model.narrowed(["hand"])
     shapes, head = model.card.classes, model.networks["hand"].head
-    corpus = read_corpus(takes, shapes, 1.0, every_s=0.5, settled=1.0, hand=True)
+    corpus = read_corpus(takes, shapes, Settings(window_s=1.0), every_s=0.5, settled=1.0, hand=True)
     moments = np.flatnonzero(corpus.has("camera"))
     features = np.vstack([hand_features(corpus.windows("camera", some)) for some in batches(moments)])
     found = [head.logits(features).argmax(axis=1) == corpus.label[moments], []]
@@ -66,7 +74,7 @@ def main():
     starter, results, longest_s = load_model(None, "piano"), {}, 0.0
     for pianist in PIANISTS:
         own = [take for take in takes if take.performer == pianist]
-        others = train([take for take in takes if take.performer != pianist], PianoSettings())
+        others = train([take for take in takes if take.performer != pianist], Settings())
         results.setdefault("unseen (aim 55%, MiniRocket 41.8%)", []).append(right(others, own, announced))
         for title, (taught_s, tested_from_s) in LESSONS.items():
             scored = []

@@ -154,5 +154,9 @@ def takes(split, soundfont=None):
             for end in range(AUDIO_BLOCK, len(pcm), AUDIO_BLOCK):
                 yield AudioBlock("piano", end / AUDIO_RATE_HZ, end / AUDIO_RATE_HZ, pcm[end - AUDIO_BLOCK : end])
 
-        found += [Take(path.stem, path.stem, "piano", frozenset({"audio"}), labels, inputs)] if labels else []
+        found += (
+            [Take(path.stem, path.stem, "piano", frozenset({"audio"}), labels, inputs, instrument="piano")]
+            if labels
+            else []
+        )
     return found

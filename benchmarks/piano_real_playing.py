@@ -13,25 +13,26 @@ from piano_scores import live_probabilities, marks, row
 
 from downbow.models.piano.corpus import read_corpus
 from downbow.models.piano.paper import EPOCHS, tensors
-from downbow.models.piano.settings import PianoSettings
-from downbow.models.piano.training import train
+from downbow.models.settings import Settings
+from downbow.models.training import train
 from downbow.recognition.graphs import Graph
 from downbow.recognition.model import load_model
-from downbow.recognition.piano.classes import TECHNIQUES, facets
-from downbow.recognition.piano.sound import finder_of
+from downbow.recognition.piano.classes import TECHNIQUES, groupings
 
 
 def report(name, model, takes):
     """A window is given the likeliest technique. How often rest was likelier is shown beside that."""
     card = model.card
-    corpus = read_corpus(takes, TECHNIQUES, piano_midi.WINDOW_S, finder_of(model), every_s=10.0, settled=1.0)
+    corpus = read_corpus(
+        takes, TECHNIQUES, Settings(model.card.recipe, piano_midi.WINDOW_S, start_from=model), every_s=10.0, settled=1.0
+    )
     if card.recipe == "live":
         shares = live_probabilities(model, corpus)
     else:
         graph, head = Graph(model.networks["tensor"].graph), model.networks["tensor"].head
         inputs = tensors(corpus, np.arange(len(corpus.label)), card.resolution, card.picture_share)
         shares = head.logits(np.array([graph.run(each.astype(np.float32))[0] for each in inputs]))
-    technique = facets(card.classes)["technique"]
+    technique = groupings(card.classes)["technique"]
     shares = shares @ technique.members
     true, said = np.array(TECHNIQUES)[corpus.label], np.array(technique.names)[shares[:, :-1].argmax(axis=1)]
     figures = marks(true, said) | {"rest": 100 * np.mean(shares.argmax(axis=1) == len(technique.names) - 1)}
@@ -48,10 +49,10 @@ def main():
     training, unseen = piano_midi.takes("training"), piano_midi.takes(options.split)
     for name, takes in (("training", training), (options.split, unseen)):
         print(f"{name}: {len(takes)} pieces,", dict(Counter(x.name for take in takes for x in take.labels)))
-    model = train(training, PianoSettings("paper", effort=options.epochs / EPOCHS))
+    model = train(training, Settings("paper", effort=options.epochs / EPOCHS))
     paper = report(f"paper recipe, {options.epochs} epochs", model, unseen)
     report("starter (trained on simulation)", load_model(None, "piano"), unseen)
-    live = report("default recipe", train(training, PianoSettings()), unseen)
+    live = report("default recipe", train(training, Settings()), unseen)
     print(f"Error by macro-F1: {live:.1f} against {paper:.1f}, a ratio of {live / paper:.2f}. The aim is 0.5 at most.")
 
 

@@ -2,25 +2,27 @@
 
 import numpy as np
 
-from downbow.models.piano.corpus import batches
-from downbow.models.piano.embedding import embed
-from downbow.models.piano.examples import FEATURES
-from downbow.recognition.fusion import Opinion
-from downbow.recognition.piano.fusion import fuse
+from downbow.models.embedding import embed
+from downbow.models.tracks import batches
+from downbow.recognition.fusion import fuse
+from downbow.recognition.instruments import PIANO
+from downbow.recognition.network import Opinion
 
 
 def live_probabilities(model, corpus, sensors=("audio", "camera")):
     """(moments, classes), as the daemon would have them before its hysteresis."""
-    found, has = [], {"sound": corpus.has("audio"), "picture": corpus.has("camera"), "tensor": corpus.has(*FEATURES)}
+    found, has = [], {name: corpus.has_branch(name) for name in model.card.branches}
+    ranking = [front_end.branches for front_end in PIANO.front_ends]
     for some in batches(np.arange(len(corpus.label))):
-        embeddings = embed(model, {x: FEATURES[x](corpus.windows(x, some)) for x in sensors if x in corpus.sensors})
+        inputs = {x: each for x, each in corpus.inputs(some).items() if PIANO.sensors_of(x)[0] in sensors}
+        embeddings = embed(model, inputs)
         heads = {name: model.networks[name].head for name in embeddings}
-        said = {x: (heads[x].logits(each), heads[x].strangeness(each) <= 1) for x, each in embeddings.items()}
+        said = {x: (heads[x].logits(each), heads[x].novelty(each) <= 1) for x, each in embeddings.items()}
         for row, moment in enumerate(some):
             opinions = {
                 x: Opinion(logits[row], False, known[row]) for x, (logits, known) in said.items() if has[x][moment]
             }
-            found.append(fuse(model.card, opinions))
+            found.append(fuse(model.card, opinions, ranking))
     return np.array(found)
 
 

@@ -19,12 +19,11 @@ from downbow.models.labels import classes_of
 from downbow.models.piano.corpus import read_corpus
 from downbow.models.piano.make_starter import simulated_take
 from downbow.models.piano.paper import EPOCHS, av_tfn, epochs_of, paper_sgd, tensors
-from downbow.models.piano.settings import PianoSettings
-from downbow.models.piano.training import train
+from downbow.models.settings import Settings
+from downbow.models.training import train
+from downbow.recognition.card import BEST_RESOLUTION, RESOLUTIONS
 from downbow.recognition.fusion import softmax
 from downbow.recognition.model import load_model
-from downbow.recognition.piano.sound import finder_of
-from downbow.recognition.piano.tensor import BEST_RESOLUTION, RESOLUTIONS
 from downbow.simulator import piano
 from downbow.simulator.piano.script import FAULTS
 
@@ -50,9 +49,11 @@ SPLITS, CLASSES = ("training", "validation", "test"), classes_of(TAKES["training
 
 
 @cache
-def corpus(split, finder=b""):
+def corpus(split, recipe="paper"):
     """The paper's accuracies are shares of 293 or 292, a fifth of its 1,506 s. So its windows did not overlap."""
-    return read_corpus(TAKES[split], CLASSES, 1.0, finder, every_s=0.5 if split == "test" else 1.0, settled=1.0)
+    return read_corpus(
+        TAKES[split], CLASSES, Settings(recipe, 1.0), every_s=0.5 if split == "test" else 1.0, settled=1.0
+    )
 
 
 def pictures(split, resolution=BEST_RESOLUTION, share=0.5):
@@ -137,15 +138,15 @@ def methods():
         run_rival(name, BEST_RESOLUTION)
     precision = keras.config.dtype_policy()
     keras.config.set_dtype_policy("float32")  # the product is trained as users train it
-    model, starter = train(TAKES["training"], PianoSettings(from_starter=False)), load_model(None, "piano")
+    model, starter = train(TAKES["training"], Settings(from_starter=False)), load_model(None, "piano")
     keras.config.set_dtype_policy(precision)
-    windows = corpus("test", finder_of(model))
+    windows = corpus("test", "live")
     row("default recipe, from scratch", ours := scored(live_probabilities(model, windows), windows.label))
     for sensor in ("camera", "audio"):
         row(f"    {sensor} alone", scored(live_probabilities(model, windows, [sensor]), windows.label))
     row(
         "starter (other pianists)",
-        scored(live_probabilities(starter, corpus("test", finder_of(starter))), windows.label),
+        scored(live_probabilities(starter, corpus("test", "live")), windows.label),
     )
     ratio = (100 - ours["accuracy"]) / (100 - max(each["accuracy"] for each in papers))
     print(f"The default's error is {ratio:.2f} of the better AV-TFN's. The aim is 0.5 at most.")

@@ -47,9 +47,9 @@ def eight_players():
 
 
 def table(recipe):
-    from downbow.models.bowing.paper_training import PLAN
+    from downbow.models.strings.trainers import PAPER_PLANS
 
-    PLAN["depth"] = (PAPER_DEPTH_EPOCHS, *PLAN["depth"][1:])
+    PAPER_PLANS["depth"] = PAPER_PLANS["depth"]._replace(epochs=PAPER_DEPTH_EPOCHS)
     takes = eight_players()
     for fold, unseen in enumerate(takes[: FOLDS[recipe]]):
         others = [take for take in takes if take is not unseen]

@@ -5,19 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..models.labels import classes_of, hold_out
-from ..models.moments import spread
-from ..models.piano.corpus import Corpus, batches, read_corpus
-from ..models.piano.embedding import embed
-from ..models.piano.examples import Examples, features_at
-from ..models.piano.fitted import NEEDS, Fitted, assemble, narrowed
+from ..models.embedding import embed
+from ..models.fitted import Fitted, assemble
+from ..models.labels import classes_of, hold_out, split
+from ..models.piano.corpus import Corpus, read_corpus
+from ..models.piano.examples import PianoExamples
 from ..models.piano.hand import fit_hand
-from ..models.tracks import Ints
+from ..models.settings import Settings
+from ..models.tracks import Ints, batches, spread
 from ..recognition.card import BranchName
 from ..recognition.head import Head
 from ..recognition.model import Model
 from ..recognition.piano.classes import UNKNOWN, split_classes
-from ..recognition.piano.sound import finder_of
 from ..streams.errors import DownbowError
 from ..streams.samples import Floats
 from ..streams.takes import Take
@@ -27,8 +26,11 @@ WINDOWS_PER_CLASS, MOST_WINDOWS, MOST_TESTED = 160, 4000, 1500
 
 
 def fit_hand_shapes(takes: list[Take], base: Model) -> Fit:
-    fitted, shapes, held_out = fit_hand(takes, base, base.card.window_s, base.card.seed)
-    return Fit(assemble({"hand": fitted}, base, held_out, hand_shapes=shapes), shapes, fitted.logits, fitted.labels, [])
+    material = split(takes, base.card.seed, base.card.hand_shapes)
+    result, shapes = fit_hand(material, Settings.like(base)), material.classes
+    model = assemble(result.branches, base, material.held_out, **result.card)
+    fitted = result.branches["hand"]
+    return Fit(model, shapes, fitted.logits, fitted.labels, [])
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def fit_playing(takes: list[Take], base: Model) -> Fit:
         base = _without(base, replaced)
     card, syllabus = base.card, _syllabus(takes, base.card.classes)
     new, (held, held_out) = {*syllabus.classes} - {*card.classes}, hold_out(takes, card.seed)
-    corpus = read_corpus(takes, syllabus.labels, card.window_s, finder_of(base), held)
+    corpus = read_corpus(takes, syllabus.labels, Settings.like(base), held)
     if not corpus.sensors:
         raise DownbowError("The sessions hold no sound, and no landmarks with an arm in view, within their labels.")
     for sensor in corpus.sensors:
@@ -83,7 +85,7 @@ def fit_playing(takes: list[Take], base: Model) -> Fit:
             raise DownbowError("Sound and picture are fused, so teach them from sessions that have both, or just one.")
         lacking = "picture" if "picture" in untaught else "sound"
         if new:
-            base = narrowed(base, [name for name in card.branches if name not in untaught])
+            base = base.narrowed([name for name in card.branches if name not in untaught])
             notes.append(f"The sessions have no {lacking}, which so cannot know the new classes and is left out.")
         else:
             notes.append(f"The sessions have no {lacking}, so what they teach applies only while there is none.")
@@ -106,7 +108,7 @@ def _refitted_branches(base: Model, corpus: Corpus, syllabus: _Syllabus) -> dict
         tests, wanted = tested.get(name, (embeddings[:0], labels[:0]))
         logits = syllabus.refitted(network.head, *first.get(name, (embeddings, labels))).logits(tests)
         taught = replace(network, head=syllabus.refitted(network.head, embeddings, labels))
-        fitted[name] = Fitted(taught, logits, syllabus.resolved(logits, wanted))
+        fitted[name] = Fitted(taught, np.arange(len(logits)), logits, syllabus.resolved(logits, wanted))
     return fitted
 
 
@@ -137,19 +139,19 @@ def _embedded(
     model: Model, corpus: Corpus, usable: NDArray[np.bool_], augmented: bool
 ) -> dict[BranchName, tuple[Floats, Ints]]:
     """For each branch that has any of the usable moments: embeddings and labels."""
-    usable = usable & (corpus.has("audio") | corpus.has("camera"))
+    usable = usable & corpus.has_any
     if not usable.any():
         return {}
     if augmented:
-        examples = Examples(corpus, usable, np.random.default_rng(model.card.seed))
+        examples = PianoExamples(corpus, usable, np.random.default_rng(model.card.seed))
         count = min(WINDOWS_PER_CLASS * len(np.unique(corpus.label)), MOST_WINDOWS)
         drawn = (examples.draw(len(some)) for some in batches(np.arange(count)))
     else:
         chosen = batches(spread(usable, MOST_TESTED))
-        drawn = ((features_at(corpus, some), some) for some in chosen)
+        drawn = ((corpus.inputs(some), some) for some in chosen)
     pieces = [(embed(model, features), some) for features, some in drawn]
     moments, found = np.concatenate([some for _, some in pieces]), {}
     for name in pieces[0][0]:
-        if (there := corpus.has(*NEEDS[name])[moments]).any():
+        if (there := corpus.has_branch(name)[moments]).any():
             found[name] = np.vstack([each[name] for each, _ in pieces])[there], corpus.label[moments[there]]
     return found

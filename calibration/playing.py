@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from ..recognition.calibration import Calibration
-from ..recognition.features import coarse
-from ..recognition.feeds import DepthFeed
 from ..recognition.model import Model
 from ..recognition.piano.notes import STRUCK
 from ..recognition.piano.picture import ELBOW, HAND, SHOULDER, WRIST, points_of
-from ..recognition.piano.sound import SoundFeed, finder_of
+from ..recognition.piano.sound import SoundFeed
+from ..recognition.strings.depth import DepthFeed
 from ..streams.samples import AudioBlock, DepthFrame, Floats, ImuSample, Landmarks, Sensor
 
 RATE_HZ = 50
@@ -68,16 +67,16 @@ class Armband:
 
 class DepthCamera:
     BOW_MPS = 0.05
-    GESTURE_SHADES = 0.2  # see `features.movement`
+    GESTURE_SHADES = 0.2  # see `DepthFeed.movement`
 
     def __init__(self, model: Model, calibration: Calibration) -> None:
-        self._feed = DepthFeed(calibration, "live", model.sight)
+        self._feed = DepthFeed(calibration, "live", model.front("depth"))
         self._picture: Floats = np.empty(0)
 
     def read(self, frame: DepthFrame) -> ArrayLike | None:
         view, bow = self._feed.see(frame)
         if rows := self._feed.rows(frame, view, bow)[0]:
-            self._picture = coarse(rows[-1], "depth")
+            self._picture = self._feed.coarse(rows[-1])
         speed_mps = abs(bow.speed_mps) if bow and bow.at_the_string else 0.0
         return np.append(speed_mps, self._picture) if view and self._picture.size else None
 
@@ -91,7 +90,7 @@ class Microphone:
     GESTURE_SWELL = 4.0  # the loudest moment of a second, against the softest
 
     def __init__(self, model: Model) -> None:
-        self._feed = SoundFeed(finder) if (finder := finder_of(model)) else None
+        self._feed = SoundFeed(front=finder) if (finder := model.front("sound")) else None
 
     def read(self, block: AudioBlock) -> ArrayLike | None:
         note = self._feed.rows(block.pcm, block.time_s)[0][:, STRUCK].max(initial=0) if self._feed else 0.0

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
-from ..recognition.announcer import Verdict
+from ..models.evaluation import techniques_of
 from ..recognition.calibration import Calibration
 from ..recognition.core import Core, Part
 from ..recognition.model import Model
+from ..recognition.part import Verdict
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.names import osc_name
 from ..streams.samples import Floats, Input, Sample, Sensor, sensor_of
@@ -47,7 +48,7 @@ class Reviewer:
         self._seen: dict[Sensor, tuple[list[float], list]] = {sensor: ([], []) for sensor in sensors}
         # As in fusion, an armband alone says whether its wearer plays.
         self._judges: list[Sensor] = ["imu"] if "imu" in sensors else list(self._watchers)
-        known = (*model.card.classes, *model.card.vocabularies.get("technique", ()))
+        known = (*model.card.classes, *techniques_of(model))
         self._known = {osc_name(name.casefold()) for name in known}
         self._decided_s, self._heard = [-1.0], [False]
 

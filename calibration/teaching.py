@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..models.evaluation import verdicts_on
-from ..models.labels import labelled, respelt
-from ..models.material import material_of
-from ..models.piano.fitted import narrowed
+from ..models.evaluation import techniques_of, verdicts_on
+from ..models.labels import labelled, material_of, respelt
 from ..models.piano.training import by_kind
+from ..models.tracks import near_labels
 from ..recognition.calibration import parse_calibration
 from ..recognition.model import Model
+from ..recognition.piano.answers import HandShape
 from ..streams.errors import DownbowError
-from ..streams.samples import Input, Sample, sensor_of
+from ..streams.samples import Input, sensor_of
 from ..streams.takes import REST, Take
 from .piano_heads import fit_hand_shapes, fit_playing
 from .received import NAMES
@@ -54,7 +54,7 @@ class Subject:
     def view(self, model: Model) -> Model | None:
         """The part of a model that answers for this subject."""
         own = [name for name in model.card.branches if (name == "hand") == self.hand]
-        return model if own == model.card.branches else narrowed(model, own) if own else None
+        return model if own == model.card.branches else model.narrowed(own) if own else None
 
 
 STROKES, PLAYING, HAND_SHAPES = Subject(fit_strokes), Subject(fit_playing), Subject(fit_hand_shapes, hand=True)
@@ -63,7 +63,7 @@ STROKES, PLAYING, HAND_SHAPES = Subject(fit_strokes), Subject(fit_playing), Subj
 def check_teachable(model: Model, sensors: Collection[str] = ("camera",), hand: bool = False) -> None:
     if model.card.recipe != "live":
         raise DownbowError("Models of the paper recipe are a fixed baseline. Teach one of the live recipe.")
-    if hand and (model.card.instrument != "piano" or "camera" not in sensors):
+    if hand and (HandShape not in model.instrument.answers or "camera" not in sensors):
         raise DownbowError("--hand teaches a pianist's hand shapes, and needs a camera. Leave it out.")
 
 
@@ -74,7 +74,7 @@ def teach(takes: Sequence[Take], base: Model, hand: bool = False, replaces: Mode
     `base`, and against the model that it `replaces` if that is another.
     """
     check_teachable(base, hand=hand)
-    takes, piano = labelled(takes), base.card.instrument == "piano"
+    takes, piano = labelled(takes), base.instrument.family == "piano"
     subjects = zip((PLAYING, HAND_SHAPES), by_kind(takes, hand), strict=True) if piano else [(STROKES, takes)]
     rivals = [base, *([replaces] if replaces and replaces.digest != base.digest else [])]
     model, pairs, notes, refusals = base, Counter[tuple[str, str]](), [], []
@@ -105,7 +105,7 @@ def _as_the_model_reads(takes: list[Take], base: Model, subject: Subject, notes:
     card = model.card
     for sensor in sorted({sensor for take in takes for sensor in take.sensors} - card.sensors):
         notes.append(f"The model has no network for {sensor}, so that was not used. `downbow train` makes one.")
-    spellings = [*card.vocabularies.get("technique", ()), *card.classes]
+    spellings = [*techniques_of(model), *card.classes]
     return [respelt(replace(take, sensors=take.sensors & card.sensors), spellings) for take in takes]
 
 
@@ -145,13 +145,7 @@ def _reviewed(takes: list[Take], base: Model, subject: Subject, notes: list[str]
 
 def _near_labels(take: Take) -> Iterator[Input]:
     """Only samples, since an operator's hold or panic would silence the model."""
-    labels = sorted(take.labels, key=lambda label: label.start_s)
-    starts_s, ends_s = [x.start_s - AROUND_S for x in labels], np.maximum.accumulate([x.end_s for x in labels])
-    for item in take.inputs():
-        index = bisect(starts_s, item.time_s) - 1
-        near = index >= 0 and item.time_s <= ends_s[index] + AROUND_S
-        if near and isinstance(item, Sample) and sensor_of(item) in take.sensors:
-            yield item
+    return (sample for sample in near_labels(take, AROUND_S, AROUND_S) if sensor_of(sample) in take.sensors)
 
 
 def _faults(takes: list[Take], model: Model, rivals: list[Model]) -> Iterator[str]:

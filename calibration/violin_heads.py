@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
-from ..models.examples import Examples
+from ..models.embedding import embed
 from ..models.fusion_weights import accuracies, fitted_weights, fused_logits
-from ..models.labels import classes_of, hold_out
-from ..models.material import gather, still_below
-from ..models.moments import held_moments
-from ..models.tracks import Ints, Track
-from ..recognition.card import SENSOR_OF, BranchName, Scores, groups, key, window_rows
-from ..recognition.features import imu_features
-from ..recognition.graphs import Graph, StreamedGraph
+from ..models.labels import split
+from ..models.settings import Settings
+from ..models.strings.examples import Examples
+from ..models.strings.material import gather, still_below
+from ..models.tracks import Ints, Track, held_moments
+from ..recognition.card import BranchName, Scores
+from ..recognition.graphs import StreamedGraph
 from ..recognition.model import Model
-from ..streams.samples import Floats, Sensor
+from ..streams.samples import Floats
 from ..streams.takes import Take
 from .refit import Fit, refit
 
@@ -31,10 +31,10 @@ Embedded = tuple[dict[BranchName, Floats], Ints]
 
 def fit_strokes(takes: list[Take], base: Model) -> Fit:
     card, notes = base.card, []
-    classes = classes_of(takes, card.classes)
+    material = split(takes, card.seed, card.classes)
+    classes, held_out = material.classes, material.held_out
     moved_to = np.array([classes.index(name) for name in card.classes])
-    held, held_out = hold_out(takes, card.seed)
-    tracks = gather(takes, classes, "live", held, sight=base.sight)
+    tracks = gather(material, Settings.like(base))
 
     networks, validation = {}, {}
     for track in tracks.values():
@@ -51,31 +51,25 @@ def fit_strokes(takes: list[Take], base: Model) -> Fit:
             networks[name] = replace(base.networks[name], head=head)
 
     taught: list[BranchName] = [name for name in card.branches if name in networks]
-    if classes == card.classes:
-        networks = {**base.networks, **networks}
-    else:
+    if classes != card.classes:
+        base = base.narrowed(taught)
         notes += [
             f"The sessions have no {sensor}, which so cannot know the new classes and is left out of the model."
             for sensor in sorted(card.sensors - tracks.keys())
         ]
-    branches: list[BranchName] = [name for name in card.branches if name in networks]
-    fusion = {key(group): card.fusion[key(group)] for group in groups(branches)}
+    fusion, still = dict(base.card.fusion), dict(base.card.still_below)
     # How far to trust each branch cannot be told from a lesson in a few of the classes.
     if 2 * len({label.name for take in takes for label in take.labels}) > len(classes):
         fusion |= fitted_weights(taught, validation)
-    still: dict[Sensor, float] = {
-        x: below for x, below in sorted(card.still_below.items()) if x in map(SENSOR_OF.get, branches)
-    }
     for sensor, track in tracks.items():
         still[sensor] = min(still[sensor], still_below(track, len(classes), card.window_s))
     changes = {
         "classes": classes,
-        "branches": branches,
         "fusion": fusion,
         "still_below": still,
         "scores": Scores(held_out=held_out, accuracy=accuracies(taught, validation, fusion)),
     }
-    model = Model(card.model_copy(update=changes), {name: networks[name] for name in branches})
+    model = Model(base.card.model_copy(update=changes), {**base.networks, **networks})
     return Fit(model, classes, *fused_logits(tuple(taught), validation, fusion), notes)
 
 
@@ -84,7 +78,7 @@ class _Pupil:
 
     def __init__(self, model: Model, track: Track, classes: int) -> None:
         self._model, self._track, self._classes = model, track, classes
-        self._length = window_rows(model.card.window_s, track.sensor)
+        self._length = track.feed.window_rows(model.card.window_s)
         self._rng = np.random.default_rng(model.card.seed)
 
     def clear_of_held(self) -> NDArray[np.bool_]:
@@ -103,10 +97,8 @@ class _Pupil:
             count, further = min(IMU_WINDOWS_PER_CLASS * taught, MOST_IMU_WINDOWS), 0
         else:
             count, further = min(DEPTH_CLIPS_PER_CLASS * taught, MOST_DEPTH_CLIPS), DEPTH_CLIP_STEPS
-        fixed = self._model.card.fixed_mount
-        drawer = Examples(
-            track, usable, self._length + further, self._classes, 1 / self._classes, fixed, self._rng, VARIETY
-        )
+        settings = replace(Settings.like(self._model), rest_share=1 / self._classes)
+        drawer = Examples(track, usable, self._length + further, self._classes, settings, self._rng, VARIETY)
         windows, labels = drawer.draw(max(2, round(count * amount)))
         now = labels[:, self._length - 1 :]
         before = labels[:, self._length - 1 - SETTLED : labels.shape[1] - SETTLED]
@@ -118,14 +110,9 @@ class _Pupil:
 
     def _embed(self, windows: Floats) -> dict[BranchName, Floats]:
         """For every full window within each of these."""
-        networks = self._model.networks
         if self._track.sensor == "imu":
-            embeddings = {}
-            for name, inputs in imu_features(windows, "live", self._model.card.fixed_mount).items():
-                graph = Graph(networks[name].graph)
-                embeddings[name] = np.array([graph.run(each)[0] for each in inputs])
-            return embeddings
-        streamed, rows = StreamedGraph(networks["depth"].graph), []
+            return embed(self._model, self._track.feed.inputs(windows))
+        streamed, rows = StreamedGraph(self._model.networks["depth"].graph), []
         for clip in windows:
             streamed.begin(clip[0])
             rows += [streamed.step(frame) for frame in clip][self._length - 1 :]

@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..recognition.bow.signals import ARTICULATION, DOWN, ENERGY, RATE, SPEED, UP
-from ..recognition.piano.signals import ANGLES, FACETS, TECHNIQUE
+from ..recognition.piano.signals import ANGLES, HAND, POSTURE, TECHNIQUE
 from ..simulator import Performance, piano
 from ..streams.samples import DepthFrame, Landmarks, Sample
 from ..streams.signals import Event, Facet, Signal, Trigger
@@ -131,7 +131,7 @@ def _piano(player: _Player) -> tuple[Table, Group]:
         Text(player.played.replace(", ", "\n").replace(" (", "\n("), style="bold"),
         skeleton(frame, _HEIGHT["piano"] - 2, 11) if isinstance(frame, Landmarks) else "",
     )
-    facets = [facet for facet in FACETS.values() if facet in latest]
+    facets = [facet for facet in (TECHNIQUE, POSTURE, HAND) if facet in latest]
     verdicts = Text.assemble(*(_verdict(_name(latest, facet), player.label) for facet in facets))
     techniques = _probabilities(latest, TECHNIQUE)
     rows = sorted(techniques, key=lambda row: -row[1].end)[:3]

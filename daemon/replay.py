@@ -9,7 +9,6 @@ from ..recognition.calibration import parse_calibration
 from ..recognition.core import Part
 from ..recognition.model import Model, load_model
 from ..streams.errors import DownbowError
-from ..streams.samples import Instrument, instrument_of
 from ..streams.session import Session
 from ..streams.signals import Event
 from .cues.sheet import Sheet, make_sheet
@@ -25,7 +24,7 @@ class ModelChoice:
 
     def __init__(self, folders: Sequence[Path], show: Path | None) -> None:
         self._load, self._show, self._parts = cache(load_model), show, None
-        self.given: dict[Instrument, tuple[Model, Path]] = {}
+        self.given: dict[str, tuple[Model, Path]] = {}
         for folder in folders:
             model = load_model(folder)
             if (other := self.given.setdefault(model.card.instrument, (model, folder))[1]) != folder:
@@ -33,7 +32,7 @@ class ModelChoice:
         if show:
             self._parts = load_show(show).parts
 
-    def for_part(self, part: str, instrument: Instrument) -> tuple[Model, Path | None]:
+    def for_part(self, part: str, instrument: str) -> tuple[Model, Path | None]:
         if self._parts is not None and part not in self._parts:
             raise DownbowError(
                 f"{self._show} has no part {part!r}, which a session plays. Add it, or leave out --show."
@@ -51,7 +50,7 @@ def lineup_for(session: Session, models: ModelChoice, warn: bool = True) -> Line
     lineup = {}
     for name, info in session.header.parts.items():
         if sensors := session.sensors(name):
-            model, folder = models.for_part(name, instrument_of(sensors))
+            model, folder = models.for_part(name, info.instrument)
             model.require(sensors, str(session.path))
             if warn and info.model_digest not in (None, model.digest):
                 was = f"{info.model} as it was then" if info.model else "a starter model"
@@ -63,8 +62,8 @@ def lineup_for(session: Session, models: ModelChoice, warn: bool = True) -> Line
     if not lineup:
         raise DownbowError(f"{session.path} holds no samples. Run `downbow check` on the show, then record again.")
     if models.given.keys().isdisjoint(seat.info.instrument for seat in lineup.values()):
-        for model, _ in models.given.values():  # It was asked for, so the starter must not quietly stand in.
-            model.require(next(iter(lineup.values())).sensors, str(session.path))
+        for model, folder in models.given.values():  # It was asked for, so the starter must not quietly stand in.
+            model.require_instrument(next(iter(lineup.values())).info.instrument, str(folder))
     return lineup
 
 

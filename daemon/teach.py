@@ -91,7 +91,15 @@ def plan_lesson(
     if config.calibration and config.calibration.exists():
         calibration = load_calibration(config.calibration).model_dump(mode="json")
     folder = output.resolve().with_name(f"{output.resolve().name}.{'hand-' * hand}lessons")
-    return Plan(base, model_at(output), names, seconds, hand, PartInfo(config.performer, calibration), folder)
+    return Plan(
+        base,
+        model_at(output),
+        names,
+        seconds,
+        hand,
+        PartInfo(config.performer, calibration, instrument=config.instrument),
+        folder,
+    )
 
 
 def give_lesson(

@@ -12,8 +12,7 @@ from ..streams.errors import DownbowError
 
 if TYPE_CHECKING:
     from ..models.settings import Settings
-    from ..recognition.piano.tensor import Resolution
-    from ..streams.samples import Instrument
+    from ..recognition.card import Resolution
     from ..streams.takes import Take
 
 
@@ -53,7 +52,7 @@ def takes_in(sessions: list[Path], part: str | None = None) -> "list[Take]":
 
 
 def parse_resolution(text: str | None) -> "Resolution":
-    from ..recognition.piano.tensor import BEST_RESOLUTION, RESOLUTIONS
+    from ..recognition.card import BEST_RESOLUTION, RESOLUTIONS
 
     known = {f"{width}x{height}": (width, height) for width, height in RESOLUTIONS}
     found = BEST_RESOLUTION if text is None else known.get(re.sub(r"\s*[xX×]\s*", "x", text.strip()))
@@ -73,18 +72,18 @@ def parse_ratio(text: str | None) -> float:
 
 
 def settings_from(
+    takes: "list[Take]",
     recipe: RecipeName,
     window_s: float | None,
     fixed_mount: bool,
     seed: int,
     effort: float,
-    start: Path | None = None,
-    instrument: "Instrument" = "violin",
-    hand: bool = False,
-    resolution: str | None = None,
-    ratio: str | None = None,
+    start: Path | None,
+    hand: bool,
+    resolution: str | None,
+    ratio: str | None,
 ) -> "Settings":
-    from ..models.piano.settings import PianoSettings
+    from ..models.families import family_of, instrument_in
     from ..models.settings import Settings
     from ..recognition.card import MAX_WINDOW_S, MIN_WINDOW_S
     from ..recognition.model import load_model
@@ -93,16 +92,13 @@ def settings_from(
         raise DownbowError(f"--window takes {MIN_WINDOW_S:g} to {MAX_WINDOW_S:g} seconds, and not {window_s:g}.")
     if not 0 < effort <= 100:
         raise DownbowError(f"--effort takes a number above 0 and up to 100, and not {effort:g}.")
-    if (resolution or ratio) and (instrument, recipe) != ("piano", RecipeName.paper):
-        raise DownbowError("--resolution and --ratio shape the piano paper's tensor. Use a pianist and --recipe paper.")
-    if hand and instrument == "violin":
-        raise DownbowError("--hand is for a pianist's landmarks, and these sessions are a violinist's. Leave it out.")
-    model = load_model(start) if start else None
-    if instrument == "piano":
-        if fixed_mount:
-            raise DownbowError("--fixed-mount is for an armband, and these sessions are a pianist's. Leave it out.")
-        window_s = window_s or (model.card.window_s if model else PianoSettings.window_s)
-        settings = PianoSettings(recipe.value, window_s, seed=seed, effort=effort, start_from=model, hand=hand)
-        return replace(settings, resolution=parse_resolution(resolution), picture_share=parse_ratio(ratio))
-    window_s = window_s or (model.card.window_s if model else Settings.window_s)
-    return Settings(recipe.value, window_s, fixed_mount or bool(model and model.card.fixed_mount), seed, effort, model)
+    instrument = instrument_in(takes)
+    given = {"--fixed-mount": fixed_mount, "--hand": hand, "--resolution": resolution, "--ratio": ratio}
+    for option in given.keys() - family_of(instrument).options:
+        if given[option]:
+            raise DownbowError(f"{option} does not apply to the {instrument} in these sessions. Leave it out.")
+    if (resolution or ratio) and recipe != RecipeName.paper:
+        raise DownbowError("--resolution and --ratio shape the piano paper's tensor. Add --recipe paper.")
+    model = load_model(start, instrument) if start else None
+    settings = Settings(recipe.value, window_s or 0.0, fixed_mount, seed, effort, model, hand=hand)
+    return replace(settings, resolution=parse_resolution(resolution), picture_share=parse_ratio(ratio))

@@ -6,22 +6,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..recognition.announcer import Verdict
 from ..recognition.calibration import parse_calibration
-from ..recognition.card import BranchName, groups, key
-from ..recognition.core import Core, Part
+from ..recognition.card import groups, key
+from ..recognition.core import Core
 from ..recognition.fusion import product
 from ..recognition.model import Model
-from ..recognition.piano.classes import split_classes
+from ..recognition.part import Part, Verdict
+from ..recognition.piano.signals import POSTURE
 from ..streams.errors import DownbowError
 from ..streams.takes import REST, Label, Take
-from .instruments import train
+from .families import family_of
 from .labels import labelled, respelt
 from .medley import PIECE_S, medley
-from .piano.fitted import narrowed
-from .piano.settings import PianoSettings
-from .piano.training import by_kind
 from .settings import Report, Settings, portion, silent
+from .training import train
 
 FUSED = "fused"
 DELAYS_S = tuple(round(0.1 * step, 1) for step in range(1, 30))
@@ -55,6 +53,7 @@ class Evaluation:
 
 def verdicts_on(take: Take, model: Model) -> list[Verdict]:
     model.require(take.sensors, take.name)
+    model.require_instrument(take.instrument, f"The model given for {take.name}")
     verdicts: list[Verdict] = []
     core = Core({take.part: Part(model, parse_calibration(take.calibration, take.name))}, verdicts.append)
     for item in take.inputs():
@@ -72,13 +71,11 @@ def announced_after(verdicts: Sequence[Verdict], labels: Sequence[Label], delay_
 def spans_of(take: Take, model: Model) -> list[Span]:
     card, verdicts = model.card, verdicts_on(take, model)
     times_s = np.array([verdict.time_s for verdict in verdicts])
-    spans, techniques = [], [technique for _, technique in split_classes(card.classes)]
+    spans, techniques = [], techniques_of(model)
     for label in take.labels:
         during = verdicts[np.searchsorted(times_s, label.start_s) : np.searchsorted(times_s, label.end_s, "right")]
         totals = {}
         for group in groups(card.branches):
-            if key(group) not in card.fusion:
-                continue
             heard = [verdict.opinions for verdict in during if verdict.opinions.keys() >= set(group)]
             if heard:
                 logits = [np.array([opinions[name].logits for opinions in heard]) for name in group]
@@ -87,7 +84,7 @@ def spans_of(take: Take, model: Model) -> list[Span]:
         # A take of playing is given its likeliest articulation. A take of rest is right if rest is likeliest of all.
         choices = slice(None if label.name == REST else -1)
         names = card.classes
-        if card.instrument == "piano" and label.name not in names and label.name in techniques:
+        if label.name not in names and label.name in techniques:
             names = techniques  # The label says nothing of posture, so neither does the answer.
             totals = {name: np.equal.outer(names, names) @ total for name, total in totals.items()}
         predicted = {
@@ -98,22 +95,16 @@ def spans_of(take: Take, model: Model) -> list[Span]:
     return spans
 
 
+def techniques_of(model: Model) -> list[str]:
+    """Each class without its posture, if it has one."""
+    return [technique for _, technique in family_of(model.card.instrument).split_classes(model.card.classes)]
+
+
 def evaluate(takes: Sequence[Take], model: Model, report: Report = silent, hand: bool = False) -> Evaluation:
-    """A pianist's take is scored on its hand shape if it has only a hand, if its labels are shapes, or with `hand`."""
-    spellings = [*(technique for _, technique in split_classes(model.card.classes)), *model.card.all_classes]
-    takes, branches = [respelt(take, spellings) for take in labelled(takes)], model.card.branches
-    if model.card.instrument == "violin" or any(take.instrument == "violin" for take in takes):
-        return _evaluate(takes, model, report)
-    shapes, labels = {*model.card.classes_of("hand")}, {label.name for take in takes for label in take.labels}
-    playing, hands = by_kind(takes, hand or branches == ["hand"] or shapes >= labels > labels & {*model.card.classes})
-    if hands and not shapes:
-        raise DownbowError(
-            f"{hands[0].name}: this shows only a hand, and the model knows no hand shapes. "
-            "Make one that does with `downbow train` or `downbow teach`, and name it with --model."
-        )
-    others: list[BranchName] = [name for name in branches if name != "hand"]
-    scored = [_evaluate(playing, narrowed(model, others), report)] if playing else []
-    return _joined(scored + ([_evaluate(hands, narrowed(model, ["hand"]), report)] if hands else []))
+    """With `hand`, a pianist's labels are hand shapes."""
+    takes = [respelt(take, [*techniques_of(model), *model.card.all_classes]) for take in labelled(takes)]
+    divided = family_of(model.card.instrument).scored_apart(takes, model, hand)
+    return _joined([_evaluate(own, narrowed, report) for own, narrowed in divided])
 
 
 def _evaluate(takes: Sequence[Take], model: Model, report: Report) -> Evaluation:
@@ -129,7 +120,7 @@ def _evaluate(takes: Sequence[Take], model: Model, report: Report) -> Evaluation
         report("Timing changes", 0.8 + 0.2 * number / len(sittings))
         after_change += _after_changes(sitting, model)
     known = {performer for material in model.card.material for performer in material.performers}
-    simulated, facets = any(take.simulated for take in takes), "posture" in model.card.vocabularies
+    simulated, facets = any(take.simulated for take in takes), POSTURE in model.facets
     return Evaluation(spans, after_change, simulated, sorted(known & {take.performer for take in takes}), facets)
 
 
@@ -150,7 +141,7 @@ def _after_changes(takes: list[Take], model: Model) -> list[list[bool]]:
     verdicts, names = verdicts_on(joined, model), np.array([label.name for label in joined.labels])
     said = np.array([announced_after(verdicts, joined.labels, delay) for delay in DELAYS_S])
     right = said == names
-    if model.card.instrument == "piano":  # Where only one of the two names a posture, the technique decides.
+    if POSTURE in model.facets:  # Where only one of the two names a posture, the technique decides.
         right |= np.strings.endswith(said, "_" + names) & ~np.isin(names, model.card.classes)
         right |= np.strings.endswith(names, "_" + said) & ~np.isin(said, model.card.classes)
     return right.T[names != np.append(REST, names[:-1])].tolist()  # A piece like the one before it is no change.
@@ -164,7 +155,7 @@ def leave_one_out(takes: Sequence[Take], settings: Settings, report: Report = si
             f"--leave-one-out needs at least two performers, and every session is by {performers[0]!r}. "
             "Add another player's sessions, or use --model."
         )
-    folds, hand = [], isinstance(settings, PianoSettings) and settings.hand
+    folds = []
     for number, performer in enumerate(performers):
 
         def fold(stage: str, done: float, number: int = number) -> None:
@@ -172,7 +163,7 @@ def leave_one_out(takes: Sequence[Take], settings: Settings, report: Report = si
 
         model = train([take for take in takes if take.performer != performer], settings, portion(fold, 0, 0.9))
         own = [take for take in takes if take.performer == performer]
-        folds.append(evaluate(own, model, portion(fold, 0.9, 0.1), hand))
+        folds.append(evaluate(own, model, portion(fold, 0.9, 0.1), settings.hand))
     return _joined(folds)
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..recognition.graphs import Graph, StreamedGraph, recalled
+from ..recognition.graphs import Graph, StreamedGraph, cached_input
 from ..streams.errors import DownbowError
 from ..streams.quiet import quiet
 from ..streams.samples import Floats
 from .backend import keras, tf
-from .bowing.networks import Net
+from .networks import Net
 
 TOLERANCE = 2e-3
 # Rounding to bytes moves an embedding by 1 to 3% of its length, and a faulty conversion by about all of it.
@@ -73,7 +73,7 @@ def _streamed_form(net: Net) -> tuple[Callable[[dict[str, Any]], list[Any]], Sha
         def earlier(present: Any, count: int, spacing: int) -> Iterator[Any]:
             presents.append(present)
             for ago in range(count * spacing, 0, -spacing):
-                name = recalled(len(presents), ago)
+                name = cached_input(len(presents), ago)
                 shapes[name] = tuple(present.shape[1:])
                 yield inputs.get(name, present)
 

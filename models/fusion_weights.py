@@ -28,10 +28,6 @@ def _shared(validation: Validation, group: tuple[BranchName, ...]) -> tuple[list
     return logits, validation[group[0]][2][found[0]]
 
 
-def uniform_weights(branches: list[BranchName]) -> dict[str, list[float]]:
-    return {key(group): [1 / len(group)] * len(group) for group in groups(branches)}
-
-
 def fitted_weights(branches: list[BranchName], validation: Validation) -> dict[str, list[float]]:
     return {key(group): _fit(*_shared(validation, group)) for group in groups(branches)}
 

@@ -2,15 +2,37 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
+from ..recognition.card import Material
 from ..streams.errors import DownbowError
 from ..streams.names import osc_name, require_distinct
 from ..streams.takes import REST, Label, Take
 
 MAX_CLASSES = 500
+
+
+@dataclass(frozen=True)
+class Split:
+    """Takes, their classes, and what is kept back for validation."""
+
+    takes: Sequence[Take]
+    classes: list[str]
+    held: list[list[Label]]
+    """For each take."""
+    held_out: str
+    """The same in words."""
+
+    @property
+    def labels(self) -> set[str]:
+        return {label.name for take in self.takes for label in take.labels}
+
+
+def split(takes: Sequence[Take], seed: int, known: Sequence[str] = ()) -> Split:
+    return Split(takes, classes_of(takes, known), *hold_out(takes, seed))
 
 
 def labelled(takes: Sequence[Take]) -> list[Take]:
@@ -76,3 +98,13 @@ def hold_out(takes: Sequence[Take], seed: int) -> tuple[list[list[Label]], str]:
 def _learnable(takes: Sequence[Take]) -> set[tuple[str, str]]:
     """Each sensor's networks need every class, so validation must leave them some of each."""
     return {(sensor, label.name) for take in takes for sensor in take.sensors for label in take.labels}
+
+
+def material_of(takes: Sequence[Take], kind: Literal["trained", "taught"]) -> Material:
+    return Material(
+        kind=kind,
+        takes=[take.name for take in takes],
+        performers=sorted({take.performer for take in takes}),
+        seconds=round(sum(label.end_s - label.start_s for take in takes for label in take.labels), 1),
+        simulated=all(take.simulated for take in takes),
+    )

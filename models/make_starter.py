@@ -1,17 +1,13 @@
 """Trains the starter model, on the simulator alone: python -m downbow.models.make_starter FOLDER"""
 
-import sys
 from collections.abc import Collection
 from itertools import count, islice
-from pathlib import Path
 
-from ..recognition.model import check_destination, save_model
 from ..simulator import DEPTH_SHAPE, HALF_DEPTH_SHAPE, Passage, Player, Room, perform, random_programme
 from ..streams.samples import Sensor
 from ..streams.takes import Take
-from .progress import showing_progress
 from .settings import Settings
-from .training import train
+from .starter_script import make_starter
 
 # Variety comes from new players, so there are many, briefly. Benchmarks use seeds from 100,000 up.
 FILMED_PLAYERS, FILMED_S = 240, 24.0
@@ -24,7 +20,7 @@ TRICKY: tuple[tuple[str, Sensor, int, float], ...] = (
     ("march", "imu", 50, 10.0),
 )
 # The simulated players vary tempo and force themselves, and a tremolo that is slowed much further becomes a sautillé.
-SETTINGS = Settings(effort=2.0, rest_share=0.4, stretch=0.4, vigour=0.5)
+SETTINGS = Settings(effort=2.0, rest_share=0.4, stretch=0.4, force_exponent=0.5)
 
 
 def material(sensors: Collection[Sensor] = ("imu", "depth")) -> list[Take]:
@@ -43,13 +39,5 @@ def material(sensors: Collection[Sensor] = ("imu", "depth")) -> list[Take]:
     ]
 
 
-def main(folder: Path) -> None:
-    check_destination(folder)
-    with showing_progress() as report:
-        save_model(train(material(), SETTINGS, report), folder)
-
-
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    make_starter(material, SETTINGS, __doc__)

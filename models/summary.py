@@ -1,19 +1,15 @@
-"""An evaluation as the paper's table, as JSON and as a picture."""
+"""An evaluation as JSON and as a picture."""
 
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich.markup import escape
-from rich.table import Table
 
 from ..recognition.piano.classes import UNKNOWN, split_classes
 from ..streams.atomic import atomic
 from ..streams.errors import import_extra
 from .evaluation import DELAYS_S, FUSED, Evaluation, Span
-
-SHOWN_DELAYS_S = (0.3, 0.5, 0.8, 1.0, 1.5, 2.0, 2.5)
 
 
 def _accuracy(spans: list[Span]) -> dict[str, float]:
@@ -66,21 +62,6 @@ def summary(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def tables(figures: dict[str, Any]) -> list[Table]:
-    mark = " (simulated)" if figures["simulated"] else ""
-    columns = list(figures["accuracy"])
-    headings = [name.replace("+", "\n+ ") for name in columns]
-    accuracy = Table("performer", *headings, title=f"Takes named correctly, of {len(figures['takes'])}{mark}")
-    for performer, shares in (*figures["performers"].items(), ("all", figures["accuracy"])):
-        accuracy.add_row(escape(performer), *(f"{shares[name]:.1%}" if name in shares else "" for name in columns))
-    if facets := figures.get("facets"):
-        accuracy.caption = ", ".join(f"{facet} alone {share:.1%}" for facet, share in facets.items())
-    shown = [each for each in figures["after_change"] if each["t"] in SHOWN_DELAYS_S]
-    timing = Table(*(f"{each['t']} s" for each in shown), title=f"Announced correctly, by time since a change{mark}")
-    timing.add_row(*(f"{each['accuracy']:.1%}" for each in shown))
-    return [accuracy, timing] if shown else [accuracy]
-
-
 def draw(figures: dict[str, Any], path: Path) -> None:
     """The confusion matrix and, if there were changes to time, accuracy against the time since."""
     classes, counts = figures["confusion"]["classes"], np.array(figures["confusion"]["counts"])
@@ -94,7 +75,7 @@ def draw(figures: dict[str, Any], path: Path) -> None:
         matrix.text(column, row, counts[row, column], ha="center", va="center", color=colour)
     matrix.set_xticks(range(len(classes)), classes, rotation=60, ha="right", parse_math=False)
     matrix.set_yticks(range(len(classes)), classes, parse_math=False)
-    matrix.set(xlabel="recognised as", ylabel="label", title="Takes" + " (simulated)" * figures["simulated"])
+    matrix.set(xlabel="recognised as", ylabel="label", title="Takes (simulated)" if figures["simulated"] else "Takes")
     for curve in others:
         curve.plot([each["t"] for each in timed], [100 * each["accuracy"] for each in timed])
         curve.set(xlabel="seconds since the change", ylabel="% correct", ylim=(0, 101), title="Announcements")

@@ -1,33 +1,38 @@
-"""Takes as training sees them: for each sensor, the rows that the live feeds would give, end to end, with labels."""
+"""Takes as training sees them: for each sensor, the rows that its live feed would give, end to end, with labels."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..recognition.branches import before_start
 from ..recognition.calibration import parse_calibration
-from ..recognition.card import RATE_HZ, Recipe
-from ..recognition.feeds import DepthFeed, ImuFeed
-from ..recognition.player import PATCH_PIXELS, PlayerView
-from ..recognition.search import PATCH_MM
-from ..streams.grid import Grid
-from ..streams.samples import FOCAL_PER_WIDTH, DepthFrame, Floats, ImuSample, Sensor
+from ..recognition.front_end import Feed, Rows
+from ..recognition.instruments import INSTRUMENTS
+from ..recognition.model import SENSOR_WORDS
+from ..streams.errors import DownbowError
+from ..streams.samples import Floats, Sample, Sensor, sensor_of
 from ..streams.takes import Label, Take
-from .camera import rotate_depth
+from .settings import Settings
 
 Ints = NDArray[np.intp]
 UNLABELLED = -1
-IDLE = -1  # the take number of the simulated rest that every training adds
-USUAL_DISTANCE_MM = 2500.0
+IDLE = -1  # the take number of the simulated rest that a string player's training adds
+# What is read before a label, besides two windows: time to find the player. And after it: the last row's own delay.
+BEFORE_S, AFTER_S = 2.0, 0.2
 
 
 @dataclass(frozen=True)
 class Track:
-    """Every field has one entry per row. Pictures are stored as bytes, a quarter of the memory."""
+    """Every field but the first two has one entry per row."""
 
+    sensor: Sensor
+    feed: Feed
     rows: NDArray
+    """As the feed's `stored_as`. Bytes stand for 0 to 1."""
     label: Ints
     first: Ints
     """Where the row's unbroken stretch begins."""
@@ -38,52 +43,53 @@ class Track:
     turned: NDArray[np.bool_]
     """A copy, as seen by a camera at another angle."""
 
-    @property
-    def sensor(self) -> Sensor:
-        return "imu" if self.rows.ndim == 2 else "depth"
-
-    def read(self, ends: Ints, back: Floats) -> tuple[Floats, Ints]:
-        """Rows and labels `back` (windows, length) rows before each of `ends`, interpolated between rows."""
+    def read(self, ends: Ints, back: NDArray) -> tuple[Floats, Ints]:
+        """Rows and labels `back` (windows, length) rows before each of `ends`. Fractions are interpolated."""
         first = self.first[ends][:, None]
         wanted = ends[:, None] - back
         at = np.clip(wanted, first, ends[:, None])
         low = at.astype(np.intp)
-        share = (at - low).astype(np.float32).reshape(*at.shape, *[1] * (self.rows.ndim - 1))
-        rows = self.rows[low] * (1 - share)
-        rows += self.rows[np.minimum(low + 1, ends[:, None])] * share
-        early = wanted < first
-        if self.sensor == "depth":
+        rows = self.rows[low].astype(np.float32)
+        if back.dtype.kind == "f":
+            share = (at - low).astype(np.float32).reshape(*at.shape, *[1] * (self.rows.ndim - 1))
+            rows *= 1 - share
+            rows += self.rows[np.minimum(low + 1, ends[:, None])] * share
+        if self.rows.dtype == np.uint8:
             rows /= 255
-        else:
-            rows[early] = before_start(rows[early], "imu")
+        early = wanted < first
+        rows[early] = self.feed.before_start(rows[early])
         return rows, np.where(early, UNLABELLED, self.label[low])
 
     def windows(self, ends: Ints, length: int) -> Floats:
         """Just what the live ring buffer holds at each of `ends`."""
-        return self.read(ends, np.arange(length - 1.0, -1.0, -1.0)[None])[0]
-
-
-def join(tracks: Sequence[Track]) -> Track:
-    starts = np.cumsum([0, *(len(track.rows) for track in tracks[:-1])])
-    shifted = [replace(track, first=track.first + start) for track, start in zip(tracks, starts, strict=True)]
-    return Track(*(np.concatenate([getattr(track, each.name) for track in shifted]) for each in fields(Track)))
+        return self.read(ends, np.arange(length)[None, ::-1])[0]
 
 
 @dataclass
-class _Gathered:
+class TrackReader:
+    """Gathers the rows of one feed."""
+
     sensor: Sensor
+    feed: Feed
     turned: bool = False
     rows: list[NDArray] = field(default_factory=list)
     first: list[int] = field(default_factory=list)
     times_s: list[float] = field(default_factory=list)
 
-    def add(self, grid: Grid, rows: list[Floats], begins: bool) -> None:
-        for age, row in zip(range(len(rows) - 1, -1, -1), rows, strict=True):
-            self.first.append(len(self.rows) if begins else self.first[-1])
-            self.times_s.append(grid.time_s - age / RATE_HZ[self.sensor])
-            self.rows.append(row if self.sensor == "imu" else np.rint(row * 255).astype(np.uint8))
+    def read(self, sample: Any) -> None:
+        self.add(self.feed.read(sample))
 
-    def track(self, number: int, labels: Iterable[Label], held: Iterable[Label], classes: list[str]) -> Track:
+    def add(self, found: Rows) -> None:
+        (rows, begins), stored_as = found, self.feed.stored_as
+        first = len(self.rows) if begins or not self.first else self.first[-1]
+        for age, row in zip(range(len(rows) - 1, -1, -1), rows, strict=True):
+            self.first.append(first)
+            self.times_s.append(self.feed.time_s - age / self.feed.rate_hz)
+            self.rows.append((np.rint(row * 255) if stored_as is np.uint8 else row).astype(stored_as))
+
+    def tracks(
+        self, number: int, labels: Iterable[Label], held: Iterable[Label], classes: Sequence[str]
+    ) -> list[Track]:
         time_s, count = np.array(self.times_s), len(self.rows)
         label, kept = np.full(count, UNLABELLED, np.intp), np.zeros(count, bool)
 
@@ -94,48 +100,74 @@ class _Gathered:
             label[within(span)] = classes.index(span.name)
         for span in held:
             kept[within(span)] = True
-        rows = np.array(self.rows, np.float32 if self.sensor == "imu" else np.uint8)
-        return Track(
-            rows, label, np.array(self.first), np.full(count, number), time_s, kept, np.full(count, self.turned)
-        )
+        columns = np.array(self.rows), label, np.array(self.first), np.full(count, number), time_s, kept
+        return [Track(self.sensor, self.feed, *columns, np.full(count, self.turned))] if count else []
 
 
 def read_tracks(
     take: Take,
     number: int,
-    classes: list[str],
-    recipe: Recipe,
+    classes: Sequence[str],
+    settings: Settings,
     held: Sequence[Label] = (),
-    turns: Sequence[Floats] = (),
-    sight: bytes = b"",
+    reader: Callable[[Sensor, Feed], TrackReader] = TrackReader,
 ) -> list[Track]:
-    """One track for each of the take's sensors, and one more of depth for each of the camera's `turns`."""
+    """A track for each of the take's sensors that gave any rows near its labels."""
     calibration = parse_calibration(take.calibration, take.name)
-    imu, motion = ImuFeed(calibration), _Gathered("imu")
-    cameras = [
-        (turn, DepthFeed(calibration, recipe, sight), _Gathered("depth", turn is not None))
-        for turn in ((None, *turns) if "depth" in take.sensors else ())
-    ]
+    front_ends = INSTRUMENTS[take.instrument].branch_feeders
+    readers = {x: reader(x, settings.feed(front_ends[x], calibration)) for x in front_ends if x in take.sensors}
+    for sample in near_labels(take, 2 * settings.window_s + BEFORE_S, AFTER_S):
+        if sensor_of(sample) in readers:
+            readers[sensor_of(sample)].read(sample)
+    return [track for each in readers.values() for track in each.tracks(number, take.labels, held, classes)]
+
+
+def near_labels(take: Take, before_s: float, after_s: float) -> Iterator[Sample]:
+    labels = sorted(take.labels, key=lambda label: label.start_s)
+    starts_s, ends_s = [x.start_s - before_s for x in labels], np.maximum.accumulate([x.end_s for x in labels]).tolist()
     for item in take.inputs():
-        if isinstance(item, ImuSample) and "imu" in take.sensors:
-            motion.add(imu.grid, *imu.rows(imu.correct(item)))
-        elif isinstance(item, DepthFrame) and "depth" in take.sensors:
-            # The bow moves alike from whatever angle it is seen.
-            view, bow = cameras[0][1].see(item)
-            for turn, feed, pictures in cameras:
-                seen = (item, view) if turn is None else _turned(item, view, turn, recipe)
-                pictures.add(feed.grid, *feed.rows(*seen, bow))
-    gathered = [motion, *(pictures for _, _, pictures in cameras)]
-    return [each.track(number, take.labels, held, classes) for each in gathered if each.rows]
+        index = bisect(starts_s, item.time_s) - 1
+        if isinstance(item, Sample) and index >= 0 and item.time_s <= ends_s[index] + after_s:
+            yield item
 
 
-def _turned(
-    frame: DepthFrame, view: PlayerView | None, turn: Floats, recipe: Recipe
-) -> tuple[DepthFrame, PlayerView | None]:
-    pivot_mm = view.distance_mm if view else USUAL_DISTANCE_MM
-    if recipe == "paper":
-        stride = max(1, frame.depth_mm.shape[1] // 128)  # still twice what the paper's 64 pixels show
-        small = frame.depth_mm[::stride, ::stride]
-        return replace(frame, depth_mm=rotate_depth(small, turn, FOCAL_PER_WIDTH * small.shape[1], pivot_mm)), view
-    focal = pivot_mm * PATCH_PIXELS / PATCH_MM
-    return frame, view and view.showing(rotate_depth(view.patch_mm, turn, focal, pivot_mm))
+def join(tracks: Iterable[Track]) -> dict[Sensor, Track]:
+    """Each sensor's tracks, end to end."""
+    pieces: dict[Sensor, list[Track]] = defaultdict(list)
+    counts: dict[Sensor, int] = defaultdict(int)
+    for track in tracks:
+        pieces[track.sensor].append(replace(track, first=track.first + counts[track.sensor]))
+        counts[track.sensor] += len(track.rows)
+    names = [each.name for each in fields(Track)[2:]]
+    return {
+        sensor: Track(sensor, own[0].feed, *(np.concatenate([getattr(x, name) for x in own]) for name in names))
+        for sensor, own in sorted(pieces.items())
+    }
+
+
+def require_classes(sensor: Sensor, labels: Ints, classes: Sequence[str], wanted: Iterable[str]) -> None:
+    """`labels` are those of the sensor's usable examples."""
+    if missing := sorted(set(wanted) - {classes[index] for index in np.unique(labels) if index >= 0}):
+        raise DownbowError(
+            f"The sessions have nothing from {SENSOR_WORDS[sensor]} to learn {', '.join(missing)} from. Record every "
+            "class with the same sensors and the player in view, and check that its label lies within the take."
+        )
+
+
+def spread(usable: NDArray[np.bool_], most: int) -> Ints:
+    """Up to `most` of the usable rows, evenly spaced."""
+    rows = np.flatnonzero(usable)
+    return rows[:: -(-len(rows) // most) or 1]
+
+
+def batches(moments: Ints, size: int = 128) -> list[Ints]:
+    return [moments[start : start + size] for start in range(0, len(moments), size)]
+
+
+def held_moments(track: Track, every_s: float) -> tuple[Ints, Ints]:
+    """Identifiers that mean the same take and time in any sensor's track, and the held-out row at each."""
+    rows = np.flatnonzero(track.held & ~track.turned & (track.label >= 0))
+    moments, first = np.unique(
+        track.take[rows] * 2**32 + (track.time_s[rows] // every_s).astype(int), return_index=True
+    )
+    return moments, rows[first]

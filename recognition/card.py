@@ -1,22 +1,26 @@
 """A model's card: what it recognises, from which sensors, what it was trained on and how it scored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from ..streams.names import clean_name, osc_name
-from ..streams.samples import DEPTH_RATE_HZ, IMU_RATE_HZ, Instrument, Sensor
+from ..streams.samples import Sensor
 from ..streams.takes import REST
 
 FORMAT = 1
 Recipe = Literal["live", "paper"]
-BranchName = Literal["depth", "accel", "gyro", "sound", "picture", "tensor", "hand"]
-SENSOR_OF: dict[BranchName, Sensor] = {"depth": "depth", "accel": "imu", "gyro": "imu"}
-RATE_HZ: dict[Sensor, float] = {"imu": IMU_RATE_HZ, "depth": DEPTH_RATE_HZ}
-# The IMU front end needs 0.4 s to produce one step; longer than 10 s is no longer a stroke.
+BranchName = str
+JOINT_BRANCH = "tensor"  # It reads several sensors at once, and so takes the place of a product of their branches.
+HAND_BRANCH = "hand"  # It has classes of its own.
+# The IMU's network needs 0.4 s to produce one step; longer than 10 s is no longer a stroke.
 MIN_WINDOW_S, MAX_WINDOW_S = 0.4, 10.0
+Resolution = tuple[int, int]
+"""Of the piano paper's tensor: width, which is coefficients, by height, which is time."""
+RESOLUTIONS: tuple[Resolution, ...] = ((20, 30), (40, 60), (80, 120), (120, 180))
+BEST_RESOLUTION = RESOLUTIONS[2]
 
 
 def _check_names(names: list[str]) -> list[str]:
@@ -45,51 +49,52 @@ class Material(Strict):
 
 
 class Scores(Strict):
-    held_out: str
-    accuracy: dict[str, float]
+    held_out: str = ""
+    accuracy: dict[str, float] = Field(default_factory=dict)
     """Share of held-out windows named correctly, by combination of branches."""
 
 
 class Card(Strict):
     format: Literal[1] = FORMAT
-    recipe: Recipe
+    instrument: str
+    front_ends: dict[Sensor, int] = Field(min_length=1)
+    """Each sensor that the branches read, and the version of the front end that they were trained with."""
+    recipe: Recipe = "live"
     classes: ClassNames = Field(min_length=2)
-    """`rest` is always the last."""
+    """`rest` is always the last. In a model that knows only hand shapes, they are the shapes."""
+    hand_shapes: ClassNames = Field(default_factory=list)
+    """The classes of the `hand` branch."""
     branches: list[BranchName] = Field(min_length=1)
-    window_s: float = Field(ge=MIN_WINDOW_S, le=MAX_WINDOW_S)
-    fixed_mount: bool
+    window_s: float = Field(default=1.0, ge=MIN_WINDOW_S, le=MAX_WINDOW_S)
+    fixed_mount: bool = False
+    resolution: Resolution = BEST_RESOLUTION
+    picture_share: float = Field(default=0.5, ge=0, le=1)
+    """This and the resolution describe the piano paper's tensor."""
     fusion: dict[str, list[float]]
     """The exponents of the product, for each combination of branches that may be left."""
-    still_below: dict[Sensor, float]
+    still_below: dict[Sensor, float] = Field(default_factory=dict)
     """Less movement than this is rest, whatever the networks say."""
-    seed: int
-    material: list[Material]
-    scores: Scores
+    seed: int = 0
+    material: list[Material] = Field(default_factory=list)
+    scores: Scores = Scores()
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.classes[-1] != REST:
+        if any(self.classes_of(branch)[-1:] != [REST] for branch in self.branches):
             raise ValueError(f"the last class must be {REST}")
-        if not SENSOR_OF.keys() >= set(self.branches):
-            raise ValueError(f"a violin model's branches are {', '.join(SENSOR_OF)}")
         if any(len(self.fusion.get(key(group), ())) != len(group) for group in groups(self.branches)):
             raise ValueError("fusion needs weights for every combination of branches")
-        if set(self.still_below) != self.sensors:
-            raise ValueError("still_below needs a value for each sensor")
+        if self.resolution not in RESOLUTIONS:
+            raise ValueError("resolution must be one of the paper's four")
         return self
 
     @property
     def sensors(self) -> frozenset[Sensor]:
-        return frozenset(SENSOR_OF[branch] for branch in self.branches)
+        return frozenset(self.front_ends)
 
     @property
-    def instrument(self) -> Instrument:
-        return "violin"
-
-    @property
-    def vocabularies(self) -> dict[str, list[str]]:
-        """The names that can be announced, by the last element of the address that announces them."""
-        return {"articulation": self.classes}
+    def playing_branches(self) -> list[BranchName]:
+        return [name for name in self.branches if name != HAND_BRANCH]
 
     @property
     def all_classes(self) -> list[str]:
@@ -97,17 +102,19 @@ class Card(Strict):
         return [*dict.fromkeys(name for branch in self.branches for name in self.classes_of(branch)[:-1]), REST]
 
     def classes_of(self, branch: BranchName) -> list[str]:
-        return self.classes
+        return self.hand_shapes if branch == HAND_BRANCH else self.classes
 
 
-def window_rows(window_s: float, sensor: Sensor) -> int:
-    return round(window_s * RATE_HZ[sensor])
-
-
-def groups(branches: list[BranchName]) -> list[tuple[BranchName, ...]]:
-    """Each branch, each pair, then all: the columns of the paper's table."""
-    return [group for size in range(1, len(branches) + 1) for group in combinations(branches, size)]
+def groups(branches: Sequence[BranchName]) -> list[tuple[BranchName, ...]]:
+    """Each branch, and then each pair and larger group whose opinions can be multiplied."""
+    factors = [] if JOINT_BRANCH in branches else [name for name in branches if name != HAND_BRANCH]
+    products = [group for size in range(2, len(factors) + 1) for group in combinations(factors, size)]
+    return [*combinations(branches, 1), *products]
 
 
 def key(group: Iterable[str]) -> str:
     return "+".join(group)
+
+
+def uniform_weights(branches: Sequence[BranchName]) -> dict[str, list[float]]:
+    return {key(group): [1 / len(group)] * len(group) for group in groups(branches)}

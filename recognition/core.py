@@ -1,43 +1,14 @@
 """The deterministic core. It reads no clock, opens nothing and never looks ahead."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 
 from ..streams.orders import SILENCERS, Order
 from ..streams.samples import Input, Sample, Sensor, Tick
-from ..streams.signals import Event, Facet, Signal, Value
-from .announcer import Now, Verdict
-from .calibration import Calibration
-from .instruments import INSTRUMENTS
-from .model import Model
-from .piano.card import PianoCard
-from .piano.pianist import Pianist
-from .violinist import Violinist
+from ..streams.signals import Event, Value
+from .part import Now, Part, PartRecogniser, Verdict
 
 # A part that has failed is left alone for this long, so that a fault on every sample cannot slow the others down.
 RESTART_AFTER_S = 1.0
-
-
-@dataclass(frozen=True)
-class Part:
-    model: Model
-    calibration: Calibration = field(default_factory=Calibration)
-
-    @property
-    def signals(self) -> list[Signal]:
-        """Those of its instrument, with the model's classes. A facet that the model does not know is left out."""
-        classes = self.model.card.vocabularies
-        return [
-            signal.with_classes(classes[signal.name]) if isinstance(signal, Facet) else signal
-            for signal in INSTRUMENTS[self.model.card.instrument].signals
-            if signal.name in classes or not isinstance(signal, Facet)
-        ]
-
-
-def _player(name: str, part: Part, observer: Callable[[Verdict], None] | None) -> Violinist | Pianist:
-    if isinstance(part.model.card, PianoCard):
-        return Pianist(name, part.model, part.model.card, observer)
-    return Violinist(name, part.model, part.calibration, observer)
 
 
 class Core:
@@ -49,7 +20,7 @@ class Core:
     def __init__(self, parts: Mapping[str, Part], observer: Callable[[Verdict], None] | None = None) -> None:
         self.parts, self._observer = dict(parts), observer
         self.on_fault: Callable[[str, Exception], None] | None = None
-        self._players = {name: _player(name, part, observer) for name, part in parts.items()}
+        self._players = {name: PartRecogniser(name, part, observer) for name, part in parts.items()}
         self._now = Now(0.0, 0.0, False)
         self._opened = False
         self._silencers: set[str] = set()
@@ -103,7 +74,7 @@ class Core:
                 raise
             self.on_fault(name, error)
             self._paused_until_s[name] = self._now.time_s + RESTART_AFTER_S
-            self._players[name] = _player(name, self.parts[name], self._observer)
+            self._players[name] = PartRecogniser(name, self.parts[name], self._observer)
             return self._players[name].opening(self._now.time_s) + self._values_at_rest(name)
 
     def _values_at_rest(self, name: str) -> list[Event]:

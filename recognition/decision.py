@@ -5,15 +5,14 @@ from ..streams.samples import Floats
 DECISION_RATE_HZ = 25.0
 # A rival gathers evidence while it leads the announced class by more than this, and loses it otherwise.
 MARGIN = 0.15
-STROKE_MARGIN = 0.3  # between one stroke and the next, the networks often favour a third for a moment
 # Evidence needed, in seconds of complete certainty. Starting and stopping take the most: a wrong cue in a silence is
 # the worst error, and a jolt in mid-phrase can look like rest for a moment.
 TO_CHANGE_S = 0.06
 TO_STOP_S = 0.4
 TO_START_S = 0.33
 
-# A fidget's twitch looks like the opening of a quick stroke, and only lasting tells them apart. So out of a silence an
-# arm needs more evidence, and more again for each recent start that came to nothing.
+# A twitch of the arm looks like the start of a quick stroke, but it does not last. So after a silence more evidence
+# is needed, and more again for each recent false start.
 AFTER_SILENCE_S = 0.25
 PER_FALSE_START_S, MOST_DOUBT_S, DOUBT_MEMORY_S = 0.3, 0.7, 80.0
 STIR_S = 0.12  # evidence that counts as a start
@@ -21,7 +20,7 @@ PHRASE_S = 2.0  # playing that lasts this long was no false start
 BREATH_S = 4.0  # a shorter pause after a phrase is no silence
 
 
-class Wariness:
+class StartThreshold:
     """The further evidence that it takes to leave rest."""
 
     def __init__(self) -> None:
@@ -45,8 +44,8 @@ class Wariness:
 class Decider:
     """A cumulative-sum test for each class: a clear change is announced at once, a doubtful one only if it lasts."""
 
-    def __init__(self, classes: int, wariness: Wariness | None = None, margin: float = MARGIN) -> None:
-        self._wariness = wariness
+    def __init__(self, classes: int, start: StartThreshold | None = None, margin: float = MARGIN) -> None:
+        self._start = start
         self._rest = self.current = classes - 1
         self._evidence_s = [0.0] * classes
         self._margins = [*[margin] * (classes - 1), MARGIN]
@@ -57,16 +56,17 @@ class Decider:
         return self.current != self._rest
 
     def update(self, probabilities: Floats) -> None:
-        shares = probabilities.tolist()  # for so few, plain floats are several times quicker
+        shares = probabilities.tolist()
         own = shares[self.current]
         evidence_s = self._evidence_s = [
             max(each + (share - own - margin) / DECISION_RATE_HZ, 0.0)
             for each, share, margin in zip(self._evidence_s, shares, self._margins, strict=True)
         ]
-        further_s = self._wariness.update(self.playing, self._playing_s) if self._wariness else 0.0
+        further_s = self._start.update(self.playing, self._playing_s) if self._start else 0.0
         if self.playing:
             ready = [index for index, each in enumerate(evidence_s[:-1]) if each >= TO_CHANGE_S]
-            ready += [self._rest] * (evidence_s[-1] >= TO_STOP_S)
+            if evidence_s[-1] >= TO_STOP_S:
+                ready.append(self._rest)
         else:
             # That somebody plays may be certain while what they play is not, so it has a sum of its own.
             lead_on_rest = 1.0 - 2.0 * shares[self._rest] - MARGIN

@@ -1,21 +1,15 @@
-"""Combines the branches' opinions: the paper's weighted product, over those that have one."""
+"""Combines the branches' opinions into class probabilities."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..streams.samples import Floats
-from .card import BranchName, Card, key
+from .card import JOINT_BRANCH, BranchName, Card, key
+from .network import Opinion
 
-
-@dataclass(frozen=True, slots=True)
-class Opinion:
-    logits: Floats
-    """One per class, `rest` last."""
-    still: bool
-    familiar: bool
-    embedding: Floats = field(default_factory=lambda: np.empty(0))
+Ranking = Sequence[Sequence[BranchName]]
+"""The branches of each front end, beginning with the one that best knows whether its own player is playing."""
 
 
 def softmax(logits: Floats) -> Floats:
@@ -24,38 +18,48 @@ def softmax(logits: Floats) -> Floats:
 
 
 def product(logits: Sequence[Floats], weights: Sequence[float]) -> Floats:
+    """The violin paper's weighted product."""
     return softmax((np.array(logits).T @ weights).T)
 
 
 def shared_out(probabilities: Floats, odds: Floats) -> Floats:
-    """`rest` keeps its share, and the strokes divide the remainder by their `odds`."""
+    """`rest` keeps its share, and the other classes divide the remainder by their `odds`."""
     shares = probabilities.copy()
     shares[:-1] = odds * ((1.0 - shares[-1]) / odds.sum())
     return shares
 
 
-def only_rest(card: Card) -> Floats:
-    probabilities = np.zeros(len(card.classes))
+def only_rest(classes: int) -> Floats:
+    probabilities = np.zeros(classes)
     probabilities[-1] = 1.0
     return probabilities
 
 
-def fuse(card: Card, opinions: Mapping[BranchName, Opinion]) -> Floats:
-    """Class probabilities, from the opinions of the branches whose sensors are alive, in the card's order.
+def fuse(card: Card, opinions: Mapping[BranchName, Opinion], ranking: Ranking) -> Floats:
+    """The first front end that has an opinion says whether anyone is playing. The others help to say what.
 
-    The armband is certainly on the player, while the camera may be watching somebody else. So when there is an
-    armband it alone says whether anyone is playing, and depth only helps to say what.
+    For example, an armband is certainly on the player, while a camera may be watching somebody else.
     """
 
     def pooled(names: list[BranchName]) -> Floats:
+        names = sorted(names, key=card.branches.index)
         return product([opinions[name].logits for name in names], card.fusion[key(names)])
 
-    judges: list[BranchName] = [name for name in opinions if name != "depth"] or list(opinions)
-    voters: list[BranchName] = [name for name in judges if opinions[name].familiar and not opinions[name].still]
+    present = [own for names in ranking if (own := [x for x in names if x in opinions and x != JOINT_BRANCH])]
+    joint = [name for name in ranking[0] if name in opinions and name == JOINT_BRANCH]
+    judges, *others = present or [joint]
+    voters = [name for name in judges if opinions[name].usable]
     if not voters:
-        return only_rest(card)
+        return only_rest(len(card.classes_of(ranking[0][0])))
     probabilities = pooled(voters)
-    depth = opinions.get("depth")
-    if depth and "depth" not in voters and depth.familiar and not depth.still and softmax(depth.logits)[-1] < 0.5:
-        return shared_out(probabilities, pooled(["depth", *voters])[:-1] + 1e-30)
-    return probabilities
+    helpers = [name for names in others for name in names if opinions[name].usable]
+    if helpers and joint:
+        return _with_joint(probabilities, pooled(joint) + 1e-12)
+    helpers = [name for name in helpers if softmax(opinions[name].logits)[-1] < 0.5]
+    return shared_out(probabilities, pooled([*helpers, *voters])[:-1] + 1e-30) if helpers else probabilities
+
+
+def _with_joint(judged: Floats, joint: Floats) -> Floats:
+    """The joint branch names the class. It can make `rest` more likely than the judges say, but never less."""
+    odds = np.sqrt(joint[-1] / joint[:-1].sum() * judged[-1] / (judged[:-1].sum() + 1e-12))
+    return shared_out(np.append(joint[:-1], max(odds / (1 + odds), judged[-1])), joint[:-1])

@@ -10,10 +10,10 @@ from ai_edge_litert.interpreter import Interpreter
 from ..streams.quiet import quiet
 from ..streams.samples import Floats
 
-RECALLED = re.compile(r"out(\d+)_ago(\d+)")
+CACHED_INPUT = re.compile(r"out(\d+)_ago(\d+)")
 
 
-def recalled(output: int, ago: int) -> str:
+def cached_input(output: int, ago: int) -> str:
     """The name of an input that takes what this output gave `ago` steps before."""
     return f"out{output}_ago{ago}"
 
@@ -59,17 +59,19 @@ class StreamedGraph(Graph):
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
-        names = ((index, RECALLED.fullmatch(name)) for name, index in self._named.items())
+        names = ((index, CACHED_INPUT.fullmatch(name)) for name, index in self._named.items())
         wanted = [(index, int(name[1]), int(name[2])) for index, name in names if name]
         self._caches: list[deque[Floats]] = [
             deque(maxlen=max(ago for _, output, ago in wanted if output == number))
             for number in range(1, len(self._outputs))
         ]
-        self._recalls = [(index, self._caches[output - 1], -ago) for index, output, ago in wanted]
+        self.embedding: Floats = np.empty(0)
+        """That of the latest step."""
+        self._cached_inputs = [(index, self._caches[output - 1], -ago) for index, output, ago in wanted]
 
     def begin(self, frame: Floats) -> None:
         """Fill the caches as if this frame had always been in view. Each pass settles one more layer."""
-        for index, _, _ in self._recalls:
+        for index, _, _ in self._cached_inputs:
             self._interpreter.tensor(index)().fill(0.0)
         presents = self.run_batch(frame.astype(np.float32)[None])[1:]
         for _ in self._caches:
@@ -81,10 +83,10 @@ class StreamedGraph(Graph):
         embedding, *presents = self._run(frame)
         for cache, present in zip(self._caches, presents, strict=True):
             cache.append(present)
-        return embedding[0]
+        self.embedding = embedding[0]
+        return self.embedding
 
     def _run(self, frame: Floats) -> list[Floats]:
-        set_tensor = self._interpreter.set_tensor
-        for index, cache, place in self._recalls:
-            set_tensor(index, cache[place])
+        for index, cache, place in self._cached_inputs:
+            self._interpreter.set_tensor(index, cache[place])
         return self.run_batch(frame.astype(np.float32, copy=False)[None])

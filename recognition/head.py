@@ -28,7 +28,7 @@ class Head:
     def logits(self, embedding: Floats) -> Floats:
         return embedding @ self.weights + self.bias
 
-    def strangeness(self, embedding: Floats) -> Floats:
+    def novelty(self, embedding: Floats) -> Floats:
         """Squared Mahalanobis distance to the nearest class; above 1 is unlike anything in training.
 
         Probabilities cannot tell this: they sum to 1 on junk too.

@@ -2,34 +2,80 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
-from ..streams.samples import Sensor
+from ..streams.samples import SENSORS, Sensor
 from ..streams.signals import Signal
-from .bow import signals as strings
-from .piano import signals as piano
+from .answer import Answer
+from .card import BranchName
+from .front_end import FrontEnd
+from .piano.answers import HandShape, Posture, Technique, label_for
+from .piano.front_ends import PictureFrontEnd, SoundFrontEnd
+from .strings.articulation import Articulation
+from .strings.depth import DepthFrontEnd
+from .strings.imu import ImuFrontEnd
+
+_MODELS = Path(__file__).resolve().parents[1] / "models"
 
 
 @dataclass(frozen=True)
 class Instrument:
     name: str
-    sensors: tuple[Sensor, ...]
-    signals: tuple[Signal, ...]
-    """All that it can send, in the order shown. Its first facet says whether it is being played."""
+    family: str
+    """Instruments of one family have the same front ends. They are trained alike, and can use each other's models."""
+    front_ends: tuple[type[FrontEnd], ...]
+    """Of those that have an opinion, the first says whether anyone is playing."""
+    answers: tuple[type[Answer], ...]
+    """One for each facet, in the order in which they are decided and shown."""
+    starter: Path | tuple[str, ...]
+    """The folder of its starter model. If its front ends judge by rule, with no networks, just their classes."""
     example: str
     """A sensor's line for the show file."""
     calibrates: bool = False
     label_for: Callable[[Mapping[str, str]], str] = lambda said: next(iter(said.values()))
     """The class that a lesson would give to what is announced, which is by the name of each facet."""
+    decision_phase: float = 0.0
+    """A share of the time between decisions. Instruments that decide at different moments do not delay each other."""
+
+    @property
+    def sensors(self) -> tuple[Sensor, ...]:
+        return tuple(sensor for sensor in SENSORS if any(front_end.sensor == sensor for front_end in self.front_ends))
+
+    @property
+    def front_end_signals(self) -> tuple[Signal, ...]:
+        return tuple(dict.fromkeys(signal for front_end in self.front_ends for signal in front_end.signals))
+
+    @property
+    def signals(self) -> tuple[Signal, ...]:
+        """All that it can send, in the order shown. Its first facet says whether it is being played."""
+        return (*(answer.facet for answer in self.answers), *self.front_end_signals)
+
+    @property
+    def branch_feeders(self) -> dict[Sensor, type[FrontEnd]]:
+        """The front ends that have branches, which are those that a model depends on."""
+        return {front_end.sensor: front_end for front_end in self.front_ends if front_end.branches}
+
+    def sensors_of(self, branch: BranchName) -> list[Sensor]:
+        return [front_end.sensor for front_end in self.front_ends if branch in front_end.branches]
 
 
-INSTRUMENTS = {
-    each.name: each
-    for each in (
-        Instrument(
-            "violin", ("imu", "depth"), strings.SIGNALS, 'imu = { driver = "osc", port = 8000, preset = "ngimu" }', True
-        ),
-        Instrument(
-            "piano", ("camera", "audio"), piano.SIGNALS, 'camera = { driver = "opencv" }', False, piano.label_for
-        ),
-    )
-}
+VIOLIN = Instrument(
+    name="violin",
+    family="strings",
+    front_ends=(ImuFrontEnd, DepthFrontEnd),
+    answers=(Articulation,),
+    starter=_MODELS / "starter",
+    example='imu = { driver = "osc", port = 8000, preset = "ngimu" }',
+    calibrates=True,
+)
+PIANO = Instrument(
+    name="piano",
+    family="piano",
+    front_ends=(SoundFrontEnd, PictureFrontEnd),  # Hands that move in silence are not playing.
+    answers=(Technique, Posture, HandShape),
+    starter=_MODELS / "piano" / "starter",
+    example='camera = { driver = "opencv" }',
+    label_for=label_for,
+    decision_phase=0.5,
+)
+INSTRUMENTS = {instrument.name: instrument for instrument in (VIOLIN, PIANO)}

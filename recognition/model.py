@@ -5,55 +5,60 @@ import io
 import json
 import zipfile
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
 from ..streams.atomic import atomic
 from ..streams.errors import DownbowError
-from ..streams.samples import Instrument
-from .card import FORMAT, BranchName, Card
+from ..streams.samples import Sensor
+from ..streams.signals import Facet
+from .card import FORMAT, BranchName, Card, groups, key, uniform_weights
 from .head import Head
-from .piano.card import PianoCard
+from .instruments import INSTRUMENTS, Instrument
+from .network import Network
+from .old_cards import UNNAMED_NETWORKS, digested_fields, migrated
 
-STARTER = Path(__file__).resolve().parents[1] / "models" / "starter"
-PIANO_STARTER = STARTER.parent / "piano" / "starter"
-FRONTS: dict[BranchName, str] = {"depth": "depth.front.tflite", "sound": "sound.front.npz"}
 SENSOR_WORDS = {"imu": "an IMU", "depth": "depth", "camera": "a camera", "audio": "sound"}
-
-
-@dataclass(frozen=True)
-class Network:
-    graph: bytes
-    """Empty if the head reads features that need no network."""
-    head: Head
-    weights: bytes
-    """An `.npz` of the Keras variables in order. Only training reads it."""
-    front: bytes = b""
-    """A small network, fitted beforehand, whose output the graph was trained on. The branches in `FRONTS` have one."""
+_REMEDY = "Restore the folder from a copy, or train the model again."
 
 
 @dataclass(frozen=True)
 class Model:
     card: Card
     networks: Mapping[BranchName, Network]
+    loaded_for: str | None = None
+    """The instrument that plays with it, if that is another of the card's family."""
+
+    @property
+    def instrument(self) -> Instrument:
+        return INSTRUMENTS[self.loaded_for or self.card.instrument]
+
+    @property
+    def facets(self) -> list[Facet]:
+        """Those that it can answer, with their classes."""
+        found = ((answer.facet, answer.classes_in(self.card)) for answer in self.instrument.answers)
+        return [facet.with_classes(classes) for facet, classes in found if classes]
 
     @cached_property
     def digest(self) -> str:
-        """Identifies the model in the sessions that it recorded."""
-        digest = hashlib.sha256(json.dumps(self.card.model_dump(mode="json"), sort_keys=True).encode())
+        """Identifies the model, and the small networks that run beside it, in the sessions that it recorded."""
+        digest = hashlib.sha256(json.dumps(digested_fields(self.card), sort_keys=True).encode())
         for network in self.networks.values():
             digest.update(network.front + network.graph)
             digest.update(b"".join(array.tobytes() for array in asdict(network.head).values()))
+        for path in (path for front_end in self.instrument.front_ends for path in front_end.shipped):
+            if (checksum := _checksum(path.read_bytes())) not in UNNAMED_NETWORKS:
+                digest.update(checksum.encode())
         return digest.hexdigest()
 
-    @property
-    def sight(self) -> bytes:
-        """The reader of the bow that the depth network was trained with, if there is one."""
-        return self.networks["depth"].front if "depth" in self.networks else b""
+    def front(self, branch: BranchName) -> bytes:
+        """The small network that this branch was trained behind, if there is one."""
+        return self.networks[branch].front if branch in self.networks else b""
 
     def require(self, sensors: Collection[str], source: str) -> None:
         if self.card.sensors.isdisjoint(sensors):
@@ -64,36 +69,101 @@ class Model:
                 "Add that stream, or choose a model that was trained on this one."
             )
 
+    def require_instrument(self, instrument: str, source: str) -> None:
+        if INSTRUMENTS[instrument].family != self.instrument.family:
+            raise DownbowError(f"{source} is for the {self.card.instrument}. Choose a model for the {instrument}.")
 
-def load_model(folder: Path | None, instrument: Instrument = "violin") -> Model:
-    """The instrument's starter model if no folder is given."""
-    folder = folder or (STARTER if instrument == "violin" else PIANO_STARTER)
+    def narrowed(self, branches: Collection[BranchName]) -> "Model":
+        """The same model with only these of its branches."""
+        card, kept = self.card, [name for name in self.card.branches if name in branches]
+        sensors = {sensor for name in kept for sensor in self.instrument.sensors_of(name)}
+        changes = {
+            "branches": kept,
+            "classes": card.classes_of(kept[0]),
+            "front_ends": {sensor: version for sensor, version in card.front_ends.items() if sensor in sensors},
+            "fusion": {key(group): card.fusion[key(group)] for group in groups(kept)},
+            "still_below": {sensor: least for sensor, least in card.still_below.items() if sensor in sensors},
+        }
+        return replace(
+            self, card=card.model_copy(update=changes), networks={name: self.networks[name] for name in kept}
+        )
+
+
+def versions(instrument: Instrument, sensors: Collection[Sensor]) -> dict[Sensor, int]:
+    """A new card's `front_ends`."""
+    return {sensor: instrument.branch_feeders[sensor].version for sensor in sorted(sensors)}
+
+
+def load_model(folder: Path | None, instrument: str | None = None) -> Model:
+    """With no folder, the instrument's starter, by default the violin's. With both, the model must suit it."""
+    if folder is None:
+        return _starter(INSTRUMENTS[instrument or "violin"])
     if not (folder / "card.json").is_file():
         raise DownbowError(f"{folder}: not a model, as it has no card.json. Name a folder written by train or teach.")
-    remedy = "Restore the folder from a copy, or train the model again."
     try:
-        stored = json.loads((folder / "card.json").read_bytes())
-        if isinstance(stored["format"], int) and stored["format"] > FORMAT:
-            raise DownbowError(f"{folder}: model format {stored['format']} is from a newer Downbow. Upgrade Downbow.")
-        checksums = stored.pop("checksums")
-        card = (PianoCard if "plays" in stored else Card).model_validate(stored)
-        files = {name: (folder / name).read_bytes() for branch in card.branches for name in _file_names(branch)}
-        for name, content in files.items():
-            if hashlib.sha256(content).hexdigest() != checksums[name]:
-                raise DownbowError(f"{folder / name}: the file is damaged or from another model. {remedy}")
-        model = Model(card, {name: _network(*(files[file] for file in _file_names(name))) for name in card.branches})
+        model = _read(folder)
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"])) or "card"
-        raise DownbowError(f"{folder / 'card.json'}: {where}: {fault['msg']}. {remedy}") from error
+        raise DownbowError(f"{folder / 'card.json'}: {where}: {fault['msg']}. {_REMEDY}") from error
     except FileNotFoundError as error:
-        raise DownbowError(f"{error.filename}: this part of the model is missing. {remedy}") from error
+        raise DownbowError(f"{error.filename}: this part of the model is missing. {_REMEDY}") from error
     except (ValueError, KeyError, TypeError, RecursionError, zipfile.BadZipFile) as error:
         why = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise DownbowError(f"{folder / 'card.json'}: not a Downbow model card ({why}). {remedy}") from error
-    if any(len(network.head.bias) != len(card.classes_of(name)) for name, network in model.networks.items()):
-        raise DownbowError(f"{folder / 'card.json'}: classes: the networks have another number of them. {remedy}")
-    return model
+        raise DownbowError(f"{folder / 'card.json'}: not a Downbow model card ({why}). {_REMEDY}") from error
+    if instrument:
+        model.require_instrument(instrument, str(folder))
+    return replace(model, loaded_for=instrument)
+
+
+def _starter(instrument: Instrument) -> Model:
+    if isinstance(instrument.starter, Path):
+        return load_model(instrument.starter, instrument.name)
+    branches = [name for front_end in instrument.front_ends for name in front_end.branches]
+    card = Card(
+        instrument=instrument.name,
+        front_ends=versions(instrument, instrument.branch_feeders),
+        classes=list(instrument.starter),
+        branches=branches,
+        fusion=uniform_weights(branches),
+    )
+    return Model(card, {})
+
+
+def _read(folder: Path) -> Model:
+    stored: dict[str, Any] = json.loads((folder / "card.json").read_bytes())
+    if isinstance(stored["format"], int) and stored["format"] > FORMAT:
+        raise DownbowError(f"{folder}: model format {stored['format']} is from a newer Downbow. Upgrade Downbow.")
+    checksums, networks = stored.pop("checksums"), {}
+    card = Card.model_validate(migrated(stored))
+    _check_front_ends(card, folder)
+    for branch in card.branches:
+        files = {name: (folder / name).read_bytes() for name in _file_names(card, branch)}
+        for name, content in files.items():
+            if _checksum(content) != checksums[name]:
+                raise DownbowError(f"{folder / name}: the file is damaged or from another model. {_REMEDY}")
+        graph, head, *others = files.values()
+        with np.load(io.BytesIO(head), allow_pickle=False) as arrays:
+            networks[branch] = Network(graph, Head(**arrays), *others)
+        if len(networks[branch].head.bias) != len(card.classes_of(branch)):
+            raise DownbowError(f"{folder / 'card.json'}: classes: the networks have another number of them. {_REMEDY}")
+    return Model(card, networks)
+
+
+def _check_front_ends(card: Card, folder: Path) -> None:
+    if card.instrument not in INSTRUMENTS:
+        raise DownbowError(f"{folder}: this Downbow knows no instrument {card.instrument!r}. Upgrade Downbow.")
+    known = INSTRUMENTS[card.instrument].branch_feeders
+    for sensor, version in card.front_ends.items():
+        own = known[sensor].version if sensor in known else 0
+        if version != own:
+            remedy = "Upgrade Downbow" if version > own else "Train the model again from its sessions"
+            raise DownbowError(
+                f"{folder}: the model needs version {version} of the {card.instrument}'s {sensor} front end, "
+                f"and this Downbow has {f'version {own}' if own else 'none'}. {remedy}."
+            )
+    if unfed := set(card.branches).difference(*(known[sensor].branches for sensor in card.front_ends)):
+        raise ValueError(f"none of its front ends has the branch {min(unfed)}")
 
 
 def check_destination(folder: Path) -> None:
@@ -113,9 +183,9 @@ def save_model(model: Model, folder: Path) -> Path | None:
             head = io.BytesIO()
             np.savez_compressed(head, **asdict(network.head))
             contents = network.graph, head.getvalue(), network.weights, network.front
-            for name, content in zip(_file_names(branch), contents, strict=False):
+            for name, content in zip(_file_names(model.card, branch), contents, strict=False):
                 (draft / name).write_bytes(content)
-                checksums[name] = hashlib.sha256(content).hexdigest()
+                checksums[name] = _checksum(content)
         stored = model.card.model_dump(mode="json") | {"checksums": checksums}
         (draft / "card.json").write_text(json.dumps(stored, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
         if (folder / "card.json").is_file():
@@ -128,11 +198,11 @@ def save_model(model: Model, folder: Path) -> Path | None:
     return kept
 
 
-def _file_names(branch: BranchName) -> list[str]:
-    front = [FRONTS[branch]] if branch in FRONTS else []
+def _file_names(card: Card, branch: BranchName) -> list[str]:
+    front_ends = INSTRUMENTS[card.instrument].front_ends
+    front = [each.front_file for each in front_ends if each.front_file and each.branches[0] == branch]
     return [f"{branch}.tflite", f"{branch}.head.npz", f"{branch}.weights.npz", *front]
 
 
-def _network(graph: bytes, head: bytes, weights: bytes, front: bytes = b"") -> Network:
-    with np.load(io.BytesIO(head), allow_pickle=False) as arrays:
-        return Network(graph, Head(**arrays), weights, front)
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

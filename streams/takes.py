@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .samples import Input, Instrument, Sensor, instrument_of
+from .samples import Input, Sensor
 from .signals import REST as REST
 
 
@@ -27,7 +27,4 @@ class Take:
     inputs: Callable[[], Iterator[Input]]
     calibration: Mapping[str, Any] | None = None
     simulated: bool = False
-
-    @property
-    def instrument(self) -> Instrument:
-        return instrument_of(self.sensors)
+    instrument: str = "violin"

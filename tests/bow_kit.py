@@ -7,7 +7,7 @@ import numpy as np
 from downbow.models.fast_path.scoring import Sent
 from downbow.recognition.bow.follower import BowFollower
 from downbow.recognition.calibration import Calibration
-from downbow.recognition.feeds import DepthFeed
+from downbow.recognition.strings.depth import DepthFeed
 from downbow.simulator import Band, Passage, Player, perform
 from downbow.streams.samples import ImuSample
 

@@ -13,13 +13,12 @@ from downbow.daemon.live import LivePart
 from downbow.daemon.teach import Plan, give_lesson
 from downbow.models.evaluation import verdicts_on
 from downbow.models.fast_path.readings import true_axis
-from downbow.models.piano.fitted import narrowed
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
 from downbow.simulator import HALF_DEPTH_SHAPE, Band, Passage, Player, Room, perform
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import Tick, sensor_of
-from downbow.streams.session_codec import PartInfo, counted_from
+from downbow.streams.session.codec import PartInfo, counted_from
 from downbow.streams.takes import Label
 
 BIAS_DPS, LAG_S, LESSON_S = (3.0, -6.0, 4.0), 0.08, 8.0
@@ -145,7 +144,7 @@ def announced(take, model, name, from_s=2.0):
 
 
 def _scores(kind, seed, model):
-    model = narrowed(model, ["hand"]) if kind == "hand" else model
+    model = model.narrowed(["hand"]) if kind == "hand" else model
     return np.array([announced(take, model, name) for name, take in material(kind, seed).items()])
 
 

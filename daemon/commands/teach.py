@@ -28,7 +28,7 @@ def teach(
 ) -> None:
     """Adapt a model to a player in seconds, with their own gestures and things to ignore."""
     from ...calibration import teaching
-    from ...models.instruments import instrument_in
+    from ...models.families import instrument_in
     from ...recognition.model import load_model
     from ...streams.importers.labels import label_name
     from ..teach import keep_lesson, model_at, teach_show

@@ -27,8 +27,9 @@ def tensor(
     import numpy as np
 
     from ...models.piano.corpus import read_corpus
-    from ...recognition.piano.branches import paper_input
-    from ...recognition.piano.card import WINDOW_S
+    from ...models.piano.training import WINDOW_S
+    from ...models.settings import Settings
+    from ...recognition.piano.tensor import paper_input
     from ...streams.atomic import atomic
     from ...streams.session import read_takes
     from ...streams.takes import REST, Label
@@ -40,7 +41,7 @@ def tensor(
     if len(takes) != 1:
         raise DownbowError(f"{session} has {len(takes)} such piano parts. Name a pianist's session, and --part.")
     second = replace(takes[0], labels=(Label(at, at + WINDOW_S, REST),))
-    corpus = read_corpus([second], [REST], WINDOW_S, settled=1.0)
+    corpus = read_corpus([second], [REST], Settings("paper", WINDOW_S), settled=1.0)
     if not corpus.sensors:
         raise DownbowError(f"{session} has no sound and no arm in view at {at:g} s. Choose another time with --at.")
     sound, points = (corpus.windows(x, np.array([0]))[0] if x in corpus.sensors else None for x in ("audio", "camera"))

@@ -26,24 +26,21 @@ def train(
     ratio: options.Ratio = None,
 ) -> None:
     """Train a model. Classes come from the labels, and branches from the streams in the sessions."""
-    from ...models import instruments
-    from ...models.labels import labelled
-    from ...models.progress import showing_progress
+    from ...models import training
     from ...recognition.model import check_destination, save_model
+    from ..progress import showing_progress
 
     check_destination(output)
-    takes = labelled(options.takes_in(sessions, part))
-    instrument = instruments.instrument_in(takes)
-    settings = options.settings_from(
-        recipe, window, fixed_mount, seed, effort, start, instrument, hand, resolution, ratio
-    )
+    takes = options.takes_in(sessions, part)
+    settings = options.settings_from(takes, recipe, window, fixed_mount, seed, effort, start, hand, resolution, ratio)
     with showing_progress() as report:
-        model = instruments.train(takes, settings, report)
+        model = training.train(takes, settings, report)
     kept, card = save_model(model, output), model.card
     print(f"Wrote {output}: {', '.join(card.all_classes)}.")
     scores = ", ".join(f"{name} {share:.0%}" for name, share in card.scores.accuracy.items())
     if scores:
-        print(f"Windows right in validation{' (simulated)' * card.material[-1].simulated}: {scores}.")
+        mark = " (simulated)" if card.material[-1].simulated else ""
+        print(f"Windows right in validation{mark}: {scores}.")
         print(f"Held out for it: {card.scores.held_out}.")
     if kept:
         print(f"The model that was there is now {kept}.")

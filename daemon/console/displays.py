@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ...recognition.card import BEST_RESOLUTION
 from ...recognition.piano.picture import ARM, BLANK, PICTURE_RATE_HZ, PictureFeed, in_view, points_of
-from ...recognition.piano.tensor import BEST_RESOLUTION, as_rgb, av_tensor, skeleton_matrix, sound_matrix
+from ...recognition.piano.tensor import as_rgb, av_tensor, skeleton_matrix, sound_matrix
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.ring import Ring
 from ...streams.samples import AUDIO_RATE_HZ, AudioBlock, DepthFrame, ImuSample, Landmarks, Sample

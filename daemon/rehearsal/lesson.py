@@ -10,7 +10,6 @@ from ...recognition.model import load_model
 from ...streams.errors import DownbowError
 from ...streams.launcher import ChildProcess, Parent
 from ...streams.names import clean_name, osc_name
-from ...streams.samples import instrument_of
 from ...streams.session import open_session
 from ..lineup import make_seat
 from ..replay import ModelChoice, lineup_for
@@ -33,12 +32,12 @@ class Lessons:
             raise DownbowError(f"A model's name takes letters, digits, '-' and '_'. Try {self.state['name']!r}.")
         if (target := self._folder / name).exists():
             raise DownbowError(f"{target} is there already. Try {self._free_name()!r}.")
-        if not (sensors := rehearsal.session.sensors(part)):
+        if not rehearsal.session.sensors(part):
             raise DownbowError(f"{rehearsal.session.path} has no part {part!r}.")
         labelled = [str(path.absolute()) for path in self._sessions if open_session(path).labels.get(part)]
         if not labelled:
             raise DownbowError("There are no labels to teach from. Select a stretch, and label it.")
-        _, base = self._models.for_part(part, instrument_of(sensors))
+        _, base = self._models.for_part(part, rehearsal.session.header.parts[part].instrument)
         self._process = ChildProcess(__name__, labelled, part, str(target), base and str(base), low_priority=True)
         self._tell("teaching", f"Teaching from {len(labelled)} session{'s' * (len(labelled) > 1)}…")
         threading.Thread(target=self._finish, args=(self._process, rehearsal, part, target), daemon=True).start()

@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 from ...recognition.bow.sight import HISTORY, stroke_features
 from ...recognition.calibration import Calibration
-from ...recognition.feeds import DepthFeed
+from ...recognition.strings.depth import DepthFeed
 from ...simulator import ARTICULATIONS, HALF_DEPTH_SHAPE, Passage, Performance, Player, Room, perform
 from ...streams.samples import DEPTH_SHAPE, Floats
 from ..backend import keras

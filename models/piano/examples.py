@@ -4,35 +4,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...recognition.piano.notes import BAND_LEVEL, BANDS, KEYS, LEVEL, SOUNDING, STRUCK
-from ...recognition.piano.picture import HAND, NECK, picture_features
-from ...recognition.piano.sound import sound_features
-from ...streams.samples import Floats, Sensor
+from ...recognition.piano.picture import HAND, NECK
+from ...streams.samples import Floats
 from ..tracks import Ints
-from .corpus import STRETCH, Corpus
+from .corpus import Corpus
 
-FEATURES = {"audio": sound_features, "camera": picture_features}
+STRETCH = 1.3  # the most that a window is sped up or slowed down
 BALANCE = 0.3  # a class is drawn in proportion to this power of its size: rare ones more often, but not as if common
 
 
-def features_at(corpus: Corpus, moments: Ints) -> dict[Sensor, Floats]:
-    """Each sensor's network input, as it was recorded."""
-    return {sensor: FEATURES[sensor](corpus.windows(sensor, moments)) for sensor in corpus.sensors}
-
-
-class Examples:
+class PianoExamples:
     def __init__(self, corpus: Corpus, usable: NDArray[np.bool_], rng: np.random.Generator) -> None:
         self._corpus, self._rng, self._sensors = corpus, rng, corpus.sensors
-        self._moments = np.flatnonzero(usable & (corpus.has("audio") | corpus.has("camera")))
+        self._moments = np.flatnonzero(usable & corpus.has_any)
         labels = corpus.label[self._moments]
         self._cumulative = np.cumsum(np.bincount(labels)[labels] ** (BALANCE - 1))
 
-    def draw(self, count: int) -> tuple[dict[Sensor, Floats], Ints]:
-        """Each sensor's network input, and the moments that they come from."""
+    def draw(self, count: int) -> tuple[dict[str, Floats], Ints]:
+        """Each network's input, and the moments that they come from."""
         rng = self._rng
         moments = self._moments[np.searchsorted(self._cumulative, rng.random(count) * self._cumulative[-1])]
         speeds = STRETCH ** rng.triangular(-1, 0, 1, count)
         vary = {"audio": self._other_piano, "camera": self._other_camera}
-        return {x: FEATURES[x](vary[x](self._corpus.windows(x, moments, speeds))) for x in self._sensors}, moments
+        inputs = {}
+        for sensor in self._sensors:
+            windows = vary[sensor](self._corpus.windows(sensor, moments, speeds))
+            inputs |= self._corpus.tracks[sensor].feed.inputs(windows)
+        return inputs, moments
 
     def _spread(self, size: float, *shape: int) -> Floats:
         return size * self._rng.standard_normal(shape, np.float32)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...recognition.card import BranchName
-from ...recognition.piano.branches import CROSSED
-from ...recognition.piano.classes import facets, only_visible
+from ...recognition.piano.classes import groupings, only_visible
+from ...recognition.piano.front_ends import CROSSED
 from ...recognition.piano.picture import PICTURE_FEATURES, PICTURE_RATE_HZ
 from ...recognition.piano.sound import NOTE_FEATURES, NOTES, WINDOW_FEATURES
 from ...streams.samples import Floats
 from ..backend import keras, tf
-from ..bowing.networks import Net, normalised
+from ..networks import Net, normalised
 
 EMBEDDING = 64
 
@@ -21,7 +21,7 @@ class TiedNet(Net):
     """A class's score adds one for its technique to one for its posture, so all five strained classes teach strain."""
 
     def __init__(self, body: list[Any], classes: Sequence[str], postures: bool = True) -> None:
-        found = facets(classes)
+        found = groupings(classes)
         shares = [found["technique"].members, *[found["posture"].members, np.eye(len(classes))] * postures]
         self._tying = np.hstack(shares).T.astype(np.float32)
         self._dropout = keras.layers.Dropout(0.1)
@@ -86,6 +86,7 @@ class PictureNet(TiedNet):
 class TensorNet(TiedNet):
     """The head over `fused_embedding`, which the daemon computes for itself."""
 
+    has_graph = False
     input_shape = (2 * EMBEDDING,)
 
     def embed(self, inputs: Any, training: bool = False) -> Any:

@@ -9,7 +9,6 @@ from ...recognition.piano import notes
 from ...simulator import piano
 from ...streams.samples import Floats
 from ..fast_path.fitting import fit_layers
-from .settings import NOTE_FINDER
 
 FIRST_SEED, PIANISTS, SECONDS = 500_000, 500, 8.0
 EXAMPLES_EACH = 2800
@@ -47,7 +46,7 @@ def main() -> None:
 
     features, wanted = map(np.concatenate, zip(*map(examples, range(FIRST_SEED, FIRST_SEED + PIANISTS)), strict=True))
     loss = keras.losses.BinaryCrossentropy(from_logits=True)
-    fit_layers(NOTE_FINDER, features, wanted, loss, epochs=6, widths=(80, 40), batch=512)
+    fit_layers(notes.NOTE_FINDER, features, wanted, loss, epochs=6, widths=(80, 40), batch=512)
 
 
 if __name__ == "__main__":

@@ -5,22 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ...recognition.card import BranchName
-from ...recognition.head import fit_head
-from ...recognition.model import Network
-from ...recognition.piano.branches import paper_input
-from ...recognition.piano.tensor import Resolution
+from ...recognition.card import JOINT_BRANCH, BranchName, Resolution
+from ...recognition.piano.tensor import paper_input
 from ...streams.samples import Floats
 from ..backend import keras, tf
-from ..bowing.networks import Net
-from ..bowing.trainer import descent
-from ..export import export
-from ..moments import spread
-from ..settings import Report
-from ..tracks import Ints
-from .corpus import Corpus, batches
-from .fitted import NEVER, Fitted
-from .settings import PianoSettings
+from ..networks import Net, descent
+from ..settings import Report, Settings
+from ..tracks import Ints, batches, spread
+from ..trainer import Trainer
+from .corpus import Corpus
 
 KERNEL_AND_STRIDE = {(20, 30): (1, 1), (40, 60): (2, 1), (80, 120): (6, 6), (120, 180): (6, 6)}
 FILTERS, BATCH, EPOCHS = 32, 200, 1000
@@ -39,6 +32,9 @@ class ScoringNet(Net):
 
     def logits(self, inputs: Any, training: bool) -> Any:
         return self.embed(inputs, training)[:, None]
+
+    def classifier(self, width: int) -> tuple[Floats, Floats]:
+        return np.eye(width), np.zeros(width)
 
     def scores(self, inputs: Floats) -> Floats:
         return np.vstack([self.embeddings(inputs[x].astype(np.float32)) for x in batches(np.arange(len(inputs)))])
@@ -74,25 +70,30 @@ def tensors(corpus: Corpus, moments: Ints, resolution: Resolution, picture_share
     return found
 
 
-def train_paper(
-    corpus: Corpus, classes: list[str], settings: PianoSettings, report: Report
-) -> dict[BranchName, Fitted]:
-    """The held-out windows are only scored, as the paper's test set was."""
-    keras.utils.set_random_seed(settings.seed)
-    report("Making tensors", 0.0)
-    moments = spread(corpus.has("audio") | corpus.has("camera"), MOST_WINDOWS)
-    inputs, labels = tensors(corpus, moments, settings.resolution, settings.picture_share), corpus.label[moments]
-    held = corpus.held[moments] & np.isin(labels, labels[~corpus.held[moments]])
-    net = av_tfn(settings.resolution, len(classes) - (labels.max() < len(classes) - 1))
-    if settings.start_from and "tensor" in settings.start_from.networks:
-        net.load(settings.start_from.networks["tensor"].weights)
-    epochs = max(1, round(EPOCHS * settings.effort))
-    training = epochs_of(net, paper_sgd(), inputs[~held], labels[~held], settings.seed)
-    for epoch in range(epochs):
-        next(training)
-        report("Training", 0.97 * (epoch + 1) / epochs)
-    scores = net.scores(inputs)
-    bias = np.where(np.arange(len(classes)) < scores.shape[1], 0.0, NEVER)
-    head = fit_head(np.eye(scores.shape[1], len(classes)), bias, scores, labels)
-    network = Network(export(net, inputs[[0, -1]].astype(np.float32)), head, net.save())
-    return {"tensor": Fitted(network, head.logits(scores[held]), labels[held])}
+class PaperPianoTrainer(Trainer):
+    """Its moments are a selection of the corpus's. The held-out ones are only scored, as the paper's test set was."""
+
+    def __init__(self, corpus: Corpus, classes: list[str], settings: Settings) -> None:
+        moments = spread(corpus.has_any, MOST_WINDOWS)
+        super().__init__(labels := corpus.label[moments], len(classes), settings)
+        self._tensors = tensors(corpus, moments, settings.resolution, settings.picture_share)
+        self._held = corpus.held[moments] & np.isin(labels, labels[~corpus.held[moments]])
+        outputs = len(classes) if labels.max() == len(classes) - 1 else len(classes) - 1
+        self.nets = {JOINT_BRANCH: av_tfn(settings.resolution, outputs)}
+        self.inherit(with_classifier=True)
+
+    def fit(self, report: Report) -> None:
+        net, used, epochs = self.nets[JOINT_BRANCH], ~self._held, max(1, round(EPOCHS * self.settings.effort))
+        training = epochs_of(net, paper_sgd(), self._tensors[used], self.labels[used], self.settings.seed)
+        for epoch in range(epochs):
+            next(training)
+            report("Training", (epoch + 1) / epochs)
+
+    def held(self, name: BranchName) -> tuple[Ints, Ints]:
+        return np.flatnonzero(self._held), np.flatnonzero(self._held)
+
+    def described(self, name: BranchName) -> Ints:
+        return np.arange(len(self.labels))
+
+    def inputs(self, name: BranchName, moments: Ints) -> Floats:
+        return self._tensors[moments].astype(np.float32)

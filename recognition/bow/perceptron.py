@@ -3,11 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from ...streams.samples import Floats
-
-Layers = tuple[tuple[Floats, Floats], ...]
+from ..perceptron import Layers, layers_of
+from ..perceptron import run_layers as run_layers
 
 
 def weights_path(name: str | Path) -> Path:
@@ -16,13 +13,4 @@ def weights_path(name: str | Path) -> Path:
 
 @cache
 def load_layers(name: str | Path) -> Layers:
-    with np.load(weights_path(name), allow_pickle=False) as stored:
-        arrays = [stored[f"arr_{index}"].astype(np.float32) for index in range(len(stored.files))]
-    return tuple(zip(arrays[::2], arrays[1::2], strict=True))
-
-
-def run_layers(layers: Layers, values: Floats) -> Floats:
-    """Dense layers over the last axis, with a rectifier between each and the next."""
-    for index, (kernel, bias) in enumerate(layers):
-        values = (np.maximum(values, 0.0) if index else values).dot(kernel) + bias
-    return values
+    return layers_of(weights_path(name).read_bytes())

@@ -9,4 +9,3 @@ ENERGY = Value("energy", "Bow energy")
 SPEED = Value("speed", "Bow speed", usual=(-1.0, 1.0))
 # The fastest tremolo is about 14 strokes a second.
 RATE = Value("rate", "Stroke rate", usual=(0.0, 14.0), limits=(0.0, 50.0), unit="/s")
-SIGNALS = (ARTICULATION, DOWN, UP, ENERGY, SPEED, RATE)

@@ -40,20 +40,20 @@ def only_visible(classes: Sequence[str]) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Facet:
-    """One question about the playing, and the answer that each class gives to it."""
+class Grouping:
+    """The names of one facet, and which of them each class belongs to."""
 
     names: list[str]
     members: Floats
     """(classes, names) of 0 and 1."""
 
 
-def facets(classes: Sequence[str]) -> dict[str, Facet]:
+def groupings(classes: Sequence[str]) -> dict[str, Grouping]:
     """`rest` is the last class, and the last name of each facet. `unknown` is the posture before it."""
     postures, techniques = (list(column) for column in zip(*split_classes(classes), strict=True))
     postures[-1] = REST
     found = {}
     for facet, answers, last in (("posture", postures, [UNKNOWN, REST]), ("technique", techniques, [REST])):
         names = [*(name for name in dict.fromkeys(answers) if name not in last), *last]
-        found[facet] = Facet(names, np.eye(len(names))[[names.index(answer) for answer in answers]])
+        found[facet] = Grouping(names, np.eye(len(names))[[names.index(answer) for answer in answers]])
     return found

@@ -5,14 +5,16 @@ fitted on the simulator, where the true notes are known: see models/piano/note_f
 copy, as the front of its sound network.
 """
 
-import io
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...streams.samples import AUDIO_RATE_HZ, Floats
+from ..perceptron import Layers, run_layers
 
+NOTE_FINDER = Path(__file__).with_name("notes.npz")
 SOUND_RATE_HZ = 50.0
 HOP = round(AUDIO_RATE_HZ / SOUND_RATE_HZ)
 # The long window tells semitones apart from about C3 up. The short one tells when.
@@ -69,21 +71,12 @@ def key_features(context: Floats, frames: np.ndarray, keys: np.ndarray) -> Float
     return np.concatenate([seen.reshape(*place.shape, -1), place[..., None]], axis=-1)
 
 
-def layers_of(finder: bytes) -> list[tuple[Floats, Floats]]:
-    """Kernels and biases, from the `.npz` that holds them in turn."""
-    with np.load(io.BytesIO(finder), allow_pickle=False) as stored:
-        arrays = [array.astype(np.float32) for array in stored.values()]
-    return list(zip(arrays[::2], arrays[1::2], strict=True))
-
-
-def rows_of(frames: Floats, layers: list[tuple[Floats, Floats]]) -> Floats:
+def rows_of(frames: Floats, layers: Layers) -> Floats:
     """One row for each of the frames after the first `CONTEXT - 1`."""
     context = contexts(frames)
     count = len(context)
     values = key_features(context, np.arange(count)[:, None], np.arange(KEYS)).reshape(count * KEYS, -1)
-    for number, (kernel, bias) in enumerate(layers):
-        values = (np.maximum(values, 0) if number else values) @ kernel + bias
-    sure = (0.5 + 0.5 * np.tanh(values / 2)).reshape(count, KEYS, 2)
+    sure = (0.5 + 0.5 * np.tanh(run_layers(layers, values) / 2)).reshape(count, KEYS, 2)
     # The frames whose windows are centred on the moment that the row describes.
     long, short = frames[CONTEXT - 2 : -1, 0], frames[CONTEXT - 4 : -3, 1]
     partials = np.pad(long, ((0, 0), (0, 12)))

@@ -4,6 +4,8 @@ import numpy as np
 
 from ...streams.grid import Grid
 from ...streams.samples import Floats, Landmarks
+from ..card import BranchName
+from ..front_end import Feed, Rows
 
 PICTURE_RATE_HZ = 30.0
 NOSE, EAR, NECK, SHOULDER, ELBOW, WRIST, HAND = range(7)  # HAND is the first of the hand's 21 points, its own wrist
@@ -32,17 +34,32 @@ def points_of(landmarks: Landmarks) -> Floats:
     return points
 
 
-class PictureFeed:
-    """Rows are (POINTS, 3) at 30 Hz."""
+class PictureFeed(Feed):
+    """Rows are (POINTS, 3)."""
 
-    def __init__(self) -> None:
-        self.grid, self._count = Grid(PICTURE_RATE_HZ), 0
+    rate_hz = PICTURE_RATE_HZ
 
-    def rows(self, points: Floats, time_s: float) -> tuple[list[Floats], bool]:
+    def __post_init__(self) -> None:
+        self.blank, self._grid, self._count = BLANK, Grid(PICTURE_RATE_HZ), 0
+
+    @property
+    def time_s(self) -> float:
+        return self._grid.time_s
+
+    def rows(self, points: Floats, time_s: float) -> Rows:
         # The grid takes a repeated reading for a radio's freeze, while a hand may simply keep still.
         self._count += 1
-        rows, begins = self.grid.push(time_s, np.append(points, np.float32(self._count % 2)))
+        rows, begins = self._grid.push(time_s, np.append(points, np.float32(self._count % 2)))
         return [row[:-1].reshape(POINTS, 3) for row in rows], begins
+
+    def read(self, sample: Landmarks) -> Rows:
+        return self.rows(points_of(sample), sample.time_s)
+
+    def present(self, windows: Floats) -> np.ndarray:
+        return in_view(windows, ARM)
+
+    def inputs(self, windows: Floats) -> dict[BranchName, Floats]:
+        return {"picture": picture_features(windows)}
 
 
 def in_view(windows: Floats, points: slice) -> np.ndarray:

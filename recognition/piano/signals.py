@@ -1,9 +1,6 @@
 """What is reported about a pianist."""
 
-from collections.abc import Mapping
-
-from ...streams.signals import REST, Facet, Value
-from .classes import UNKNOWN
+from ...streams.signals import Facet, Value
 
 TECHNIQUE = Facet("technique", "Technique")
 POSTURE = Facet(
@@ -18,11 +15,3 @@ ANGLES = {
     "elbow": Value("angle/elbow", "Elbow angle", (0.0, 180.0), (0.0, 180.0), "°", at_rest=None),
     "wrist": Value("angle/wrist", "Wrist angle", (-90.0, 90.0), (-180.0, 180.0), "°", at_rest=None),
 }
-FACETS = {facet.name: facet for facet in (TECHNIQUE, POSTURE, HAND)}
-SIGNALS = (*FACETS.values(), *ANGLES.values())
-
-
-def label_for(said: Mapping[str, str]) -> str:
-    """A pianist's class is a posture and a technique."""
-    technique, posture = said.get(TECHNIQUE.name) or said.get(HAND.name, REST), said.get(POSTURE.name, UNKNOWN)
-    return technique if posture in (UNKNOWN, REST) else f"{posture}_{technique}"

@@ -5,8 +5,10 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...streams.samples import AUDIO_RATE_HZ, Floats
-from ..model import Model
+from ...streams.samples import AUDIO_RATE_HZ, AudioBlock, Floats
+from ..card import BranchName
+from ..front_end import Feed, Rows
+from ..perceptron import layers_of
 from . import notes
 from .notes import BAND_LEVEL, BANDS, HOP, KEYS, LEVEL, SOUNDING, STRUCK
 
@@ -23,17 +25,16 @@ DEAD_BELOW = 5e-5  # of full scale: a muted microphone, as no room is so quiet
 STEADY_BELOW = 1.2  # the loudest 100 ms against the softest, in amplitude
 
 
-def finder_of(model: Model) -> bytes:
-    """Its note finder, or nothing if it has no sound network."""
-    return model.networks["sound"].front if "sound" in model.networks else b""
+class SoundFeed(Feed):
+    """Rows are notes if the live recipe has a note finder as `front`, and otherwise the samples."""
 
+    rate_hz = notes.SOUND_RATE_HZ
+    stored_as = np.float16
 
-class SoundFeed:
-    """Rows come at 50 Hz, whatever the blocks' size. With a note finder they are notes, and without one the samples."""
-
-    def __init__(self, finder: bytes) -> None:
-        self._layers, self._end_s = notes.layers_of(finder) if finder else [], -math.inf
-        self.blank: Floats = notes.SILENT_ROW if finder else np.zeros(HOP, np.float32)
+    def __post_init__(self) -> None:
+        finder = self.front if self.recipe == "live" else b""
+        self._layers, self._end_s = layers_of(finder) if finder else (), -math.inf
+        self.blank = notes.SILENT_ROW if finder else np.zeros(HOP, np.float32)
         self._kept = notes.LONG - HOP if finder else 0
         self._samples = self._frames = np.empty(0, np.float32)
         if finder:  # builds the filters now, so that no block waits for them
@@ -41,7 +42,6 @@ class SoundFeed:
 
     @property
     def time_s(self) -> float:
-        """The time of the newest row given out."""
         return self._end_s - (len(self._samples) - self._kept) / AUDIO_RATE_HZ
 
     def rows(self, pcm: np.ndarray, end_s: float) -> tuple[Floats, bool]:
@@ -59,7 +59,14 @@ class SoundFeed:
         self._frames = frames[count:]
         return notes.rows_of(frames, self._layers), begins
 
-    def heard(self, windows: Floats) -> np.ndarray:
+    def read(self, sample: AudioBlock) -> Rows:
+        rows, begins = self.rows(sample.pcm, sample.time_s)
+        return list(rows), begins
+
+    def inputs(self, windows: Floats) -> dict[BranchName, Floats]:
+        return {"sound": sound_features(windows)}
+
+    def present(self, windows: Floats) -> np.ndarray:
         """Whether each of (..., rows, columns) holds any sound at all."""
         if not self._layers:
             return np.abs(windows).max(axis=(-1, -2)) > DEAD_BELOW

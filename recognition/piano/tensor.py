@@ -4,13 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...streams.samples import Floats
+from ..card import Resolution
 from .mfcc import mfcc
 from .picture import ELBOW, HAND, NECK, NOSE, SHOULDER, WRIST
 
-Resolution = tuple[int, int]
-"""Width, which is coefficients, by height, which is time."""
-RESOLUTIONS: tuple[Resolution, ...] = ((20, 30), (40, 60), (80, 120), (120, 180))
-BEST_RESOLUTION = RESOLUTIONS[2]
 # The paper counts ten joints and names nine. The tenth here is the hand model's own wrist, which OpenPose has too.
 JOINTS = [NOSE, NECK, SHOULDER, ELBOW, WRIST, HAND, *range(HAND + 17, HAND + 21)]
 # The frame that all others are made to match, as x + iy with y down: a pianist at the keys, seen from the right.
@@ -86,3 +83,10 @@ def as_rgb(tensor: NDArray[np.uint8]) -> Floats:
     """(..., 3) from 0 to 1: the inks mixed, which is the picture that the paper's CNN is given."""
     paper = 1 - tensor.astype(np.float32) / 100
     return paper[..., :3] * paper[..., 3:]
+
+
+def paper_input(sound: Floats | None, points: Floats | None, resolution: Resolution, picture_share: float) -> Floats:
+    """The picture that the paper's CNN reads, from a window of each sensor's rows."""
+    colours = None if sound is None else sound_matrix(sound.ravel(), resolution)
+    skeleton = None if points is None else skeleton_matrix(points)
+    return as_rgb(av_tensor(skeleton, colours, resolution, picture_share))

@@ -70,7 +70,9 @@ class Performance:
             return iter(heapq.merge(*(sources[each](part) for each in sorted(chosen)), key=lambda x: x.arrival_s))
 
         performer = self.pianist.name
-        return Take(name or f"{performer}-take-{self.seed}", performer, part, chosen, self.labels, inputs, None, True)
+        return Take(
+            name or f"{performer}-take-{self.seed}", performer, part, chosen, self.labels, inputs, None, True, "piano"
+        )
 
 
 def _rng(seed: int, pianist: Pianist, stream: int) -> Rng:

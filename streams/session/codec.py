@@ -22,7 +22,6 @@ from ..samples import (
     DepthFrame,
     ImuSample,
     Input,
-    Instrument,
     Landmarks,
     Sample,
     Tick,
@@ -52,7 +51,7 @@ class PartInfo:
     calibration: dict[str, Any] | None = None
     model: str | None = None
     model_digest: str | None = None
-    instrument: Instrument = "violin"
+    instrument: str = "violin"
     forearm: Axis = "x"
     """Which axis of the stored IMU samples lies along the forearm. `Session.inputs` turns it into x."""
     source: str | None = None

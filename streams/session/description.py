@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -35,7 +35,7 @@ def describe(path: Path, file: BinaryIO, index: Index) -> Description | None:
     stored = next((note for note in index.notes if note.name == SESSION), None)
     if not stored and not index.holes:
         return None
-    header, losses = _header(path, stored) if stored else None, []
+    header, losses = _header(path, stored, index) if stored else None, []
     if header and index.closed and stored and stored.number is None:
         # This header has no checksum, but the summary has.
         header = header if _header_from(index).parts.keys() <= header.parts.keys() else None
@@ -69,12 +69,15 @@ def _time(value: Any) -> float:
     return value
 
 
-def _header(path: Path, note: Note) -> Header | None:
+def _header(path: Path, note: Note, index: Index) -> Header | None:
     try:
         values = json.loads(note.values["json"])
         if (number := values.pop("format")) > FORMAT:
             raise DownbowError(f"{path} has session format {number}, and this Downbow reads {FORMAT}. Upgrade Downbow.")
         parts = {name: PartInfo(**part) for name, part in values["parts"].items()}
+        if "version" not in values:  # That release stored `violin` in a pianist's lessons, but the sensors always tell.
+            by_sensors = _header_from(index).parts
+            parts = {name: replace(x, instrument=by_sensors.get(name, x).instrument) for name, x in parts.items()}
         return Header(**{"version": _FIRST_VERSION, **values, "parts": parts})
     except _MALFORMED as error:
         if note.number is None:

@@ -315,6 +315,7 @@ def read_takes(path: Path) -> list[Take]:
             inputs=partial(session.inputs, part),
             calibration=info.calibration,
             simulated=session.header.simulated,
+            instrument=info.instrument,
         )
         for part, info in session.header.parts.items()
         if session.sensors(part)

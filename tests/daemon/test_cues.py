@@ -2,7 +2,6 @@
 
 import random
 
-import numpy as np
 import pytest
 from cue_kit import most_flashes_in_a_second
 from event_kit import event_at
@@ -17,10 +16,10 @@ from downbow.daemon.cues.sheet import make_sheet
 from downbow.daemon.midi_port import MidiPort
 from downbow.daemon.outputs.udp import UdpSender
 from downbow.daemon.show import load_show
-from downbow.recognition.announcer import Announcer
 from downbow.recognition.core import Part
 from downbow.recognition.model import load_model
 from downbow.streams.errors import DownbowError
+from downbow.streams.signals import Event, announcement
 
 HEAD = """
 [parts.violin]
@@ -61,7 +60,7 @@ class Desk:
         self.outputs["max"].put = self.outputs["desk"].put = self._take_osc
         self.outputs["synth"].put = lambda data: self.midi.append(tuple(data))
         self.alive = {("violin", "imu"): True, ("piano", "camera"): True}
-        self._announcer = Announcer("violin", SIGNALS["violin"][0])
+        self._playing = None
         self.conductor = Conductor()
         self.conductor.load(self.sheet, self.outputs)
         self.play("rest")
@@ -80,10 +79,11 @@ class Desk:
             self.step(event_at(0.0, address if address[0] == "/" else f"/violin/{address}", (value,)))
 
     def play(self, name, confidence=0.9, seconds=STEP_S):
-        classes = SIGNALS["violin"][0].classes
-        shares = np.eye(len(classes))[classes.index(name)] * confidence
-        announced = self._announcer.announce(classes.index(name), shares, 0.0)
-        self.step(*announced, *self._announcer.probabilities(shares, 0.0))
+        facet, before, self._playing = SIGNALS["violin"][0], self._playing, name
+        event = Event(0.0, "violin", facet, (name, confidence))
+        announced = [] if name == before else announcement(event, [before] if before else facet.classes)
+        shares = [Event(0.0, "violin", facet.probability(x), (confidence * (x == name),)) for x in facet.classes]
+        self.step(*announced, *shares)
         self.wait(seconds - STEP_S)
 
     def wait(self, seconds):

@@ -13,7 +13,7 @@ from stage_kit import Armband, Daemon, Receiver, detache, downbow
 from downbow.daemon.show import load_show
 from downbow.daemon.sound_check import sound_check
 from downbow.daemon.sound_check.piano import pianist_in_view, sound_level
-from downbow.recognition.model import PIANO_STARTER, STARTER
+from downbow.recognition.instruments import INSTRUMENTS
 from downbow.simulator import piano
 from downbow.streams.errors import DownbowError
 from downbow.streams.orders import Order
@@ -48,7 +48,16 @@ def test_a_duo_plays_live_and_its_recording_replays_exactly(folder):
     session = open_session(path)
     assert [part.instrument for part in session.header.parts.values()] == ["violin", "piano"]
     assert (rig.values("/piano/technique")[-1], session.sensors("piano")) == ("rest", {"camera", "audio"})
-    shown = downbow("replay", path, "--events", folder, "--model", STARTER, "--model", PIANO_STARTER)
+    shown = downbow(
+        "replay",
+        path,
+        "--events",
+        folder,
+        "--model",
+        INSTRUMENTS["violin"].starter,
+        "--model",
+        INSTRUMENTS["piano"].starter,
+    )
     assert "piano technique  chord" in shown
     replayed = map(json.loads, (folder / f"{path.stem}.jsonl").read_text().splitlines())
     assert [Message(each["t"], each["address"], tuple(each["args"])) for each in replayed] == list(session.events())
@@ -57,8 +66,8 @@ def test_a_duo_plays_live_and_its_recording_replays_exactly(folder):
 
 
 def test_a_model_for_the_other_instrument_is_refused(folder):
-    with pytest.raises(DownbowError, match="the model needs"):
-        downbow("replay", folder / "piano.mcap", "--model", STARTER)
+    with pytest.raises(DownbowError, match=r"is for the violin\. Choose a model for the piano"):
+        downbow("replay", folder / "piano.mcap", "--model", INSTRUMENTS["violin"].starter)
 
 
 def test_the_sound_check_looks_at_the_pianist_and_listens_to_the_piano(folder):

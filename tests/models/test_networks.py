@@ -2,16 +2,15 @@ import numpy as np
 import pytest
 from bow_kit import phrase
 
-from downbow.models.bowing.depth import DepthNet
-from downbow.models.bowing.paper import depth_cnn, statistics_lstm
-from downbow.models.camera import rotate_depth, rotation
 from downbow.models.export import export
+from downbow.models.strings.camera import rotate_depth, rotation
+from downbow.models.strings.depth import DepthNet
+from downbow.models.strings.paper import depth_cnn, statistics_lstm
 from downbow.recognition.calibration import Calibration
-from downbow.recognition.depth_rows import DEPTH_ROW
-from downbow.recognition.features import imu_features
-from downbow.recognition.feeds import DepthFeed
 from downbow.recognition.graphs import StreamedGraph
 from downbow.recognition.model import load_model
+from downbow.recognition.strings.depth import DEPTH_ROW, DepthFeed
+from downbow.recognition.strings.imu import imu_features
 from downbow.simulator import HALF_DEPTH_SHAPE
 from downbow.streams.errors import DownbowError
 

@@ -10,12 +10,11 @@ from downbow.models.settings import Settings
 from downbow.models.summary import summary
 from downbow.models.tracks import read_tracks
 from downbow.models.training import train
-from downbow.recognition.branches import branches_for
 from downbow.recognition.calibration import Calibration
-from downbow.recognition.features import imu_features
-from downbow.recognition.feeds import ImuFeed
+from downbow.recognition.front_end import PartState
 from downbow.recognition.graphs import Graph
 from downbow.recognition.model import load_model
+from downbow.recognition.strings.imu import ImuFeed, ImuFrontEnd, imu_features
 from downbow.simulator import HALF_DEPTH_SHAPE, Passage, Player, Room, perform
 from downbow.streams.errors import DownbowError
 from downbow.streams.session import write_take
@@ -87,19 +86,14 @@ def test_leaving_one_out_scores_each_performer_with_a_model_that_never_saw_them(
 
 def test_training_sees_the_windows_that_live_recognition_sees():
     take, model = take_of(0, "legato", 3), load_model(None)
-    (track,) = read_tracks(take, 0, ["legato", "rest"], "live")
-    feed, live, graph, count = (
-        ImuFeed(Calibration()),
-        branches_for(model, "imu"),
-        Graph(model.networks["gyro"].graph),
-        0,
-    )
+    (track,) = read_tracks(take, 0, ["legato", "rest"], Settings.like(model))
+    live = ImuFrontEnd(PartState(model.card, model.networks, Calibration(), {}))
+    feed, graph, count = ImuFeed(), Graph(model.networks["gyro"].graph), 0
     for sample in take.inputs():
-        rows, begins = feed.rows(sample)
-        live.push(rows, begins)
-        count += len(rows)
+        live.push(sample)
+        count += len(feed.read(sample)[0])
         window = imu_features(track.windows(np.array([count - 1]), 75)[0], "live", False)["gyro"]
-        assert np.allclose(graph.run(window)[0], live.embeddings()["gyro"], atol=1e-4)
+        assert np.allclose(graph.run(window)[0], live.opinions(sample.arrival_s)["gyro"].embedding, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,19 @@
 import numpy as np
 import pytest
 
-from downbow.recognition.decision import Decider, Wariness
-from downbow.recognition.fusion import Opinion, fuse
+from downbow.recognition.decision import Decider, StartThreshold
+from downbow.recognition.fusion import fuse as fuse_ranked
 from downbow.recognition.head import fit_head
+from downbow.recognition.instruments import VIOLIN
 from downbow.recognition.model import load_model
+from downbow.recognition.network import Opinion
 
 CARD = load_model(None).card
 DETACHE, LEGATO, REST = (CARD.classes.index(name) for name in ("detache", "legato", "rest"))
+
+
+def fuse(card, opinions):
+    return fuse_ranked(card, opinions, [front_end.branches for front_end in VIOLIN.front_ends])
 
 
 def says(index, strength=4.0, still=False, familiar=True):
@@ -38,7 +44,7 @@ def test_confident_junk_is_rejected_by_its_distance_and_not_its_probability():
     head = fit_head(np.eye(4, 2), np.zeros(2), rng.normal(size=(400, 4)) + 6 * np.eye(4)[labels], labels)
     junk = np.array([60.0, 0, 0, 0])
     assert np.ptp(head.logits(junk)) > 50
-    assert head.strangeness(junk) > 1 > head.strangeness(np.array([6.5, 1, -1, 0]))
+    assert head.novelty(junk) > 1 > head.novelty(np.array([6.5, 1, -1, 0]))
     assert fuse(CARD, {"gyro": says(DETACHE, 50, familiar=False)})[REST] == 1
 
 
@@ -63,7 +69,7 @@ def test_a_moments_doubt_does_not_break_a_silence():
 
 def test_a_restless_arm_must_play_for_longer_but_a_phrase_resumes_at_once():
     def steps_to_start(before):
-        decider = Decider(2, Wariness())
+        decider = Decider(2, StartThreshold())
         for playing in before:
             decider.update(np.array([playing, 1.0 - playing]))
         return next(step for step in range(99) if decider.update(np.array([1.0, 0.0])) or decider.playing)

@@ -2,15 +2,18 @@ import json
 import shutil
 
 import pytest
+from released_kit import RELEASED
 
 from downbow.recognition.core import Core, Part
-from downbow.recognition.model import STARTER, load_model, save_model
+from downbow.recognition.instruments import VIOLIN
+from downbow.recognition.model import load_model, save_model
+from downbow.recognition.strings.imu import ImuFrontEnd
 from downbow.streams.errors import DownbowError
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(STARTER, tmp_path / "model")
+    return shutil.copytree(VIOLIN.starter, tmp_path / "model")
 
 
 def edit_card(folder, **changes):
@@ -22,7 +25,7 @@ def test_the_starter_is_small_and_learnt_from_simulation_alone():
     card = load_model(None).card
     assert set(card.classes) == {"detache", "legato", "sautille", "spiccato", "martele", "tremolo", "rest"}
     assert [material.simulated for material in card.material] == [True]
-    assert sum(file.stat().st_size for file in STARTER.iterdir()) < 5e6
+    assert sum(file.stat().st_size for file in VIOLIN.starter.iterdir()) < 5e6
 
 
 def test_saving_over_a_model_keeps_every_earlier_one(folder):
@@ -66,3 +69,28 @@ def test_a_damaged_model_is_refused_with_the_cause(folder, spoil, message):
     spoil(folder)
     with pytest.raises(DownbowError, match=message):
         Core({"violin": Part(load_model(folder))})
+
+
+@pytest.mark.parametrize(("needed", "own", "remedy"), [(2, 1, "Upgrade Downbow"), (1, 2, "Train the model again")])
+def test_a_model_for_another_version_of_a_front_end_is_refused(folder, monkeypatch, needed, own, remedy):
+    save_model(load_model(folder), folder)
+    edit_card(folder, front_ends={"imu": needed, "depth": 1})
+    monkeypatch.setattr(ImuFrontEnd, "version", own)
+    with pytest.raises(DownbowError, match=f"needs version {needed} of the violin's imu front end.*{remedy}"):
+        load_model(folder)
+
+
+@pytest.mark.parametrize(("instrument", "digest"), [("violin", "d75810388fffc898"), ("piano", "f994db315b832bbb")])
+def test_a_model_of_the_first_release_keeps_the_digest_that_its_sessions_store(tmp_path, instrument, digest):
+    model = load_model(RELEASED / "models" / f"{instrument}-taught", instrument)
+    save_model(model, tmp_path / "again")
+    assert json.loads((tmp_path / "again" / "card.json").read_text())["instrument"] == instrument
+    assert model.digest[:16] == load_model(tmp_path / "again").digest[:16] == digest
+
+
+def test_the_digest_names_the_small_networks_that_run_beside_the_model(tmp_path, monkeypatch):
+    before = load_model(None).digest, load_model(None, "piano").digest
+    (tmp_path / "refitted.npz").write_bytes(b"other weights")
+    monkeypatch.setattr(ImuFrontEnd, "shipped", (tmp_path / "refitted.npz",))
+    assert load_model(None).digest != before[0]
+    assert load_model(None, "piano").digest == before[1]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from downbow.recognition.calibration import Region
-from downbow.recognition.depth_rows import PICTURE, depth_row
 from downbow.recognition.player import PlayerFinder
 from downbow.recognition.search import Search
+from downbow.recognition.strings.depth import PICTURE, depth_row
 from downbow.streams.samples import FOCAL_PER_WIDTH, DepthFrame
 
 

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +11,8 @@ from downbow.calibration.teaching import teach
 from downbow.recognition.bow import reader
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.core import Core, Part
-from downbow.recognition.feeds import DepthFeed
 from downbow.recognition.model import load_model
+from downbow.recognition.strings.depth import DepthFeed, DepthFrontEnd
 from downbow.simulator import HALF_DEPTH_SHAPE
 
 
@@ -28,9 +29,12 @@ def test_a_stored_model_plays_and_learns_with_its_own_reader_whatever_is_shipped
     model, take = load_model(None), phrase(seconds=3).take(sensors=("depth",), depth_shape=HALF_DEPTH_SHAPE)
     frames = list(take.inputs())
     monkeypatch.setattr(reader, "shipped_sight", lambda: pytest.fail("the shipped reader was used"))
+    monkeypatch.setattr(DepthFrontEnd, "new_front", Path("missing"))
     core = Core({"violin": Part(model)})
     assert "/violin/down" in {event.address for frame in frames for event in core.push(frame)}
-    assert teach([replace(take, inputs=lambda: iter(frames))], model).model.sight == model.sight != b""
+    assert (
+        teach([replace(take, inputs=lambda: iter(frames))], model).model.front("depth") == model.front("depth") != b""
+    )
 
 
 def test_starting_the_networks_prints_nothing():

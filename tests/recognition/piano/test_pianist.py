@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from piano_kit import FIGURES, events_of, inputs_of, said_at, starter
 
 from downbow.recognition.core import Core, Part
-from downbow.recognition.model import PIANO_STARTER, load_model
+from downbow.recognition.instruments import PIANO
+from downbow.recognition.model import load_model
 from downbow.recognition.piano.angles import joint_angles
 from downbow.recognition.piano.classes import split_classes
 from downbow.recognition.piano.picture import points_of
-from downbow.recognition.piano.sound import SoundFeed, finder_of
+from downbow.recognition.piano.sound import SoundFeed
 from downbow.simulator import Passage, perform, piano
 from downbow.streams.orders import Order
 from downbow.streams.samples import AudioBlock, Landmarks, Tick
@@ -56,7 +57,7 @@ def test_nothing_is_announced_while_the_pianist_waits_on_a_noisy_stage():
 
 
 def test_every_fact_is_also_sent_as_a_finite_number():
-    events, vocabularies = events_of(inputs_of()), starter().card.vocabularies
+    events, vocabularies = events_of(inputs_of()), {facet.name: facet.classes for facet in starter().facets}
     beneath = {f"{x}/{kind}/{name}" for x in vocabularies for kind in ("is", "probability") for name in vocabularies[x]}
     expected = {*vocabularies, *beneath, "angle/neck", "angle/elbow", "angle/wrist"}
     assert {event.address.removeprefix("/piano/") for event in events} == expected
@@ -94,11 +95,11 @@ def test_a_pianist_does_not_change_what_is_said_of_the_violinist():
 @settings(max_examples=10)
 @given(st.lists(st.integers(1, 7999), max_size=8, unique=True), st.booleans())
 def test_the_size_of_sound_blocks_does_not_change_the_rows(cuts, as_notes):
-    finder = finder_of(starter()) if as_notes else b""
+    finder = starter().front("sound") if as_notes else b""
     pcm = np.concatenate([block.pcm for block in inputs_of(sensors=("audio",))[50:63]])[:8000]
-    feed, ends = SoundFeed(finder), [*sorted(cuts), len(pcm)]
+    feed, ends = SoundFeed(front=finder), [*sorted(cuts), len(pcm)]
     rows = [feed.rows(block, end / 16_000)[0] for block, end in zip(np.split(pcm, ends[:-1]), ends, strict=True)]
-    np.testing.assert_allclose(np.vstack(rows), SoundFeed(finder).rows(pcm, 0.5)[0], atol=2e-3)
+    np.testing.assert_allclose(np.vstack(rows), SoundFeed(front=finder).rows(pcm, 0.5)[0], atol=2e-3)
 
 
 @pytest.mark.parametrize("junk", [0.0, np.inf, 1e30, np.nan])
@@ -127,6 +128,6 @@ def test_labels_are_split_into_posture_and_technique_only_where_they_have_both()
 
 
 def test_the_starter_is_small_and_has_seen_only_simulation():
-    assert sum(file.stat().st_size for file in PIANO_STARTER.iterdir()) < 2_000_000
+    assert sum(file.stat().st_size for file in PIANO.starter.iterdir()) < 2_000_000
     assert all(material.simulated for material in starter().card.material)
     assert {passage.label for passage in FIGURES} < {*starter().card.classes} and len(starter().card.classes) == 11

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from piano_kit import FIGURES
 
+from downbow.recognition.card import RESOLUTIONS
 from downbow.recognition.piano import tensor
 from downbow.recognition.piano.mfcc import mfcc
 from downbow.simulator import piano
@@ -29,7 +30,7 @@ def test_outliers_and_gaps_become_the_mean_of_their_sound_neighbours():
     assert tensor.repair(series).T.tolist() == [[0, 1, 2, 3, 4, 5, 6.5, 6.5, 8, 8], [0] * 10]
 
 
-@pytest.mark.parametrize("resolution", tensor.RESOLUTIONS)
+@pytest.mark.parametrize("resolution", RESOLUTIONS)
 def test_sound_is_blue_or_red_and_the_skeleton_is_darkness(resolution):
     sound, skeleton = np.ones(resolution[::-1]), np.full((30, 20), 0.5)
     sound[1] = -1

@@ -1,1 +1,0 @@
-"""The two recipes for bowing networks."""

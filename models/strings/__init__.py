@@ -1,0 +1,1 @@
+"""Training for string players: the live recipe and the violin paper's."""

@@ -1,0 +1,1 @@
+"""Recognising a string player."""

@@ -1,0 +1,63 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from toy_front_end import HIT, LOUDNESS, DrumFrontEnd
+from toy_instrument import DRUM
+
+from downbow.recognition.core import Core, Part
+from downbow.recognition.instruments import INSTRUMENTS, PIANO, VIOLIN
+from downbow.recognition.model import load_model
+from downbow.simulator import Passage, perform
+from downbow.streams.errors import DownbowError
+from downbow.streams.samples import AUDIO_BLOCK, AudioBlock, Tick
+
+
+def drumming(part, *peaks):
+    """A second at each peak."""
+    blocks = enumerate(np.repeat(peaks, 25), 1)
+    return [AudioBlock(part, n / 25, n / 25, np.full(AUDIO_BLOCK, peak * 32768, np.int16)) for n, peak in blocks]
+
+
+def events_of(parts, inputs):
+    core = Core(parts)
+    return [event for item in inputs for event in core.push(item)]
+
+
+def test_a_new_instrument_sends_its_trigger_its_value_and_its_class(monkeypatch):
+    monkeypatch.setitem(INSTRUMENTS, "drum", DRUM)
+    part = Part(load_model(None, "drum"))
+    assert [signal.name for signal in part.signals] == ["dynamic", "hit", "loudness"]
+    assert part.signals[0].classes == ("soft", "loud", "rest")
+    events = events_of({"tom": part}, [*drumming("tom", 0, 0.125, 0, 0.5), Tick(5.0)])
+    assert [event.label for event in events if event.address == "/tom/dynamic"] == [
+        "rest",
+        "soft",
+        "rest",
+        "loud",
+        "rest",
+    ]
+    assert [(event.time_s, event.value) for event in events if event.signal == HIT] == [(1.04, 0.125), (3.04, 0.5)]
+    assert [event.value for event in events if event.signal == LOUDNESS][24::25] == [0, 0.125, 0, 0.5]
+
+
+def test_a_new_front_end_gives_a_violin_a_microphone_and_changes_nothing_else(monkeypatch):
+    class Meter(DrumFrontEnd):
+        branches = ()
+
+    bowing = list(perform([Passage("detache", 3.0)]).take(["imu"]).inputs())
+    inputs = sorted([*bowing, *drumming("violin", 0, 0.5)], key=lambda sample: sample.arrival_s)
+    before, digest = events_of({"violin": Part(load_model(None))}, inputs), load_model(None).digest
+    monkeypatch.setitem(INSTRUMENTS, "violin", replace(VIOLIN, front_ends=(*VIOLIN.front_ends[:2], Meter)))
+    after = events_of({"violin": Part(load_model(None))}, inputs)
+    assert [event.value for event in after if event.address == "/violin/hit"] == [0.5]
+    assert [event for event in after if event.signal not in (HIT, LOUDNESS)] == before
+    assert load_model(None).digest == digest
+
+
+def test_an_instrument_can_use_the_models_of_its_own_family_alone(monkeypatch):
+    monkeypatch.setitem(INSTRUMENTS, "rebec", replace(VIOLIN, name="rebec"))
+    model = load_model(None, "rebec")
+    assert (model.instrument.name, model.digest) == ("rebec", load_model(None).digest)
+    with pytest.raises(DownbowError, match=r"is for the piano\. Choose a model for the rebec"):
+        load_model(PIANO.starter, "rebec")
