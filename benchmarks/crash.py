@@ -24,7 +24,7 @@ with full_show() as folder:
                 killed_s = time.perf_counter()
                 daemon.stop(signal.SIGKILL)
         (path,) = daemon.recordings()
-        replay = [sys.executable, "-m", "downbow.daemon", "replay", path, "--events", folder]
+        replay = [sys.executable, "-m", "downbow.cli", "replay", path, "--events", folder]
         subprocess.run(replay, check=True, capture_output=True)
         lines = map(json.loads, (folder / f"{path.stem}.jsonl").read_text().splitlines())
         again = [packet(line["address"], *line["args"]) for line in lines]

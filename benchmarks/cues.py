@@ -23,9 +23,11 @@ from cue_kit import ArtnetReceiver, SacnReceiver, Synth, cue, jack_server, most_
 from sensor_bench import unused_udp_port
 from stage_kit import DOWNBOW, Daemon, write_show
 
-from downbow.daemon.cues.conductor import Conductor
-from downbow.daemon.lineup import load_lineup, make_core, sheet_for
-from downbow.daemon.show import load_show
+from downbow.daemon.config.parts import load_parts, make_core
+from downbow.daemon.config.show import load_show
+from downbow.daemon.cues.cue_engine import CueEngine
+from downbow.daemon.cues.sheet import sheet_for
+from downbow.daemon.outputs.registry import open_output
 from downbow.streams.session import write_take
 
 MAPPINGS = {
@@ -46,21 +48,21 @@ def on_the_wire(universe):
 
 
 def conducted(folder, more, steps):
-    """The show's conductor, armed, over what a core gave. Yields the time and the sACN output after each step."""
+    """The show's cue_engine, armed, over what a core gave. Yields the time and the sACN output after each step."""
     port = unused_udp_port()
     show = load_show(write_show(folder, port, more=dmx_outputs(port, port) + more)[0])
-    conductor, outputs = Conductor(), {name: table.open(name) for name, table in show.outputs.items()}
-    conductor.load(sheet_for(show, load_lineup(show)), outputs)
-    conductor.switch("arm", True)
+    cue_engine, outputs = CueEngine(), {name: open_output(name, table) for name, table in show.outputs.items()}
+    cue_engine.load(sheet_for(show, load_parts(show)), outputs)
+    cue_engine.switch("arm", True)
     for step in steps:
-        conductor.step(*step)
+        cue_engine.step(*step)
         yield step[0], outputs["sacn"]
     for output in outputs.values():
         output.close()
 
 
 def recognised(folder, take):
-    core = make_core(load_lineup(load_show(write_show(folder, unused_udp_port())[0])))
+    core = make_core(load_parts(load_show(write_show(folder, unused_udp_port())[0])))
     return [(item.time_s, item, core.push(item), core.alive()) for item in take.inputs()]
 
 

@@ -1,4 +1,4 @@
-"""Memory over hours of simulated playing, fed to the engine as fast as it takes it, with OSC output and recording.
+"""CrashState over hours of simulated playing, fed to the engine as fast as it takes it, with OSC output and recording.
 
 Depth is a sixteenth of a Kinect's pixels, so that three hours fit in 6 GB of scratch space; `--full-size` needs 50 GB.
 The recording is flushed as often, in the material's time, as it would be live.
@@ -13,10 +13,11 @@ from types import SimpleNamespace
 
 import psutil
 
-from downbow.daemon import recording
-from downbow.daemon.engine import Engine
-from downbow.daemon.lineup import make_seat
-from downbow.daemon.outputs.osc import OscTable
+from downbow.daemon.config.outputs import OscConfig
+from downbow.daemon.config.parts import loaded_part
+from downbow.daemon.outputs.registry import open_output
+from downbow.daemon.runtime import recording
+from downbow.daemon.runtime.engine import Engine
 from downbow.drivers.inbox import Inbox
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
@@ -40,9 +41,9 @@ recording.time = SimpleNamespace(monotonic=lambda: now_s)
 
 with tempfile.TemporaryDirectory() as scratch, socket.socket(type=socket.SOCK_DGRAM) as rig:
     rig.bind(("127.0.0.1", 0))
-    lineup = {"violin": make_seat(load_model(None), Calibration(), ["imu", "depth"], "simulated")}
-    output = OscTable(port=rig.getsockname()[1]).open("rig")
-    engine = Engine(lineup, [output], lambda: now_s, inbox, recording.RecordingPlan(Path(scratch)))
+    loaded = {"violin": loaded_part(load_model(None), Calibration(), ["imu", "depth"], "simulated")}
+    output = open_output("rig", OscConfig(port=rig.getsockname()[1]))
+    engine = Engine(loaded, [output], lambda: now_s, inbox, recording.RecordingPlan(Path(scratch)))
     engine.obey(Order("record", True))
     began_s = time.perf_counter()
     for number in range(rounds):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from downbow.daemon.lineup import make_core, make_seat
-from downbow.daemon.recording import FLUSH_S
+from downbow.daemon.config.parts import loaded_part, make_core
+from downbow.daemon.runtime.recording import FLUSH_S
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
 from downbow.simulator import Passage, perform
@@ -27,7 +27,7 @@ def write_long(path, seconds, sensors, events=lambda event: True):
 
     Returns the size that the file would have had after a crash.
     """
-    core, passage = make_core({"violin": make_seat(load_model(None), Calibration(), sensors, "")}), []
+    core, passage = make_core({"violin": loaded_part(load_model(None), Calibration(), sensors, "")}), []
     for item in perform(SCRIPT, DEMO_PLAYER, DEMO_ROOM).take(sensors).inputs():
         passage.append((item, *encode(item)))
         passage += [(event, "", b"") for event in core.push(item) if events(event)]

@@ -16,7 +16,7 @@ from live_show import Receiver
 
 from downbow.streams.session import open_session
 
-DOWNBOW = [sys.executable, "-m", "downbow.daemon"]
+DOWNBOW = [sys.executable, "-m", "downbow.cli"]
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 VIDEOS = SHARED / "data" / "piano-video"
 REGION = "0.2,0,0.58,1"

@@ -27,7 +27,7 @@ def real_takes(name):
     """Imported once, into benchmarks/out."""
     folder = OUT / name
     if not folder.is_dir():
-        command = [sys.executable, "-m", "downbow.daemon", "import", DATA / name / "takes.csv", "-o", folder]
+        command = [sys.executable, "-m", "downbow.cli", "import", DATA / name / "takes.csv", "-o", folder]
         run(command, check=True, stdout=DEVNULL)
     return [take for path in sorted(folder.glob("*.mcap")) for take in read_takes(path)]
 

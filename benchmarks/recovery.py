@@ -72,7 +72,7 @@ class Run(Devices):
         show.write_text("\n".join([*lines, "[record]", 'folder = "sessions"']))
         there = self.network.on(TwoComputers.LAPTOP) if self.network else []
         with (self.folder / "log").open("w") as log:
-            command = [*there, sys.executable, "-m", "downbow.daemon", "run", show]
+            command = [*there, sys.executable, "-m", "downbow.cli", "run", show]
             self.daemon = subprocess.Popen(command, env=self.environment, stderr=log)
         self.stack.callback(self.daemon.kill)
 

@@ -143,7 +143,7 @@ class Devices:
         publishers, receiving_s = [], [0.0]
 
         def start():
-            command = ["-m", "downbow.daemon", "sensor", *source, "--name", f"stage-{sensor}"]
+            command = ["-m", "downbow.cli", "sensor", *source, "--name", f"stage-{sensor}"]
             publishers.append(
                 self.network.start(TwoComputers.STAGE, *command, env=self.environment, stderr=subprocess.PIPE)
             )

@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-DOWNBOW = [sys.executable, "-m", "downbow.daemon"]
+DOWNBOW = [sys.executable, "-m", "downbow.cli"]
 # Minutes of concert, takes of 3 s, parts and cues.
 SIZES = {"small": (1, 12, 1, 5), "large": (180, 1000, 4, 500)}
 HELP_TARGET_S, START_TARGET_S = 0.3, 2.0

@@ -20,7 +20,7 @@ from console_kit import Client, unused_tcp_port
 from rehearsal_kit import replaying
 from stage_kit import Receiver, eventually
 
-from downbow.daemon.rehearsal.lanes import is_notable
+from downbow.rehearsal.lanes import is_notable
 
 SEEKS = 12
 

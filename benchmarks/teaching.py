@@ -32,7 +32,7 @@ def main():
             folder = Path(scratch)
             for take in own:
                 write_take(folder / f"{take.name}.mcap", beginning(take))
-            command = [sys.executable, "-m", "downbow.daemon", "teach", folder]
+            command = [sys.executable, "-m", "downbow.cli", "teach", folder]
             started_s = time.perf_counter()
             subprocess.run([*command, "--from", base, "-o", folder / "taught"], check=True, capture_output=True)
             took_s = time.perf_counter() - started_s

@@ -1,1 +1,1 @@
-"""The show file, the engine loop, outputs and the command line."""
+"""What a concert runs. Each subfolder imports only those before it: config, outputs, cues, control, runtime, system."""

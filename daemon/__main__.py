@@ -1,4 +1,5 @@
-from .cli import main
+"""`python -m downbow.daemon` is how an installed service starts the command line."""
 
-if __name__ == "__main__":
-    main()
+import runpy
+
+runpy.run_module("downbow.cli", run_name="__main__")

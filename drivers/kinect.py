@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from ..streams.errors import DownbowError
 from .child import IsolatedDriver
 from .driver import Depth, Driver, Found, Patience, Readings
+from .kinect_clock import FREENECT2_TICK_S
 
 if TYPE_CHECKING:
     from ..streams.samples import Sensor
@@ -18,8 +19,6 @@ USB_DEVICES = Path("/sys/bus/usb/devices")
 # The sensor itself; 02d9 is the hub in its power adapter.
 USB_IDS = {("045e", "02c4"), ("045e", "02d8")}
 TABLE = 'depth = { driver = "kinect" }'
-# The binding's documentation says 0.1 ms, which makes time run slow by a fifth.
-FREENECT2_TICK_S = 0.000125
 
 
 class Kinect(Driver):

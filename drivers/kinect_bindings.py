@@ -11,7 +11,7 @@ from ..streams.errors import DownbowError, install_command
 from ..streams.samples import DEPTH_SHAPE
 from .driver import POLL_S, Depth, Notice, Readings
 from .inbox import Inbox
-from .kinect import FREENECT2_TICK_S
+from .kinect_clock import FREENECT2_TICK_S
 
 # pykinect2 cannot be waited on. A tenth of a frame.
 PYKINECT2_POLL_S = 0.003

@@ -1,5 +1,6 @@
-"""The one rule for names that become an element of an OSC address."""
+"""Names as users type them, and the one rule for those that become an element of an OSC address."""
 
+import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -45,3 +46,10 @@ def check_part_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         raise ValueError(f"a name takes up to 64 letters, digits, '-' and '_'; try {osc_name(name)[:64]!r}")
     return name
+
+
+def suggest(given: str, known: Iterable[str]) -> str:
+    names = list(known)
+    if close := difflib.get_close_matches(given.lower()[:100], names, 1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Use one of: {', '.join(names[:30])}{', …' if len(names) > 30 else ''}." if names else "There are none."

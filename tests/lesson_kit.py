@@ -9,8 +9,8 @@ from piano_kit import hand_take, played
 
 from downbow.calibration.measure import measure, measure_live
 from downbow.calibration.teaching import teach
-from downbow.daemon.live import LivePart
-from downbow.daemon.teach import Plan, give_lesson
+from downbow.daemon.runtime.live_lesson import Plan, give_lesson
+from downbow.daemon.runtime.part_capture import LivePart
 from downbow.models.evaluation import verdicts_on
 from downbow.models.fast_path.readings import true_axis
 from downbow.recognition.calibration import Calibration

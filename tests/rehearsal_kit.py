@@ -6,7 +6,7 @@ from functools import cache
 
 from stage_kit import DOWNBOW
 
-from downbow.daemon.lineup import make_core, make_seat
+from downbow.daemon.config.parts import loaded_part, make_core
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
 from downbow.simulator import Passage, perform
@@ -27,7 +27,7 @@ HELD_S = 21.0, 26.0
 
 @cache
 def _entries():
-    core = make_core({"violin": make_seat(load_model(None), Calibration(), {"imu"}, "")})
+    core = make_core({"violin": loaded_part(load_model(None), Calibration(), {"imu"}, "")})
     holds = [Order("hold", time_s == HELD_S[0], time_s) for time_s in HELD_S]
     inputs = sorted([*perform(SCRIPT, DEMO_PLAYER, DEMO_ROOM).imu_samples(), *holds], key=lambda item: item.time_s)
     return [entry for item in inputs for entry in (item, *core.push(item))]

@@ -50,7 +50,7 @@ def samples_of(path, sensor):
 
 def settings_of(name):
     """The only use of internals: a show file's settings, with the defaults filled in."""
-    from downbow.daemon.show import load_show
+    from downbow.daemon.config.show import load_show
 
     settings = load_show(RELEASED / f"{name}.toml").model_dump(mode="json", exclude_none=True)
     return json.loads(json.dumps(settings).replace(json.dumps(f"{RELEASED}/")[1:-1], ""))

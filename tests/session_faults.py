@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from typer.testing import CliRunner
 
-from downbow.daemon.commands.sessions import app
+from downbow.cli.commands.sessions import app
 from downbow.streams.errors import DownbowError
 from downbow.streams.orders import Order
 from downbow.streams.samples import ImuSample, Tick

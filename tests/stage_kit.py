@@ -14,13 +14,13 @@ from pythonosc.osc_message import OscMessage
 from sensor_bench import eventually, unused_udp_port
 from typer.testing import CliRunner
 
-from downbow.daemon.cli import app
+from downbow.cli.main import app
 from downbow.daemon.outputs.osc import datagram
 from downbow.simulator import Passage, perform
 from downbow.simulator.programmes import DEMO_PLAYER, DEMO_ROOM
 from downbow.streams.signals import Message
 
-DOWNBOW = [sys.executable, "-m", "downbow.daemon"]
+DOWNBOW = [sys.executable, "-m", "downbow.cli"]
 
 
 def downbow(*arguments, exit_code=0):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ..config.cues import VALUE, WHOLE_VALUE
 from ..outputs.dmx import DmxOutput
 from ..outputs.midi import CONTROLLER, NOTE_OFF, NOTE_ON, MidiOutput
 from ..outputs.osc import Argument, OscOutput, message
@@ -12,7 +13,6 @@ from ..outputs.output import Output
 from .flashes import FlashLimit
 from .lights import Mixer
 from .sheet import Cue
-from .table import VALUE, WHOLE_VALUE
 
 
 class Action(Protocol):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...streams.errors import DownbowError
-from ...streams.names import osc_name
+from ...streams.names import osc_name, suggest
 from ...streams.signals import REST, Facet, Flag, Signal, Source, Trigger, Value
-from ..orders import suggest
-from ..show import Show
-from ..show_errors import MOST_FAULTS
-from .table import CueTable, Kind
+from ..config.cues import CueConfig, Kind
+from ..config.errors import MOST_FAULTS
+from ..config.parts import LoadedParts
+from ..config.show import Show
 
 # Long enough for a tungsten lamp to come up, and for any receiver to see a button pressed.
 _MOMENT_S = 0.1
@@ -44,7 +44,7 @@ class Cause:
 class Cue:
     name: str
     kind: Kind
-    table: CueTable
+    table: CueConfig
     cause: Cause | None
     during: Cause | None
     lights: bool
@@ -126,6 +126,10 @@ def make_sheet(show: Show, signals: Mapping[str, Sequence[Signal]]) -> Sheet:
     sheet = Sheet(cues, show.scenes.order, show.safety.flashes_per_s, flags)
     _check_pedal(show, sheet)
     return sheet
+
+
+def sheet_for(show: Show, loaded: LoadedParts) -> Sheet:
+    return make_sheet(show, {name: player.part.signals for name, player in loaded.items()})
 
 
 def _check_pedal(show: Show, sheet: Sheet) -> None:

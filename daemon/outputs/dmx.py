@@ -10,77 +10,33 @@ import time
 import uuid
 from collections.abc import Sequence
 from functools import cache
-from ipaddress import IPv4Address
-from typing import Literal, Self
-
-from pydantic import Field, StrictInt, model_validator
 
 from ...drivers.throttle import Allowance
 from ...streams.signals import Event
-from ..tables import Port
-from .udp import UdpSender, UdpTable
+from ..config.outputs import CHANNELS, ArtnetConfig, DmxConfig, SacnConfig
+from .udp import UdpSender
 
-CHANNELS = 512
 # A DMX line carries 44 full frames a second, and both standards ask senders not to go faster.
 _FRAMES_PER_S = 44
 # E1.31: a look is sent three times, and then every 0.8 to 1 s. Art-Net asks for the same keep-alive.
 _REPEATS, _REPEAT_S, _KEEP_ALIVE_S = 3, 0.05, 0.8
 
 
-class ArtnetTable(UdpTable):
-    protocol: Literal["artnet"]
-    port: Port = 6454
-    universe: StrictInt = Field(default=0, ge=0, le=32767)
-
-    def open(self, name: str) -> "DmxOutput":
-        return DmxOutput(name, self)
-
-    def packet(self, name: str, levels: bytes, count: int, last: bool) -> bytes:
-        sequence = count % 255 + 1  # 0 would switch the receiver's reordering off.
-        return (
-            b"Art-Net\0\x00\x50\x00\x0e"  # ArtDmx, protocol 14
-            + struct.pack("<BBH", sequence, 0, self.universe)
-            + struct.pack(">H", CHANNELS)
-            + levels
-        )
+def _artnet_packet(table: ArtnetConfig, levels: bytes, count: int) -> bytes:
+    sequence = count % 255 + 1  # 0 would switch the receiver's reordering off.
+    return (
+        b"Art-Net\0\x00\x50\x00\x0e"  # ArtDmx, protocol 14
+        + struct.pack("<BBH", sequence, 0, table.universe)
+        + struct.pack(">H", CHANNELS)
+        + levels
+    )
 
 
-class SacnTable(UdpTable):
-    protocol: Literal["sacn"]
-    port: Port = 5568
-    universe: StrictInt = Field(default=1, ge=1, le=63999)
-    priority: StrictInt = Field(default=100, ge=0, le=200)
-    multicast_from: IPv4Address | None = None
-    """This computer's address on the lighting network. Naming it keeps the show off the venue's Wi-Fi."""
-
-    @model_validator(mode="after")
-    def _has_one_destination(self) -> Self:
-        if self.multicast_from and "host" in self.model_fields_set:
-            raise ValueError("takes `host` for one receiver or `multicast_from` for all; remove one of them")
-        return self
-
-    @property
-    def destination(self) -> str:
-        return f"239.255.{self.universe >> 8}.{self.universe & 255}" if self.multicast_from else self.host
-
-    def open(self, name: str) -> "DmxOutput":
-        return DmxOutput(name, self)
-
-    def open_socket(self, family: socket.AddressFamily) -> socket.socket:
-        sender = super().open_socket(family)
-        try:
-            if self.multicast_from:
-                sender.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, self.multicast_from.packed)
-        except OSError:
-            sender.close()
-            raise
-        return sender
-
-    def packet(self, name: str, levels: bytes, count: int, last: bool) -> bytes:
-        source, terminated = f"Downbow {name}".encode()[:63].decode(errors="ignore").encode(), 0x40 * last
-        data = _layer(struct.pack(">BBHHHB", 2, 0xA1, 0, 1, 1 + CHANNELS, 0) + levels)
-        framing = struct.pack(">I64sBHBBH", 2, source, self.priority, 0, count % 256, terminated, self.universe)
-        return b"\x00\x10\x00\x00ASC-E1.17\0\0\0" + _layer(struct.pack(">I", 4) + _cid(name) + _layer(framing + data))
+def _sacn_packet(table: SacnConfig, name: str, levels: bytes, count: int, last: bool) -> bytes:
+    source, terminated = f"Downbow {name}".encode()[:63].decode(errors="ignore").encode(), 0x40 * last
+    data = _layer(struct.pack(">BBHHHB", 2, 0xA1, 0, 1, 1 + CHANNELS, 0) + levels)
+    framing = struct.pack(">I64sBHBBH", 2, source, table.priority, 0, count % 256, terminated, table.universe)
+    return b"\x00\x10\x00\x00ASC-E1.17\0\0\0" + _layer(struct.pack(">I", 4) + _cid(name) + _layer(framing + data))
 
 
 def _layer(body: bytes) -> bytes:
@@ -93,13 +49,10 @@ def _cid(name: str) -> bytes:
     return uuid.uuid5(uuid.NAMESPACE_DNS, f"{name}.downbow.{socket.gethostname()}").bytes
 
 
-DmxTable = ArtnetTable | SacnTable
-
-
 class DmxOutput:
     """Cues write `levels`. Frames go out from `send`, which the engine calls at least every 25 ms."""
 
-    def __init__(self, name: str, table: DmxTable) -> None:
+    def __init__(self, name: str, table: DmxConfig) -> None:
         self.levels = bytearray(CHANNELS)
         self._name, self._table, self._sender = name, table, UdpSender(name, table)
         self._sent, self._sent_s, self._count, self._repeats = b"", 0.0, 0, 0
@@ -114,7 +67,10 @@ class DmxOutput:
         """Send a frame now."""
         self._repeats = self._repeats + 1 if self.levels == self._sent else 1
         self._sent, self._sent_s = bytes(self.levels), time.perf_counter()
-        self._sender.transmit(self._table.packet(self._name, self._sent, self._count, last))
+        if isinstance(self._table, ArtnetConfig):
+            self._sender.transmit(_artnet_packet(self._table, self._sent, self._count))
+        else:
+            self._sender.transmit(_sacn_packet(self._table, self._name, self._sent, self._count, last))
         self._count += 1
 
     def close(self) -> None:

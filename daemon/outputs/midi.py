@@ -4,10 +4,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Sequence
-from typing import Literal
 
 from ...streams.signals import Event
-from ..midi_port import MidiDeviceTable, MidiPort
+from ..config.outputs import MidiConfig
+from .midi_port import MidiPort
 
 NOTE_OFF, NOTE_ON, CONTROLLER, PROGRAM = 0x80, 0x90, 0xB0, 0xC0
 # A note that has waited this long for a slow port would land off the beat.
@@ -16,17 +16,8 @@ _LATE_S = 0.15
 _BACKLOG = 2048
 
 
-class MidiTable(MidiDeviceTable):
-    protocol: Literal["midi"]
-    lights: bool = False
-    """Its cues work lights, so the flash limit applies."""
-
-    def open(self, name: str) -> "MidiOutput":
-        return MidiOutput(name, self)
-
-
 class MidiOutput:
-    def __init__(self, name: str, table: MidiTable) -> None:
+    def __init__(self, name: str, table: MidiConfig) -> None:
         self._port = MidiPort(f"output {name}", table, "MidiOut")
         self._backlog: deque[tuple[float, bytes]] = deque()
         # The newest note-off or controller value that could not be sent, for each note and controller.

@@ -3,68 +3,26 @@
 import math
 import time
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
 from pythonosc.parsing.osc_types import write_float, write_int, write_string
 
 from ...streams.errors import DownbowError
 from ...streams.signals import Event, Message, Trigger
-from .udp import UdpSender, UdpTable
-
-FLOAT32_MAX = 3.4028234e38
+from ..config.outputs import FLOAT32_MAX, OscConfig
+from .udp import UdpSender, look_up
 
 Argument = bool | int | float | str
 
 
-def _check_pattern(pattern: str) -> str:
-    if not pattern.startswith(("/", "*")):
-        raise ValueError(f"an address begins with a slash, as in '/{pattern}'")
-    return pattern
-
-
-Patterns = list[Annotated[str, AfterValidator(_check_pattern)]]
-
-
-class OscTable(UdpTable):
-    protocol: Literal["osc"] = "osc"
-    only: Patterns = Field(default=["*"])
-    skip: Patterns = Field(default=[])
-    strings: bool = True
-    release_s: float | None = Field(default=None, ge=0, le=10)
-    lights: bool = False
-    """Its cues work lights, so the flash limit applies."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _sends_only_cues_to_lights(cls, table: Any) -> Any:
-        """Recognition messages would get round the flash limit."""
-        return {"only": [], **table} if isinstance(table, dict) and table.get("lights") else table
-
-    def open(self, name: str) -> "OscOutput":
-        return OscOutput(name, self)
-
-    def passes(self, address: str) -> bool:
-        return any(matches(address, pattern) for pattern in self.only) and not any(
-            matches(address, pattern) for pattern in self.skip
-        )
-
-
-def matches(address: str, pattern: str) -> bool:
-    """A pattern stands for the addresses that it matches, and for all that lie beneath them."""
-    return fnmatchcase(address, pattern) or fnmatchcase(address, f"{pattern.rstrip('/')}/*")
-
-
-def parse_destination(text: str) -> OscTable:
+def parse_destination(text: str) -> OscConfig:
     """The output for `--osc HOST:PORT`."""
     host, _, port = text.strip().rpartition(":")
     try:
-        table = OscTable(host=host.strip("[]") or "127.0.0.1", port=int(port))
+        table = OscConfig(host=host.strip("[]") or "127.0.0.1", port=int(port))
     except ValueError:
         raise DownbowError(f"--osc takes HOST:PORT, as in 127.0.0.1:9000, and not {text!r}.") from None
-    table.look_up()
+    look_up(table)
     return table
 
 
@@ -94,7 +52,7 @@ def _opening(address: str, tags: str) -> bytes:
 
 
 class OscOutput:
-    def __init__(self, name: str, table: OscTable) -> None:
+    def __init__(self, name: str, table: OscConfig) -> None:
         self._table, self._sender = table, UdpSender(name, table)
         self._passes = lru_cache(maxsize=4096)(table.passes)
         self._releases_s: dict[str, float] = {}

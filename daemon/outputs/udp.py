@@ -1,75 +1,61 @@
 """Sending UDP without ever waiting: what OSC, Art-Net and sACN have in common."""
 
 import logging
-import re
 import socket
 import threading
-from typing import Annotated, Any
-
-from pydantic import AfterValidator
+from typing import Any
 
 from ...drivers.throttle import ThrottledLog
 from ...streams.errors import DownbowError
-from ..tables import Port, Table
+from ..config.outputs import SacnConfig, UdpConfig
 
 log = logging.getLogger(__name__)
 _LOOK_UP_AGAIN_S = {"found": 30.0, "missing": 2.0}
 
 
-def _check_host(host: str) -> str:
-    if not re.fullmatch(r"[\w.-]{1,253}|[\da-fA-F]*:[\da-fA-F]*:[\w:.%]*", host):
-        raise ValueError(f"{host!r} is neither an address nor a computer's name; write it without a port or a scheme")
-    return host
+def look_up(table: UdpConfig, flags: int = 0) -> tuple[socket.AddressFamily, Any]:
+    """This can wait on the network. IPv4 comes first, since most receivers listen on nothing else."""
+    try:
+        found = socket.getaddrinfo(table.destination, table.port, type=socket.SOCK_DGRAM, flags=flags)
+    except (OSError, UnicodeError) as error:
+        raise DownbowError(
+            f"Cannot find {table.destination!r} ({error}). Check the name, or give the computer's address."
+        ) from error
+    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, address
 
 
-class UdpTable(Table):
-    host: Annotated[str, AfterValidator(_check_host)] = "127.0.0.1"
-    port: Port
-    broadcast: bool = False
-
-    @property
-    def destination(self) -> str:
-        return self.host
-
-    @property
-    def where(self) -> str:
-        return f"{self.destination}:{self.port}"
-
-    def look_up(self, flags: int = 0) -> tuple[socket.AddressFamily, Any]:
-        """This can wait on the network. IPv4 comes first, since most receivers listen on nothing else."""
-        try:
-            found = socket.getaddrinfo(self.destination, self.port, type=socket.SOCK_DGRAM, flags=flags)
-        except (OSError, UnicodeError) as error:
-            raise DownbowError(
-                f"Cannot find {self.destination!r} ({error}). Check the name, or give the computer's address."
-            ) from error
-        family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-        return family, address
-
-    def open_socket(self, family: socket.AddressFamily) -> socket.socket:
-        sender = socket.socket(family, socket.SOCK_DGRAM)
+def open_socket(table: UdpConfig, family: socket.AddressFamily) -> socket.socket:
+    sender = socket.socket(family, socket.SOCK_DGRAM)
+    try:
         sender.setblocking(False)
-        sender.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, self.broadcast)
-        return sender
+        sender.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, table.broadcast)
+        if isinstance(table, SacnConfig) and table.multicast_from:
+            sender.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, table.multicast_from.packed)
+    except OSError:
+        sender.close()
+        raise
+    return sender
 
-    def why_unsendable(self, error: OSError) -> str:
-        remedy = "Check the cable, and that this computer has an address on that network."
-        if isinstance(error, PermissionError):
-            remedy = "For a broadcast address, set `broadcast = true`; otherwise check the firewall."
-        return f"Cannot send to {self.destination} port {self.port} ({error.strerror}). {remedy}"
+
+def why_unsendable(table: UdpConfig, error: OSError) -> str:
+    remedy = "Check the cable, and that this computer has an address on that network."
+    if isinstance(error, PermissionError):
+        remedy = "For a broadcast address, set `broadcast = true`; otherwise check the firewall."
+    return f"Cannot send to {table.destination} port {table.port} ({error.strerror}). {remedy}"
 
 
 class UdpSender:
     """The socket is not connected, so a receiver that comes and goes changes nothing here."""
 
-    def __init__(self, name: str, table: UdpTable) -> None:
+    def __init__(self, name: str, table: UdpConfig) -> None:
         self._name, self._table = name, table
         self._log = ThrottledLog(log)
         self._sockets: dict[socket.AddressFamily, socket.socket] = {}
         self._route: tuple[socket.AddressFamily, Any] | None = None
         self._closed = threading.Event()
         try:
-            self._route = table.look_up(socket.AI_NUMERICHOST)
+            self._route = look_up(table, socket.AI_NUMERICHOST)
         except DownbowError:
             answered = threading.Event()
             threading.Thread(target=self._follow_name, args=(answered,), name=f"{name} look-up", daemon=True).start()
@@ -81,10 +67,10 @@ class UdpSender:
         family, address = self._route
         try:
             if family not in self._sockets:
-                self._sockets[family] = self._table.open_socket(family)
+                self._sockets[family] = open_socket(self._table, family)
             self._sockets[family].sendto(packet, address)
         except OSError as error:
-            self._log.warning("send", "output %s: %s", self._name, self._table.why_unsendable(error))
+            self._log.warning("send", "output %s: %s", self._name, why_unsendable(self._table, error))
 
     def close(self) -> None:
         self._closed.set()
@@ -95,7 +81,7 @@ class UdpSender:
         reminders, wait_s = ThrottledLog(log, every_s=60.0), 0.0
         while not self._closed.wait(wait_s):
             try:
-                self._route, wait_s = self._table.look_up(), _LOOK_UP_AGAIN_S["found"]
+                self._route, wait_s = look_up(self._table), _LOOK_UP_AGAIN_S["found"]
             except DownbowError as error:
                 reminders.warning("name", "output %s: %s", self._name, error)
                 wait_s = _LOOK_UP_AGAIN_S["missing"]

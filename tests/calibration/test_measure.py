@@ -9,7 +9,7 @@ from rich.console import Console
 from downbow.calibration import strokes
 from downbow.calibration.measure import measure, perform_exercise
 from downbow.calibration.prompts import Prompt, follow
-from downbow.daemon.prompt_terminal import Terminal
+from downbow.cli.prompt_terminal import PromptTerminal
 from downbow.models.fast_path.readings import true_axis
 from downbow.recognition.calibration import Calibration, Region
 from downbow.recognition.player import PlayerFinder
@@ -27,7 +27,9 @@ def exercise(*script, room=None, **band):
 
 
 def prompted(take):
-    done = perform_exercise(strokes.exercise(0), take.inputs(), take.sensors, Terminal(Console(file=io.StringIO())))
+    done = perform_exercise(
+        strokes.exercise(0), take.inputs(), take.sensors, PromptTerminal(Console(file=io.StringIO()))
+    )
     return replace(done, performer="Ada")
 
 
@@ -123,7 +125,7 @@ def test_a_camera_that_sees_nobody_or_nobody_who_plays_is_reported():
 def test_prompts_follow_one_another_on_the_inputs_clock(terminal):
     screen, ticks = io.StringIO(), (Tick(10 + step / 10) for step in range(99))
     prompts = [Prompt("Get [ready]", 2), Prompt("Play", 1, "legato")]
-    with Terminal(Console(file=screen, force_terminal=terminal)) as prompter:
+    with PromptTerminal(Console(file=screen, force_terminal=terminal)) as prompter:
         spans = [span for _, span in follow(prompts, ticks, prompter)]
     assert [(span.name, round(span.end_s - span.start_s)) for span in dict.fromkeys(spans)] == [("", 2), ("legato", 1)]
     assert next(ticks).time_s == pytest.approx(13.2, abs=0.11)

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from downbow.calibration.lesson import prompt_classes
 from downbow.calibration.teaching import reviewer_for, teach
-from downbow.daemon.prompt_terminal import Terminal
+from downbow.cli.prompt_terminal import PromptTerminal
 from downbow.models.evaluation import verdicts_on
 from downbow.recognition.model import load_model
 from downbow.simulator import HALF_DEPTH_SHAPE, Passage, Player, Room, perform
@@ -63,7 +63,7 @@ def test_depth_is_taught_too():
 
 def test_the_command_needs_no_tensorflow_and_keeps_the_previous_model(tmp_path):
     write_take(tmp_path / "legato.mcap", played("legato"))
-    code = "import sys; sys.modules['tensorflow'] = None; from downbow.daemon.cli import main; main()"
+    code = "import sys; sys.modules['tensorflow'] = None; from downbow.cli.main import main; main()"
     command = [sys.executable, "-c", code, "teach", tmp_path / "legato.mcap", "-o", tmp_path / "ada"]
     subprocess.run(command, check=True)
     first = load_model(tmp_path / "ada")
@@ -81,7 +81,7 @@ def lesson_of(script, again_at_s=np.inf):
         return bool(asked and now_s[-1] > asked[0] and asked.pop())
 
     console, reviewer = Console(record=True, quiet=False), reviewer_for(take, load_model(None), hand=False)
-    labels = list(prompt_classes(["legato", "tremolo"], 3, inputs, Terminal(console), reviewer, again))
+    labels = list(prompt_classes(["legato", "tremolo"], 3, inputs, PromptTerminal(console), reviewer, again))
     return [(label.name, round(label.start_s)) for (label,) in labels], console.export_text()
 
 

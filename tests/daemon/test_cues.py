@@ -9,13 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pythonosc.osc_message import OscMessage
 
-from downbow.daemon.cues.conductor import Conductor
+from downbow.daemon.config.show import load_show
+from downbow.daemon.cues.cue_engine import CueEngine
 from downbow.daemon.cues.flashes import FlashLimit
 from downbow.daemon.cues.log import LENGTH
 from downbow.daemon.cues.sheet import make_sheet
-from downbow.daemon.midi_port import MidiPort
+from downbow.daemon.outputs.midi_port import MidiPort
+from downbow.daemon.outputs.registry import open_output
 from downbow.daemon.outputs.udp import UdpSender
-from downbow.daemon.show import load_show
 from downbow.recognition.core import Part
 from downbow.recognition.model import load_model
 from downbow.streams.errors import DownbowError
@@ -49,29 +50,29 @@ def sheet_of(folder, *cues, more=""):
     return show, make_sheet(show, SIGNALS)
 
 
-class Desk:
-    """An armed conductor, with a violinist at rest."""
+class LiveConsole:
+    """An armed cue_engine, with a violinist at rest."""
 
     def __init__(self, folder, *cues, more="", armed=True):
         show, self.sheet = sheet_of(folder, *cues, more=more)
-        self.outputs = {name: table.open(name) for name, table in show.outputs.items()}
+        self.outputs = {name: open_output(name, table) for name, table in show.outputs.items()}
         self.outputs["synth"].close()
         self.osc, self.midi, self.frames, self.now_s = [], [], [], 0.0
         self.outputs["max"].put = self.outputs["desk"].put = self._take_osc
         self.outputs["synth"].put = lambda data: self.midi.append(tuple(data))
         self.alive = {("violin", "imu"): True, ("piano", "camera"): True}
         self._playing = None
-        self.conductor = Conductor()
-        self.conductor.load(self.sheet, self.outputs)
+        self.cue_engine = CueEngine()
+        self.cue_engine.load(self.sheet, self.outputs)
         self.play("rest")
-        self.conductor.switch("arm", armed)
+        self.cue_engine.switch("arm", armed)
 
     def _take_osc(self, data):
         self.osc.append((OscMessage(data).address, *OscMessage(data).params))
 
     def step(self, *events):
         self.now_s = round(self.now_s + STEP_S, 6)
-        self.conductor.step(self.now_s, None, events, self.alive)
+        self.cue_engine.step(self.now_s, None, events, self.alive)
         self.frames.append((self.now_s, bytes(self.outputs["dmx"].levels)))
 
     def hear(self, address, value=1.0, seconds=STEP_S):
@@ -99,14 +100,14 @@ class Desk:
         )
 
     def reasons(self):
-        return [entry.why for entry in self.conductor.log.last()]
+        return [entry.why for entry in self.cue_engine.log.last()]
 
 
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     monkeypatch.setattr(UdpSender, "transmit", lambda *_: None)
     monkeypatch.setattr(MidiPort, "keep_open", lambda *_: None)
-    return lambda *cues, **settings: Desk(tmp_path, *cues, **settings)
+    return lambda *cues, **settings: LiveConsole(tmp_path, *cues, **settings)
 
 
 SPARK = 'on = "violin.down", to = "max", address = "/spark"'
@@ -123,13 +124,13 @@ HELD = (
 def test_a_cue_fires_only_while_armed_and_the_log_says_why(desk):
     desk = desk(SPARK, armed=False)
     desk.hear("down", seconds=0.06)
-    desk.conductor.switch("arm", True)
+    desk.cue_engine.switch("arm", True)
     desk.hear("up")
     desk.hear("down", 0.4)
-    desk.conductor.switch("hold", True)
+    desk.cue_engine.switch("hold", True)
     desk.hear("down")
     assert desk.osc == [("/spark", 1.0)]
-    assert [str(entry).split("down)  ")[1] for entry in desk.conductor.log.last()] == [
+    assert [str(entry).split("down)  ")[1] for entry in desk.cue_engine.log.last()] == [
         "withheld: not armed (3 times)",
         "fired: down bow, strength 0.40",
         "withheld: on hold",
@@ -177,7 +178,7 @@ def test_a_class_must_be_held_with_confidence_and_then_fires_once(desk):
 def test_only_the_player_can_fire_a_cue_on_leaving(desk, cause):
     desk = desk('leave = "/violin/is/tremolo", to = "max", address = "/out"')
     desk.play("tremolo")
-    desk.conductor.switch("hold", cause == "hold")
+    desk.cue_engine.switch("hold", cause == "hold")
     desk.alive = {("violin", "imu"): cause != "lost sensor"}
     desk.play("rest", seconds=1)
     assert desk.osc == [("/out", 1.0)] * (cause == "playing")
@@ -239,16 +240,16 @@ def test_nothing_is_left_stuck(desk, ending):
         desk.play("rest")
         desk.hear("energy", 0.0)
     elif ending == "scene":
-        desk.conductor.go_to("next")
+        desk.cue_engine.go_to("next")
     elif ending == "sensor":
         desk.alive = {}
         desk.step()
     elif ending == "exit":
-        desk.conductor.close()
+        desk.cue_engine.close()
     elif ending == "reload":
-        desk.conductor.load(type(desk.sheet)(), desk.outputs)
+        desk.cue_engine.load(type(desk.sheet)(), desk.outputs)
     else:
-        desk.conductor.switch(ending, ending != "arm")
+        desk.cue_engine.switch(ending, ending != "arm")
     assert desk.level() == 0
     assert desk.midi == [(0x90, 60, 100), (0xB1, 64, 127), (0x80, 60, 0), (0xB1, 64, 0)]
     assert sorted(desk.osc) == [("/gain", -60), ("/gain", 0), ("/wind", 3, 0), ("/wind", 3, 0.5)]
@@ -267,7 +268,7 @@ def test_a_note_that_two_cues_hold_ends_with_the_last(desk):
 def test_arming_in_mid_phrase_brings_up_its_light_but_sends_nothing_late(desk):
     desk = desk(*HELD, armed=False)
     desk.play("tremolo", seconds=1)
-    desk.conductor.switch("arm", True)
+    desk.cue_engine.switch("arm", True)
     desk.wait(0.1)
     assert (desk.level(), desk.midi, desk.osc) == (255, [], [])
 
@@ -278,14 +279,14 @@ def test_scenes_go_by_name_number_and_step_and_open_once(desk):
     )
     visited = []
     for which in ("previous", "Storm", "next", "2"):
-        desk.conductor.go_to(which)
-        visited.append(desk.conductor.scene)
-    desk.conductor.switch("arm", False)
-    desk.conductor.switch("arm", True)
+        desk.cue_engine.go_to(which)
+        visited.append(desk.cue_engine.scene)
+    desk.cue_engine.switch("arm", False)
+    desk.cue_engine.switch("arm", True)
     desk.hear("down")
     assert (visited, desk.osc) == (["calm", "storm", "storm", "storm"], [("/cue/5/start",)])
     with pytest.raises(DownbowError, match="Did you mean 'storm'"):
-        desk.conductor.go_to("strom")
+        desk.cue_engine.go_to("strom")
 
 
 @pytest.mark.parametrize("armed", [True, False])
@@ -296,17 +297,17 @@ def test_panic_cuts_to_the_chosen_look_and_the_scene_returns_after_it(desk, arme
         'on = "panic", to = "desk", address = "/house"',
         armed=armed,
     )
-    desk.conductor.switch("panic", True)
+    desk.cue_engine.switch("panic", True)
     assert (desk.level(1), desk.level(2), desk.osc) == (0, 180, [("/house", 1.0)])
-    assert not desk.conductor.fire("1").fired
-    desk.conductor.switch("panic", False)
+    assert not desk.cue_engine.fire("1").fired
+    desk.cue_engine.switch("panic", False)
     assert (desk.level(1), desk.level(2)) == (255 * armed, 0)
 
 
 def test_a_crash_is_resumed_with_its_lights_and_without_its_messages(desk):
     opening = ('on = "scene", to = "max", address = "/go"', 'on = "scene", to = "dmx", channel = 2, fade_s = 60')
     desk = desk(*opening, *(cue.replace("calm", "storm") for cue in HELD[:2]), armed=False)
-    desk.conductor.resume("storm", ["arm"])
+    desk.cue_engine.resume("storm", ["arm"])
     desk.wait(1)
     desk.play("tremolo", seconds=3)
     assert (desk.level(1), desk.level(2), desk.osc, desk.midi) == (255, 255, [], [(0x80, 60, 0)])
@@ -349,7 +350,7 @@ def test_a_desk_gets_its_scene_at_once_and_a_lasting_look_as_soon_as_the_limit_a
     )
     desk.hear("down", seconds=0.2)
     desk.play("tremolo")
-    desk.conductor.go_to("storm")
+    desk.cue_engine.go_to("storm")
     assert desk.osc[3:] == [("/storm", 1)]
     desk.hear("down", seconds=1.2)
     assert desk.osc.count(("/shimmer", 1)) == 1
@@ -423,7 +424,7 @@ def test_so_is_one_in_an_output_or_a_pedal(tmp_path, more, message):
 def test_firing_by_hand_does_not_put_out_what_the_player_holds(desk):
     desk = desk(f'{TREMOLO}, to = "dmx", channel = 1')
     desk.play("tremolo", seconds=0.5)
-    desk.conductor.fire("1")
+    desk.cue_engine.fire("1")
     desk.wait(2)
     assert desk.level() == 255
     desk.play("rest")
@@ -432,8 +433,8 @@ def test_firing_by_hand_does_not_put_out_what_the_player_holds(desk):
 
 def test_the_panic_look_stays_even_if_it_was_just_being_tried_by_hand(desk):
     desk = desk('on = "panic", to = "dmx", channel = 1')
-    desk.conductor.fire("1")
+    desk.cue_engine.fire("1")
     desk.wait(0.5)
-    desk.conductor.switch("panic", True)
+    desk.cue_engine.switch("panic", True)
     desk.wait(2)
     assert desk.level() == 255

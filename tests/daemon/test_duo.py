@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from stage_kit import Armband, Daemon, Receiver, detache, downbow
 
-from downbow.daemon.show import load_show
-from downbow.daemon.sound_check import sound_check
-from downbow.daemon.sound_check.piano import pianist_in_view, sound_level
+from downbow.cli.sound_check import sound_check
+from downbow.cli.sound_check.piano import pianist_in_view, sound_level
+from downbow.daemon.config.show import load_show
 from downbow.recognition.instruments import INSTRUMENTS
 from downbow.simulator import piano
 from downbow.streams.errors import DownbowError
@@ -96,7 +96,7 @@ def test_init_writes_a_pianist(tmp_path, option, parts):
 def test_the_base_install_runs_a_piano_session_and_names_the_extra_for_the_rest(folder):
     def without_the_extra(*arguments):
         absent = "cv2", "mediapipe", "av", "sounddevice", "pyaudio", "cv2_enumerate_cameras"
-        code = f"import sys; sys.modules.update(dict.fromkeys({absent})); from downbow.daemon.cli import main; main()"
+        code = f"import sys; sys.modules.update(dict.fromkeys({absent})); from downbow.cli.main import main; main()"
         return subprocess.run([sys.executable, "-c", code, *arguments], cwd=folder, capture_output=True, text=True)
 
     assert without_the_extra("report", "piano.mcap").returncode == 0

@@ -11,11 +11,11 @@ import pytest
 from sensor_bench import eventually
 from stage_kit import detache
 
-from downbow.daemon import recording
-from downbow.daemon.engine import Engine
-from downbow.daemon.lineup import make_seat
-from downbow.daemon.logs import background_log
-from downbow.daemon.recording import RecordingPlan
+from downbow.daemon.config.parts import loaded_part
+from downbow.daemon.runtime import recording
+from downbow.daemon.runtime.engine import Engine
+from downbow.daemon.runtime.recording import RecordingPlan
+from downbow.daemon.system.logs import background_log
 from downbow.drivers.inbox import Inbox
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
@@ -28,8 +28,8 @@ class Bench:
     def __init__(self, folder):
         self.now_s, self.events, self.inbox = 0.0, [], Inbox()
         self.samples = list(detache().imu_samples())
-        lineup = {"violin": make_seat(load_model(None), Calibration(), ["imu"], "ada")}
-        self.engine = Engine(lineup, [self], lambda: self.now_s, self.inbox, RecordingPlan(folder))
+        loaded = {"violin": loaded_part(load_model(None), Calibration(), ["imu"], "ada")}
+        self.engine = Engine(loaded, [self], lambda: self.now_s, self.inbox, RecordingPlan(folder))
 
     def send(self, events):
         self.events += events

@@ -3,8 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from downbow.daemon import midi_port
-from downbow.daemon.midi_port import MidiDeviceTable, MidiPort
+from downbow.daemon.config.outputs import MidiDeviceConfig
+from downbow.daemon.outputs import midi_port
+from downbow.daemon.outputs.midi_port import MidiPort
 
 rtmidi = pytest.importorskip("rtmidi")
 
@@ -16,7 +17,7 @@ class System:
         self.up, self.ports, self.now_s, self.attempts_s, self.opened_s = True, [], 0.0, [], []
         monkeypatch.setattr(rtmidi, "MidiIn", self._client)
         monkeypatch.setattr(midi_port, "time", SimpleNamespace(monotonic=lambda: self.now_s))
-        self._port = MidiPort("pedal", MidiDeviceTable(device="Foot"), "MidiIn")
+        self._port = MidiPort("pedal", MidiDeviceConfig(device="Foot"), "MidiIn")
 
     def _client(self, *_):
         self.attempts_s.append(self.now_s)

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stage_kit import DOWNBOW, Daemon, Receiver, detache, downbow, packet, send, write_show
 
-from downbow.daemon.orders import VERBS, parse_order
-from downbow.daemon.osc_buttons import OscButtons
+from downbow.daemon.control.osc_buttons import OscButtons
+from downbow.streams.orders import VERBS, parse_order
 from downbow.streams.session import write_take
 
 NAMES = {"scene": ["storm", "act 0", "act 1", "Act 2", "2.5", "Été", "a b", "a_b"], "fire": ["bell", "lx 1"]}

@@ -17,12 +17,13 @@ from sensor_bench import TwoComputers, eventually
 from stage_kit import Armband, Daemon, Receiver, downbow, packet, send
 from zeroconf import ServiceInfo
 
-from downbow.daemon.lineup import load_lineup, make_core, sheet_for
-from downbow.daemon.oscquery.mdns import SERVICE
-from downbow.daemon.oscquery.server import MOST_LISTENERS, OscQuery
-from downbow.daemon.oscquery.space import Method, address_space
-from downbow.daemon.record import for_recording
-from downbow.daemon.show import load_show
+from downbow.cli.record import for_recording
+from downbow.daemon.config.parts import load_parts, make_core
+from downbow.daemon.config.show import load_show
+from downbow.daemon.control.oscquery.addresses import Method, address_space
+from downbow.daemon.control.oscquery.mdns import SERVICE
+from downbow.daemon.control.oscquery.server import MOST_LISTENERS, OscQuery
+from downbow.daemon.cues.sheet import sheet_for
 from downbow.simulator import demo_performances
 from downbow.simulator.piano import demo_performances as piano_performances
 from downbow.streams.errors import DownbowError
@@ -78,8 +79,8 @@ def listen(address, command="LISTEN"):
 def duo(tmp_path):
     (tmp_path / "show.toml").write_text(f"{DUO}oscquery.port = {unused_tcp_port()}")
     show = load_show(tmp_path / "show.toml")
-    lineup = load_lineup(show)
-    return show, lineup, address_space(lineup, sheet_for(show, lineup), True)
+    loaded = load_parts(show)
+    return show, loaded, address_space(loaded, sheet_for(show, loaded), True)
 
 
 @pytest.fixture
@@ -90,8 +91,8 @@ def server(duo):
 
 
 def test_all_that_a_duo_sends_is_described_with_its_types_and_ranges(duo):
-    _, lineup, space = duo
-    core, sent = make_core(lineup), set()
+    _, loaded, space = duo
+    core, sent = make_core(loaded), set()
     for take in (next(demo_performances()).take(["imu"]), next(piano_performances()).take()):
         for item in take.inputs():
             if item.time_s > 8:
@@ -257,7 +258,7 @@ def test_another_computer_needs_to_be_allowed_and_finds_the_show_only_if_it_is_a
 
     with closing(TwoComputers()) as network, log.open("w") as errors:
         show.write_text('parts.violin.imu = { driver = "osc", preset = "ngimu" }\n[oscquery]')
-        daemon = network.start(stage, "-m", "downbow.daemon", "run", show, stderr=errors)
+        daemon = network.start(stage, "-m", "downbow.cli", "run", show, stderr=errors)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         laptop = network.start(TwoComputers.LAPTOP, "-c", LAPTOP, f"http://{stage}:9002/", **pipes)
         eventually(lambda: "running" in log.read_text())

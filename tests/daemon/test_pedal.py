@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from sensor_bench import eventually
 from stage_kit import Daemon, Receiver
 
-from downbow.daemon.orders import parse_order
-from downbow.daemon.pedal import ButtonTable, PedalButtons
+from downbow.daemon.config.pedal import ButtonConfig
+from downbow.daemon.control.pedal import PedalButtons
+from downbow.streams.orders import parse_order
 
 NEXT = parse_order("scene", ["next"])
 HOLD, LET_GO = (parse_order("hold", [position]) for position in ("on", "off"))
@@ -21,7 +22,7 @@ PACKETS = {"controller": lambda value: (0xB0, 64, value), "note": lambda value: 
 
 def played(moves, kind="controller", does="scene next", **keys):
     """`moves` are times and values. Gives each order with its time, the clock being read every 10 ms."""
-    buttons, orders = PedalButtons([ButtonTable(**{kind: 64}, does=does, **keys)]), []
+    buttons, orders = PedalButtons([ButtonConfig(**{kind: 64}, does=does, **keys)]), []
     packet, now_s = PACKETS.get(kind, lambda _: (0xC0, 64)), 0.0
     for at_s, value in [*moves, (moves[-1][0] + 1, None)]:
         while buttons.releasing and (now_s := now_s + 0.01) < at_s:
@@ -107,7 +108,7 @@ def test_a_momentary_switch_goes_back_soon_after_the_last_bounce():
 
 def test_a_program_change_cannot_be_inverted():
     with pytest.raises(ValueError, match="no release"):
-        ButtonTable(program=1, does="panic", invert=True)
+        ButtonConfig(program=1, does="panic", invert=True)
 
 
 def test_bad_pedals_work_a_running_show(tmp_path, program):

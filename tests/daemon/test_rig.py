@@ -16,15 +16,18 @@ from cue_kit import ArtnetReceiver, SacnReceiver, Synth, cue, jack_server, most_
 from sensor_bench import eventually, unused_udp_port
 from stage_kit import DOWNBOW, Armband, Daemon, Receiver, detache, downbow, write_show
 
+from downbow.daemon.config.outputs import MidiConfig, SacnConfig
+from downbow.daemon.config.parts import load_parts
+from downbow.daemon.config.servers import ControlConfig
+from downbow.daemon.config.show import load_show
 from downbow.daemon.cues.log import CueLog
-from downbow.daemon.engine import Engine
-from downbow.daemon.lineup import load_lineup, sheet_for
-from downbow.daemon.memory import Memory, State
-from downbow.daemon.midi_port import MidiPort
-from downbow.daemon.outputs.dmx import SacnTable
-from downbow.daemon.outputs.midi import MidiTable
-from downbow.daemon.recording import RecordingPlan
-from downbow.daemon.show import ControlTable, load_show
+from downbow.daemon.cues.sheet import sheet_for
+from downbow.daemon.outputs.midi_port import MidiPort
+from downbow.daemon.outputs.registry import open_output
+from downbow.daemon.runtime.engine import Engine
+from downbow.daemon.runtime.recording import RecordingPlan
+from downbow.daemon.system.crash_state import CrashState, State
+from downbow.daemon.system.instance_lock import state_file
 from downbow.drivers.inbox import Inbox
 from downbow.streams.errors import DownbowError
 from downbow.streams.orders import Order
@@ -142,27 +145,31 @@ def test_a_show_that_is_running_cannot_be_started_again_or_have_its_rig_borrowed
         assert rig.values("/violin/articulation") == ["rest"]
 
 
-@pytest.mark.parametrize("fault", [None, "long ago", "damaged", "still running"])
+@pytest.mark.parametrize("fault", [None, "long ago", "damaged"])
 def test_only_a_recent_crash_is_resumed(tmp_path, monkeypatch, fault):
     monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
-    first, state = Memory(tmp_path / "show.toml"), State("storm", ("arm", "panic"))
+    first, state = CrashState(tmp_path / "show.toml"), State("storm", ("arm", "panic"))
     first.keep(state)
     (path,) = eventually(lambda: list(tmp_path.glob("*.json")))
-    if fault != "still running":
-        stored = path.read_bytes()
-        first.forget()
-        path.write_bytes(stored[:-9] if fault == "damaged" else stored)
+    stored = path.read_bytes()
+    first.forget()
+    path.write_bytes(stored[:-9] if fault == "damaged" else stored)
     if fault == "long ago":
         os.utime(path, (time.time() - 31,) * 2)
-    second = Memory(tmp_path / "show.toml")
+    second = CrashState(tmp_path / "show.toml")
     assert second.recall(30.0) == (None if fault else state)
     second.forget()
-    assert path.exists() == (fault == "still running")
-    first.forget()
+    assert not path.exists()
+
+
+def test_the_state_that_the_release_left_in_a_crash_is_resumed(tmp_path, monkeypatch):
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
+    state_file(tmp_path / "show.toml", ".json").write_text('{"format": 1, "scene": "storm", "switches": ["arm"]}')
+    assert CrashState(tmp_path / "show.toml").recall(30.0) == State("storm", ("arm",), recording=None)
 
 
 def test_another_computer_is_obeyed_only_if_it_is_allowed():
-    control = ControlTable(allow=["192.0.2.0/28"])
+    control = ControlConfig(allow=["192.0.2.0/28"])
     senders = ("127.0.0.1", "::1", "192.0.2.7", "::ffff:192.0.2.7", "192.0.2.99", "fe80::1%eth0")
     assert list(map(control.allows, senders)) == [True, True, True, True, False, False]
 
@@ -227,10 +234,10 @@ def test_a_recording_replays_with_the_cues_that_fired_live_and_a_lost_armband_fi
     with Receiver() as rig:
         path, *_ = write_show(tmp_path, rig.port, more=more)
         show, now_s, inbox, entries = load_show(path), 0.0, Inbox(), []
-        lineup, output = load_lineup(show), show.outputs["rig"].open("rig")
-        engine = Engine(lineup, [output], lambda: now_s, inbox, RecordingPlan(tmp_path))
+        loaded, output = load_parts(show), open_output("rig", show.outputs["rig"])
+        engine = Engine(loaded, [output], lambda: now_s, inbox, RecordingPlan(tmp_path))
         engine.rig.cues.log = CueLog(entries.append)
-        engine.rig.cues.load(sheet_for(show, lineup), {"rig": output})
+        engine.rig.cues.load(sheet_for(show, loaded), {"rig": output})
         engine.obey(Order("record", True))
         engine.obey(Order("arm", True))
         for sample in detache().imu_samples():
@@ -262,14 +269,14 @@ def test_a_real_tremolo_on_a_dimmer_is_no_strobe_at_any_replay_speed(tmp_path, s
 
 @pytest.mark.skipif(not hasattr(socket, "SO_BINDTODEVICE"), reason="needs multicast on Linux's loopback")
 def test_sacn_multicasts_only_from_the_address_that_is_named():
-    assert SacnTable(protocol="sacn").destination == "127.0.0.1"
+    assert SacnConfig(protocol="sacn").destination == "127.0.0.1"
     with socket.socket(type=socket.SOCK_DGRAM) as node:
         node.bind(("239.255.1.44", 0))
         group = struct.pack("4s4s", socket.inet_aton("239.255.1.44"), socket.inet_aton("127.0.0.1"))
         node.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group)
         node.settimeout(10)
-        table = SacnTable(protocol="sacn", universe=300, port=node.getsockname()[1], multicast_from="127.0.0.1")
-        table.open("stage").close()
+        table = SacnConfig(protocol="sacn", universe=300, port=node.getsockname()[1], multicast_from="127.0.0.1")
+        open_output("stage", table).close()
         packet, (sender, _) = node.recvfrom(999)
     assert (len(packet), sender) == (638, "127.0.0.1")
 
@@ -331,7 +338,7 @@ def test_a_midi_port_that_hangs_delays_nothing_and_then_gets_only_the_endings(mo
             woken.wait()
 
     monkeypatch.setattr(MidiPort, "keep_open", lambda port, _: setattr(port, "client", Hanging()))
-    output = MidiTable(protocol="midi", device="x").open("synth")
+    output = open_output("synth", MidiConfig(protocol="midi", device="x"))
     output.put(bytes([0xB0, 1, 1]))
     eventually(lambda: sent)
     for _ in range(3000):
@@ -347,7 +354,7 @@ def test_a_midi_port_that_hangs_delays_nothing_and_then_gets_only_the_endings(mo
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.toml")), ids=lambda path: path.stem)
 def test_an_example_names_only_what_the_starter_recognises(path):
     show = load_show(path)
-    assert len(sheet_for(show, load_lineup(show)).cues) == path.read_text().count("[[cues]]")
+    assert len(sheet_for(show, load_parts(show)).cues) == path.read_text().count("[[cues]]")
 
 
 def test_the_demo_fires_cues_into_the_pure_data_example(tmp_path, program):

@@ -6,10 +6,11 @@ import socket
 import subprocess
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from sensor_bench import eventually, unused_udp_port
-from stage_kit import Armband, Daemon, Receiver, detache, downbow, packet, send
+from stage_kit import Armband, Daemon, Receiver, detache, downbow, ngimu_packet, packet, send
 
 from downbow.streams.samples import ImuSample
 from downbow.streams.session import open_session, write_take
@@ -178,3 +179,29 @@ def test_pure_data_and_oscdump_receive_the_right_messages(tmp_path, program):
             assert [words[0].strip('"') for words in got if len(words) > 1] == [a[0] for a in sent if len(a) > 1]
             assert [float(words[-1]) for words in got] == pytest.approx([args[-1] for args in sent], abs=1e-5)
     assert "error" not in heard(pd_port)
+
+
+@pytest.mark.parametrize(("more", "position"), [("", 1), (RECORD, 0)])
+def test_after_a_crash_the_recording_is_as_the_operator_left_it(tmp_path, more, position):
+    with Receiver() as rig:
+        with (daemon := Daemon(tmp_path, rig.port, more=more)):
+            eventually(lambda: "running" in daemon.log())
+            daemon.control("record", position)
+            eventually(lambda: list(tmp_path.glob("state/*.json")))
+            eventually(lambda: len(daemon.recordings()) == 1)
+        with daemon:
+            eventually(lambda: "running" in daemon.log())
+            assert json.loads(downbow("status", "--show", daemon.show, "--json"))["record"] == position
+            eventually(lambda: len(daemon.recordings()) == 1 + position)
+
+
+def test_a_dead_gyro_is_named_in_the_log_in_status_and_over_osc(tmp_path):
+    with Receiver() as rig, Daemon(tmp_path, rig.port) as daemon:
+        armband = Armband(daemon.imu_port)
+        armband._packets = [ngimu_packet(replace(x, gyro_dps=(0, 0, 0))) for x in detache(60.0).imu_samples()]
+        with armband:
+            rig.wait_for("/downbow/cause/violin/imu", "dead-gyro")
+            assert rig.values("/downbow/degraded/violin/imu")[-1] == rig.values("/downbow/sensor/violin/imu")[-1] == 1
+            told = downbow("status", "--show", daemon.show).splitlines()[0]
+        assert told.startswith("violin imu: ") and "gyro" in told
+        eventually(lambda: told in daemon.log())

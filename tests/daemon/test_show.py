@@ -7,9 +7,11 @@ from event_kit import event_at
 from pythonosc.osc_message import OscMessage
 from stage_kit import Receiver
 
-from downbow.daemon.health import DOWNBOW, HEARTBEAT
-from downbow.daemon.outputs.osc import OscTable, datagram, parse_destination
-from downbow.daemon.show import load_show
+from downbow.daemon.config.outputs import OscConfig
+from downbow.daemon.config.show import load_show
+from downbow.daemon.outputs.health import DOWNBOW, HEARTBEAT
+from downbow.daemon.outputs.osc import datagram, parse_destination
+from downbow.daemon.outputs.registry import open_output
 from downbow.streams.errors import DownbowError
 from downbow.streams.signals import Event, Message
 
@@ -124,7 +126,7 @@ EVENTS = [
 )
 def test_an_output_sends_what_its_filters_pass(settings, passed):
     with Receiver() as receiver:
-        output = OscTable(port=receiver.port, **settings).open("desk")
+        output = open_output("desk", OscConfig(port=receiver.port, **settings))
         output.send(EVENTS)
         output.close()
     assert [address for address, _ in receiver.messages] == [EVENTS[index].address for index in passed]
@@ -132,7 +134,7 @@ def test_an_output_sends_what_its_filters_pass(settings, passed):
 
 def test_a_button_is_released_after_its_time_and_never_left_pressed():
     with Receiver() as receiver:
-        output = OscTable(port=receiver.port, release_s=0.02).open("desk")
+        output = open_output("desk", OscConfig(port=receiver.port, release_s=0.02))
         output.send(EVENTS[:1])
         time.sleep(0.03)
         output.send([])
@@ -153,7 +155,7 @@ def test_a_name_that_is_slow_to_resolve_delays_no_event_and_is_found_later(monke
 
     monkeypatch.setattr(socket, "getaddrinfo", slow)
     with Receiver() as receiver:
-        output, sent = OscTable(host="desk.invalid", port=receiver.port).open("desk"), 0
+        output, sent = open_output("desk", OscConfig(host="desk.invalid", port=receiver.port)), 0
         while not receiver.messages:
             output.send(EVENTS[:1])
             sent += 1

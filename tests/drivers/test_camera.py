@@ -14,8 +14,8 @@ from media_kit import NetworkCamera, jpeg, pictures, serving
 from pydantic import ValidationError
 from sensor_bench import Running, driver_processes, eventually, write_counting_session
 
-from downbow.daemon.show import Show
-from downbow.daemon.stage import plan_for
+from downbow.daemon.config.show import Show
+from downbow.daemon.runtime.running_show import plan_for
 from downbow.drivers import camera as camera_module
 from downbow.drivers.camera import Camera
 from downbow.drivers.camera_feed import Feed

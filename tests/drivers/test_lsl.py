@@ -35,7 +35,7 @@ def network(tmp_path):
         pytest.skip("needs pylsl, iproute2 and the right to make network and time namespaces")
     path = str(write_counting_session(tmp_path / "take.mcap", seconds=2))
     with closing(TwoComputers()) as network:
-        command = ["-m", "downbow.daemon", "sensor", "session", f"path={path}", "loop=true", "--name", "ada"]
+        command = ["-m", "downbow.cli", "sensor", "session", f"path={path}", "loop=true", "--name", "ada"]
         network.publish = lambda stream: network.start(STAGE, *command, "--stream", stream, stderr=subprocess.PIPE)
         yield network
 

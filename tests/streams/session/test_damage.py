@@ -11,7 +11,7 @@ from mcap import records
 from session_faults import FAULTS, KINDS, outcome, samples, sessions, spoiled, stop_recording, write
 from typer.testing import CliRunner
 
-from downbow.daemon.cli import app
+from downbow.cli.main import app
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import ImuSample
 from downbow.streams.session import open_session, read_takes

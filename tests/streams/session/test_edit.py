@@ -16,8 +16,8 @@ from mcap.records import MessageIndex
 from mcap.stream_reader import StreamReader
 from session_faults import samples, sessions, stop_recording, write
 
-from downbow.daemon.commands import sessions as commands
-from downbow.daemon.rehearsal.marking import Marking
+from downbow.cli.commands import sessions as commands
+from downbow.rehearsal.marking import Marking
 from downbow.streams.atomic import atomic, editing
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import Tick

@@ -1,0 +1,1 @@
+"""Downbow from Python."""

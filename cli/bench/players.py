@@ -1,0 +1,67 @@
+"""Simulated sensors for timing. One phrase is made beforehand and repeated, so simulating is not counted."""
+
+import heapq
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import count
+
+from ...daemon.config.parts import LoadedParts
+from ...daemon.runtime.clock import Clock
+from ...drivers.inbox import Inbox
+from ...drivers.supervisor import QUEUE_LIMIT
+from ...simulator import Passage, perform, piano
+from ...streams.samples import SENSORS, Sample, Sensor, instrument_of, sensor_of
+from ...streams.session.codec import counted_from
+
+PHRASE_S = 4.0
+# Real sensors do not deliver at the same instant. This offset is not a simple fraction of any sensor's period.
+APART_S = 0.0073
+
+
+def streams_of(loaded: LoadedParts) -> list[tuple[str, Sensor]]:
+    return [(part, sensor) for part, player in loaded.items() for sensor in SENSORS if sensor in player.sensors]
+
+
+def samples_for(loaded: LoadedParts) -> Iterator[Sample]:
+    """Samples for every sensor of the show, without end, in the order of arrival."""
+    phrase = cache(_phrase)
+    streams = streams_of(loaded)
+    loops = [_repeated(phrase(sensor), part, number * APART_S % 0.04) for number, (part, sensor) in enumerate(streams)]
+    return heapq.merge(*loops, key=lambda sample: sample.arrival_s)
+
+
+def _phrase(sensor: Sensor) -> list[Sample]:
+    """Playing with no rests. Half of the violin's phrase is tremolo, which takes the most work."""
+    if instrument_of([sensor]) == "violin":
+        performance = perform([Passage("detache", PHRASE_S / 2, 3.0, 0.8), Passage("tremolo", PHRASE_S / 2, 12.0, 0.8)])
+    else:
+        performance = piano.perform([piano.Passage("scale", PHRASE_S, None, 8.0, 0.6)])
+    return [item for item in performance.take([sensor]).inputs() if isinstance(item, Sample)]
+
+
+def _repeated(phrase: Sequence[Sample], part: str, start_s: float) -> Iterator[Sample]:
+    for round_ in count():
+        for sample in phrase:
+            yield counted_from(-start_s - round_ * PHRASE_S, replace(sample, part=part))
+
+
+class SampleFeeder(threading.Thread):
+    """Hands each sample to the engine when it is due, from another thread, as a driver does."""
+
+    def __init__(self, samples: Iterator[Sample], clock: Clock, inbox: Inbox) -> None:
+        super().__init__(name="simulated sensors", daemon=True)
+        self._samples, self._clock, self._inbox = samples, clock, inbox
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        for sample in self._samples:
+            if self._stopping.wait(max(sample.arrival_s - self._clock(), 0.0)):
+                return
+            sensor = sensor_of(sample)
+            self._inbox.put(replace(sample, arrival_s=self._clock()), (sample.part, sensor), QUEUE_LIMIT[sensor])
+
+    def close(self) -> None:
+        self._stopping.set()
+        self.join()

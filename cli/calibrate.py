@@ -1,0 +1,50 @@
+"""Calibrates a part of a show or of a session, at the terminal."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..calibration.measure import measure, measure_live
+from ..daemon.config.show import load_show
+from ..daemon.runtime.calibration_files import destination, earlier_calibration, keep_calibration, usual_file
+from ..streams.errors import DownbowError
+from ..streams.session import read_takes
+from .prompt_terminal import prompting, say_how_to_use
+
+
+def calibrate_show(path: Path, part: str | None, performer: str, output: Path | None, wait_s: float) -> None:
+    show = load_show(path)
+    name = _violin_among({name: table.instrument for name, table in show.parts.items()}, part, path)
+    config = show.parts[name]
+    performer = performer or config.performer
+    target, earlier = destination(config, name, path.parent, performer, output)
+    with prompting(path, name) as (live, terminal):
+        calibration = measure_live(live.inputs, live.sensors, earlier, wait_s, terminal)
+    print(keep_calibration(calibration, live.sensors, target))
+    if config.calibration and config.calibration.resolve() == target.resolve():
+        print("A running show picks it up when it is reloaded or restarted.")
+    else:
+        say_how_to_use("calibration", target, path.parent, f"[parts.{name}] in {path}")
+
+
+def calibrate_session(path: Path, part: str | None, performer: str, output: Path | None) -> None:
+    takes = {take.part: take for take in read_takes(path)}
+    take = takes[_violin_among({name: take.instrument for name, take in takes.items()}, part, path)]
+    take = replace(take, performer=performer or take.performer)
+    target = output or usual_file(Path(), take.performer or take.part)
+    earlier = earlier_calibration(target, take.performer, chosen=output is not None)
+    try:
+        calibration = measure(take, earlier)
+    except DownbowError as error:
+        raise DownbowError(f"{path}: {error}") from error
+    print(keep_calibration(calibration, take.sensors, target))
+    say_how_to_use("calibration", target, None, "the part in your show file")
+
+
+def _violin_among(instruments: dict[str, str], part: str | None, path: Path) -> str:
+    violins = [name for name, instrument in instruments.items() if instrument == "violin"]
+    if not violins or instruments.get(part or "", "violin") != "violin":
+        raise DownbowError(f"{path}: only a violin is calibrated. To fit a pianist, use `downbow teach`.")
+    chosen = [name for name in violins if part in (None, name)]
+    if len(chosen) != 1:
+        raise DownbowError(f"{path} holds {', '.join(violins)}. Choose one with --part.")
+    return chosen[0]

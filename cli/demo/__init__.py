@@ -1,0 +1,1 @@
+"""`downbow demo`: simulated players on a real running show."""

@@ -1,0 +1,1 @@
+"""`downbow replay`, and its keys and display in a terminal."""

@@ -1,0 +1,52 @@
+"""The parts of a show with their models and calibrations loaded: all that a core is made from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...recognition.calibration import Calibration, load_calibration
+from ...recognition.core import Core, Part
+from ...recognition.model import Model, load_model
+from ...streams.errors import DownbowError
+from ...streams.samples import Sensor
+from ...streams.session.codec import PartInfo
+from .show import Show
+
+
+@dataclass(frozen=True)
+class LoadedPart:
+    """Two players are equal if they would recognise alike and be recorded alike."""
+
+    part: Part = field(compare=False)
+    info: PartInfo
+    sensors: frozenset[Sensor]
+
+
+LoadedParts = dict[str, LoadedPart]
+
+
+def loaded_part(
+    model: Model, calibration: Calibration, sensors: Collection[Sensor], performer: str, folder: Path | None = None
+) -> LoadedPart:
+    instrument = model.card.instrument
+    stored = calibration.model_dump(mode="json") if instrument == "violin" else None
+    info = PartInfo(performer, stored, str(folder) if folder else None, model.digest, instrument)
+    return LoadedPart(Part(model, calibration), info, frozenset(sensors))
+
+
+def load_parts(show: Show) -> LoadedParts:
+    loaded = {}
+    for name, table in show.parts.items():
+        try:
+            model = load_model(table.model, table.instrument)
+            calibration = load_calibration(table.calibration) if table.calibration else Calibration()
+        except DownbowError as error:
+            raise DownbowError(f"parts.{name}: {error}") from error
+        model.require(table.sensors, f"parts.{name}")
+        performer = table.performer or calibration.performer
+        loaded[name] = loaded_part(model, calibration, table.sensors, performer, table.model)
+    return loaded
+
+
+def make_core(loaded: LoadedParts) -> Core:
+    return Core({name: player.part for name, player in loaded.items()})

@@ -1,0 +1,1 @@
+"""A running show: the engine, the rig, the sensors and the recorder."""

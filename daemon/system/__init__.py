@@ -1,0 +1,1 @@
+"""What ties a show to the operating system: signals, logs, locks and services."""

@@ -1,0 +1,71 @@
+"""Choosing the models with which a session is recognised again."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from ..daemon.config.parts import LoadedParts, loaded_part
+from ..daemon.config.show import Show, load_show
+from ..daemon.cues.sheet import Sheet, make_sheet
+from ..recognition.calibration import parse_calibration
+from ..recognition.core import Part
+from ..recognition.model import Model, load_model
+from ..streams.errors import DownbowError
+from ..streams.session import Session
+from ..streams.signals import Event
+from .readings import Rerecognised
+
+log = logging.getLogger(__name__)
+
+
+class ModelChoice:
+    """For each part: the model given for its instrument, or else the show's, or else the starter."""
+
+    def __init__(self, folders: Sequence[Path], show: Path | None) -> None:
+        self._load, self._show, self._parts = cache(load_model), show, None
+        self.given: dict[str, tuple[Model, Path]] = {}
+        for folder in folders:
+            model = load_model(folder)
+            if (other := self.given.setdefault(model.card.instrument, (model, folder))[1]) != folder:
+                raise DownbowError(f"{other} and {folder} are both {model.card.instrument} models. Give one of them.")
+        if show:
+            self._parts = load_show(show).parts
+
+    def for_part(self, part: str, instrument: str) -> tuple[Model, Path | None]:
+        if self._parts is not None and part not in self._parts:
+            raise DownbowError(
+                f"{self._show} has no part {part!r}, which a session plays. Add it, or leave out --show."
+            )
+        folder = self._parts[part].model if self._parts else None
+        return self.given.get(instrument) or (self._load(folder, instrument), folder)
+
+    def sheet_for(self, show: Show) -> Sheet:
+        models = {name: self.for_part(name, part.instrument)[0] for name, part in show.parts.items()}
+        return make_sheet(show, {name: Part(model).signals for name, model in models.items()})
+
+
+def parts_for(session: Session, models: ModelChoice, warn: bool = True) -> LoadedParts:
+    """The session's own parts and calibrations."""
+    loaded = {}
+    for name, info in session.header.parts.items():
+        if sensors := session.sensors(name):
+            model, folder = models.for_part(name, info.instrument)
+            model.require(sensors, str(session.path))
+            if warn and info.model_digest not in (None, model.digest):
+                was = f"{info.model} as it was then" if info.model else "a starter model"
+                log.warning(
+                    "%s: %s was recorded with another model (%s), so events may differ.", session.path, name, was
+                )
+            calibration = parse_calibration(info.calibration, str(session.path))
+            loaded[name] = loaded_part(model, calibration, sensors, info.performer, folder)
+    if not loaded:
+        raise DownbowError(f"{session.path} holds no samples. Run `downbow check` on the show, then record again.")
+    if models.given.keys().isdisjoint(player.info.instrument for player in loaded.values()):
+        for model, folder in models.given.values():  # It was asked for, so the starter must not quietly stand in.
+            model.require_instrument(next(iter(loaded.values())).info.instrument, str(folder))
+    return loaded
+
+
+def recognise(session: Session, loaded: LoadedParts) -> Iterator[Event]:
+    return (event for moment in Rerecognised(loaded).moments(session, 0.0) for event in moment.events)
