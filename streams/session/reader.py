@@ -277,6 +277,9 @@ def open_session(path: Path, salvage: bool = False, scan: bool = False) -> Sessi
         raise DownbowError(f"{path} is truncated: it breaks off after {session.duration_s:.1f} s. {_MEND}")
     if index.ending == "damaged" or (index.ending == "zeros" and not recorded):
         session.report_damage("end", f"Its end cannot be read. Reading the {session.duration_s:.1f} s that it holds.")
+    elif index.ending == "zeros":
+        why = "was never closed, and its end is damaged: it is zeros, as after a power cut"
+        log.warning("%s %s. Reading the %.1f s that it holds.", path, why, session.duration_s)
     elif not index.closed and not salvage:
         log.warning("%s was never closed, or is truncated. Reading the %.1f s that it holds.", path, session.duration_s)
     for hole in index.holes:

@@ -94,7 +94,7 @@ def test_an_unclosed_recording_reads_up_to_its_last_flush_with_a_warning(tmp_pat
     sizes = write_seconds(path, "recorded")
     path.write_bytes(path.read_bytes()[: sizes[2] + (0 if tail else 100)] + tail)
     assert len(list(read_takes(path)[0].inputs())) == 150
-    assert "never closed" in caplog.text
+    assert "never closed" in caplog.text and ("end is damaged" in caplog.text) == bool(tail)
 
 
 def test_every_cut_or_flipped_byte_gives_a_message_or_the_right_samples(tmp_path, caplog):
