@@ -12,8 +12,7 @@ from stage_kit import detache, downbow
 
 from downbow.recognition.bow.signals import ARTICULATION
 from downbow.recognition.calibration import Calibration, Region, save_calibration
-from downbow.recognition.instruments import INSTRUMENTS
-from downbow.recognition.model import STARTER
+from downbow.recognition.instruments import INSTRUMENTS, VIOLIN
 from downbow.rehearsal.lanes import Difference, Lanes, differences, is_notable
 from downbow.rehearsal.model_choice import ModelChoice, parts_for
 from downbow.rehearsal.precompute import EventReader, Precomputation
@@ -101,7 +100,10 @@ def test_another_shows_sensors_and_calibration_are_what_is_compared(tmp_path):
 
 
 def test_reading_ahead_uses_the_model_that_is_playing_or_says_that_it_has_changed(tmp_path):
-    session, folder = open_session(write_concert(tmp_path / "a.mcap")), shutil.copytree(STARTER, tmp_path / "ada")
+    session, folder = (
+        open_session(write_concert(tmp_path / "a.mcap")),
+        shutil.copytree(VIOLIN.starter, tmp_path / "ada"),
+    )
     loaded = parts_for(session, ModelChoice([folder], None))
     with closing(Precomputation(session, {"ada": Rerecognised(loaded)}, lambda: 0.0)) as ahead:
         eventually(lambda: ahead.share == 1 or ahead.failure, 60)
