@@ -6,6 +6,7 @@ from pathlib import Path
 from ..calibration.measure import measure, measure_live
 from ..daemon.config.show import load_show
 from ..daemon.runtime.calibration_files import destination, earlier_calibration, keep_calibration, usual_file
+from ..recognition.instruments import INSTRUMENTS
 from ..streams.errors import DownbowError
 from ..streams.session import read_takes
 from .prompt_terminal import prompting, say_how_to_use
@@ -13,7 +14,7 @@ from .prompt_terminal import prompting, say_how_to_use
 
 def calibrate_show(path: Path, part: str | None, performer: str, output: Path | None, wait_s: float) -> None:
     show = load_show(path)
-    name = _violin_among({name: table.instrument for name, table in show.parts.items()}, part, path)
+    name = _part_to_calibrate({name: table.instrument for name, table in show.parts.items()}, part, path)
     config = show.parts[name]
     performer = performer or config.performer
     target, earlier = destination(config, name, path.parent, performer, output)
@@ -28,7 +29,7 @@ def calibrate_show(path: Path, part: str | None, performer: str, output: Path | 
 
 def calibrate_session(path: Path, part: str | None, performer: str, output: Path | None) -> None:
     takes = {take.part: take for take in read_takes(path)}
-    take = takes[_violin_among({name: take.instrument for name, take in takes.items()}, part, path)]
+    take = takes[_part_to_calibrate({name: take.instrument for name, take in takes.items()}, part, path)]
     take = replace(take, performer=performer or take.performer)
     target = output or usual_file(Path(), take.performer or take.part)
     earlier = earlier_calibration(target, take.performer, chosen=output is not None)
@@ -40,11 +41,13 @@ def calibrate_session(path: Path, part: str | None, performer: str, output: Path
     say_how_to_use("calibration", target, None, "the part in your show file")
 
 
-def _violin_among(instruments: dict[str, str], part: str | None, path: Path) -> str:
-    violins = [name for name, instrument in instruments.items() if instrument == "violin"]
-    if not violins or instruments.get(part or "", "violin") != "violin":
-        raise DownbowError(f"{path}: only a violin is calibrated. To fit a pianist, use `downbow teach`.")
-    chosen = [name for name in violins if part in (None, name)]
+def _part_to_calibrate(instruments: dict[str, str], part: str | None, path: Path) -> str:
+    """`instruments` are by the name of each part."""
+    able = [name for name, instrument in instruments.items() if INSTRUMENTS[instrument].calibrates]
+    if not able or (part in instruments and part not in able):
+        instrument = instruments[part if part in instruments else next(iter(instruments))]
+        raise DownbowError(f"{path}: a {instrument} is not calibrated. To fit its player, use `downbow teach`.")
+    chosen = [name for name in able if part in (None, name)]
     if len(chosen) != 1:
-        raise DownbowError(f"{path} holds {', '.join(violins)}. Choose one with --part.")
+        raise DownbowError(f"{path} holds {', '.join(able)}. Choose one with --part.")
     return chosen[0]

@@ -12,7 +12,7 @@ from ...streams.liveness import LOST_AFTER_S
 from ...streams.orders import SILENCERS
 from ...streams.session import Session
 from ...streams.session.codec import split_topic
-from ...streams.signals import Event, Facet, Signal, Trigger, Value
+from ...streams.signals import Event, Facet, Flag, Signal, Trigger, Value
 from ...streams.takes import Label
 
 # Five to a pixel across a laptop's screen, and none shorter than the time between two camera frames under load.
@@ -71,6 +71,8 @@ def digest(session: Session, events: Iterable[Event]) -> Digest:
             continue
         if isinstance(signal := event.signal, Facet):
             _change(part.spans[signal], event.time_s, event.label, end_s)
+        elif isinstance(signal, Flag) and not event.value:
+            _open_with(part, signal)
         elif isinstance(signal, Trigger):
             part.triggers[signal].append((event.time_s, event.value))
         elif type(signal) is Value and math.isfinite(event.value):
@@ -84,6 +86,14 @@ def _change(spans: list[Label], time_s: float, name: str, end_s: float) -> None:
     if spans:
         spans[-1] = Label(spans[-1].start_s, min(time_s, end_s), spans[-1].name)
     spans.append(Label(min(time_s, end_s), end_s, name))
+
+
+def _open_with(part: PartDigest, ended: Flag) -> None:
+    """Downbow 0.1.0 did not record what was being played at the start. The first class to end says what that was."""
+    for facet, spans in part.spans.items():
+        late = len(spans) == 1 and spans[0].start_s > LOST_AFTER_S
+        if late and isinstance(facet, Facet) and facet.flag(ended.title) == ended:
+            spans.insert(0, Label(0.0, spans[0].start_s, ended.title))
 
 
 def _gaps(session: Session) -> dict[tuple[str, str], list[Label]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...recognition.calibration import Calibration, load_calibration
 from ...recognition.core import Core, Part
+from ...recognition.instruments import INSTRUMENTS
 from ...recognition.model import Model, load_model
 from ...streams.errors import DownbowError
 from ...streams.samples import Sensor
@@ -29,7 +30,7 @@ def loaded_part(
     model: Model, calibration: Calibration, sensors: Collection[Sensor], performer: str, folder: Path | None = None
 ) -> LoadedPart:
     instrument = model.card.instrument
-    stored = calibration.model_dump(mode="json") if instrument == "violin" else None
+    stored = calibration.model_dump(mode="json") if INSTRUMENTS[instrument].calibrates else None
     info = PartInfo(performer, stored, str(folder) if folder else None, model.digest, instrument)
     return LoadedPart(Part(model, calibration), info, frozenset(sensors))
 

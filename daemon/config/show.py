@@ -19,8 +19,8 @@ from ...drivers.driver import Driver
 from ...drivers.registry import AudioConfig, CameraConfig, DepthConfig, ImuConfig
 from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
-from ...streams.names import check_part_name, clean_name
-from ...streams.samples import SENSORS, SENSORS_OF, Instrument, Sensor, instrument_of
+from ...streams.names import check_part_name, clean_name, suggest
+from ...streams.samples import SENSORS, Sensor, instrument_of
 from ...streams.show_path import ShowPath
 from ...streams.signals import Facet, address_of
 from ...streams.text import read_text
@@ -37,14 +37,16 @@ _MAX_BYTES = 1 << 20
 # The TOML parser takes quadratic time over a key with thousands of dots.
 _TOO_DEEP = re.compile(r"""^[ \t]*\[*(?:[ \t]*[\w"'-]+[ \t]*\.){32}""", re.MULTILINE)
 _LOOPBACK = re.compile(r"127\.|::1$|localhost$")
-_EXAMPLES = {
-    "violin": 'imu = { driver = "osc", port = 8000, preset = "ngimu" }',
-    "piano": 'camera = { driver = "opencv" }',
-}
+
+
+def _check_instrument(name: str) -> str:
+    if (known := name.strip().lower()) not in INSTRUMENTS:
+        raise ValueError(f"{name!r} is not known. {suggest(name, INSTRUMENTS)}".removesuffix("."))
+    return known
 
 
 class PartConfig(Config):
-    instrument: Instrument = "violin"
+    instrument: Annotated[str, AfterValidator(_check_instrument)]
     """Follows from the sensors if it is left out."""
     performer: Annotated[str, AfterValidator(clean_name)] = ""
     model: ShowPath | None = None
@@ -61,14 +63,15 @@ class PartConfig(Config):
 
     @model_validator(mode="after")
     def _has_a_sensor(self) -> Self:
-        own = " or ".join(f"`{sensor}`" for sensor in SENSORS_OF[self.instrument])
+        instrument = INSTRUMENTS[self.instrument]
+        own = " or ".join(f"`{sensor}`" for sensor in instrument.sensors)
         if not self.sensors:
-            raise ValueError(f"needs {own}, as in {_EXAMPLES[self.instrument]}")
+            raise ValueError(f"needs {own}, as in {instrument.example}")
         for sensor in self.sensors:
-            if sensor not in SENSORS_OF[self.instrument]:
+            if sensor not in instrument.sensors:
                 raise ValueError(f"a {self.instrument} takes {own}, and not `{sensor}`; move that to a part of its own")
-        if self.calibration and self.instrument == "piano":
-            raise ValueError("a piano takes no `calibration`; remove it, and give the camera a `region` if need be")
+        if self.calibration and not instrument.calibrates:
+            raise ValueError(f"a {self.instrument} takes no `calibration`; remove it")
         return self
 
     @property

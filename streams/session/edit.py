@@ -7,11 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from ..atomic import editing, require_writable
 from ..errors import DownbowError
 from ..importers.labels import cut_labels
+from ..liveness import LOST_AFTER_S
+from ..signals import Message
 from ..takes import Label
 from .codec import KINDS, Marker, counted_from, data_counted_from, split_topic
 from .corrections import corrections_path
@@ -51,8 +54,20 @@ def trim(session: Session, target: Path, start_s: float, end_s: float) -> None:
         layouts = _declare_unknown_kinds(session, writer)
         for control in session.controls_on(start_s):
             writer.add(counted_from(start_s, control))
+        for message in _announced_before(session, start_s):
+            writer.add(replace(message, time_s=0.0))
         for topic, time_s, data in session.raw_between(start_s, end_s):
             writer.add_raw(topic, time_s - start_s, data_counted_from(start_s, layouts[topic], data))
+
+
+def _announced_before(session: Session, time_s: float) -> Iterator[Message]:
+    """The last announcement of each facet, and its flag, which is the first message after it to say 1."""
+    last = {x.address: x for x in session.outline if isinstance(x, Message) and x.time_s < time_s}
+    for announcement in last.values():
+        near = session.entries(["events"], start_s=announcement.time_s, end_s=announcement.time_s + LOST_AFTER_S)
+        after = dropwhile(announcement.__ne__, (entry for entry in near if isinstance(entry, Message)))
+        yield announcement
+        yield from islice((message for message in after if message.args == (1.0,)), 1)
 
 
 def with_labels(labels: Iterable[Label], spans: Iterable[Label]) -> list[Label]:

@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 from cue_kit import cue
+from rehearsal_kit import write_concert
 from stage_kit import detache, downbow
 
 from downbow.daemon.config.parts import load_parts, loaded_part, make_core
@@ -19,6 +21,9 @@ from downbow.recognition.calibration import Calibration
 from downbow.streams.orders import Order
 from downbow.streams.samples import DepthFrame
 from downbow.streams.session import open_session
+from downbow.streams.session.codec import Header, PartInfo
+from downbow.streams.session.writer import write_session
+from downbow.streams.signals import Message
 
 SHOW = """
 [parts.first]
@@ -186,3 +191,20 @@ def test_a_cue_fired_by_hand_is_recorded_and_replayed(duo, how):
     assert [line.split()[0] for line in told.splitlines() if "cue bell  fired: by hand" in line] == [
         f"{duo.engine.rig.cues.log.last()[0].time_s:.2f}"
     ]
+
+
+def test_the_report_of_an_old_recording_begun_in_mid_phrase_counts_its_opening(tmp_path):
+    with write_session(tmp_path / "old.mcap", Header({"violin": PartInfo()}, "recorded")) as writer:
+        for sample in detache().imu_samples():
+            writer.add(sample)
+            if sample.arrival_s < 4.5 <= sample.arrival_s + 0.02:
+                for name, args in {"articulation": ("legato", 1.0), "is/detache": (0.0,), "is/legato": (1.0,)}.items():
+                    writer.add(Message(4.5, f"/violin/{name}", args))
+    downbow("report", tmp_path / "old.mcap")
+    assert "detache</td><td>0:04.5</td><td>75%" in (tmp_path / "old.html").read_text(encoding="utf-8")
+
+
+def test_a_stretch_trimmed_from_mid_phrase_knows_what_is_being_played(tmp_path):
+    downbow("sessions", "trim", write_concert(tmp_path / "a.mcap"), "-o", tmp_path / "cut.mcap", "--start", 15)
+    opening = [(x.time_s, x.address, x.args[0]) for x in islice(open_session(tmp_path / "cut.mcap").events(), 2)]
+    assert opening == [(0, "/violin/articulation", "legato"), (0, "/violin/is/legato", 1)]
