@@ -134,7 +134,8 @@ def violinist(script, name, sensors=("imu",), seed=0, player=None):
 
 
 def lesson_with(player, take, names, folder, hand=False, inputs=None, seconds=LESSON_S):
-    plan = Plan(load_model(None, take.instrument), None, names, seconds, hand, PartInfo("", None), folder)
+    info = PartInfo(instrument=take.instrument)
+    plan = Plan(load_model(None, take.instrument), None, names, seconds, hand, info, folder)
     return give_lesson(plan, LivePart(take.part, None, take.sensors, inputs or player.inputs()), player, lambda: False)
 
 

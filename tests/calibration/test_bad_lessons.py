@@ -38,6 +38,7 @@ def test_a_dropout_in_a_calibration_is_named_or_the_exercise_is_repeated(start_s
         (IMU, Dropout("imu", 3.0, 99.0), True, "refused"),
         (("imu", "depth"), Dropout("depth", 1.0, 99.0, frozen=True), False, "refused"),
         (("audio",), Dropout("audio", 3.0, 2.0), False, "right"),
+        (("audio",), Dropout("audio", 3.0, 5.0, frozen=True), True, "right"),
         ("hand", Dropout("camera", 3.0, 3.5, frozen=True), True, "right"),
     ],
 )
