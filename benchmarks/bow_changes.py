@@ -20,10 +20,10 @@ from scipy.spatial.transform import Rotation
 
 from downbow.calibration.measure import measure
 from downbow.models.fast_path.scoring import Sent, Tally, against_gyro, bow_changes, main_axis_dps, tally
-from downbow.recognition.bow.follower import BowFollower
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
+from downbow.recognition.strings.bow.follower import BowFollower
 from downbow.recognition.strings.depth import DepthFeed
 from downbow.simulator import ARTICULATIONS, Passage, Player, Room, perform
 from downbow.streams.errors import DownbowError

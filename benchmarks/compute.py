@@ -12,11 +12,11 @@ from aeon.classification.convolution_based import MiniRocketClassifier
 
 from downbow.models.backend import tf
 from downbow.models.strings.paper import depth_cnn, statistics_lstm
-from downbow.recognition.bow.reader import ARM_PIXELS, CELLS, CHANGES
 from downbow.recognition.core import Core, Part
 from downbow.recognition.decision import DECISION_RATE_HZ
 from downbow.recognition.graphs import Graph, StreamedGraph
 from downbow.recognition.model import load_model
+from downbow.recognition.strings.bow.depth_bow_speed import ARM_PIXELS, CELLS, CHANGES
 from downbow.simulator import Player, Room, perform, random_programme
 from downbow.streams.samples import DEPTH_RATE_HZ
 

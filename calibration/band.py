@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ..recognition.bow.arm import GRAVITY_FROM_G
 from ..recognition.calibration import LARGEST_BIAS_DPS
+from ..recognition.strings.bow.arm import GRAVITY_FROM_G
 from ..streams.errors import DownbowError
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import IMU_RATE_HZ, Floats, ImuSample, Vector

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..recognition.bow.reader import BowReader
-from ..recognition.calibration import LARGEST_LAG_S, Region
-from ..recognition.player import HEADROOM_MM, PlayerFinder
-from ..recognition.search import BEHIND_MM, PATCH_MM
+from ..recognition.calibration import LARGEST_LAG_S, DepthRegion
+from ..recognition.strings.bow.depth_bow_speed import BowReader
+from ..recognition.strings.player import HEADROOM_MM, PlayerFinder
+from ..recognition.strings.search import BEHIND_MM, PATCH_MM
 from ..streams.errors import DownbowError
 from ..streams.samples import DEPTH_RATE_HZ, FOCAL_PER_WIDTH, DepthFrame, Floats
 from .band import BandMeasure
 
 # With several people in view, the finder follows the most prominent, who need not be the one who is playing.
 PLACES = (
-    Region(),
-    Region(right=0.45),
-    Region(left=0.3, right=0.7),
-    Region(left=0.55),
-    Region(near_mm=2600.0),
+    DepthRegion(),
+    DepthRegion(right=0.45),
+    DepthRegion(left=0.3, right=0.7),
+    DepthRegion(left=0.55),
+    DepthRegion(near_mm=2600.0),
 )
 LEAST_SEEN = 0.7  # of the frames
 STEP_MM = 200.0  # room to sway or take half a step
@@ -31,7 +31,7 @@ PLAIN_SPEED_MPS = 0.15
 
 @dataclass(frozen=True)
 class Watched:
-    region: Region
+    region: DepthRegion
     time_s: Floats
     down_mps: Floats
     """The speed of the bow at each of `time_s`."""
@@ -69,7 +69,7 @@ def measure_lag(watched: Watched, band: BandMeasure) -> float:
     return lag_s
 
 
-def _watch(frames: Sequence[DepthFrame], place: Region) -> Watched | None:
+def _watch(frames: Sequence[DepthFrame], place: DepthRegion) -> Watched | None:
     finder, reader, rows = PlayerFinder(place), BowReader(), []
     for frame in frames:
         if (view := finder.see(frame)) and (bow := reader.read(view, frame.time_s)):
@@ -82,16 +82,16 @@ def _watch(frames: Sequence[DepthFrame], place: Region) -> Watched | None:
     return Watched(_around(x_mm, top_mm, z_mm, height / width), table[:, 0], table[:, 1])
 
 
-def _around(x_mm: float, top_mm: float, z_mm: float, aspect: float) -> Region:
+def _around(x_mm: float, top_mm: float, z_mm: float, aspect: float) -> DepthRegion:
     def fraction(offset_mm: float, size: float) -> float:
         return round(min(max(0.5 + offset_mm * FOCAL_PER_WIDTH / z_mm / size, 0.0), 1.0), 3)
 
     half_mm = PATCH_MM / 2 + STEP_MM
-    return Region(
+    return DepthRegion(
         left=fraction(x_mm - half_mm, 1.0),
         right=fraction(x_mm + half_mm, 1.0),
         top=fraction(top_mm - HEADROOM_MM - 2 * STEP_MM, aspect),  # a seated player may stand up
-        near_mm=round(max(z_mm - TORSO_MM - STEP_MM, Region().near_mm)),
+        near_mm=round(max(z_mm - TORSO_MM - STEP_MM, DepthRegion().near_mm)),
         far_mm=round(z_mm + BEHIND_MM + STEP_MM),
     )
 

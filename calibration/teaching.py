@@ -13,7 +13,7 @@ from ..models.piano.training import by_kind
 from ..models.tracks import near_labels
 from ..recognition.calibration import parse_calibration
 from ..recognition.model import Model
-from ..recognition.piano.answers import HandShape
+from ..recognition.piano.answers import HandAnswer
 from ..streams.errors import DownbowError
 from ..streams.samples import Input, sensor_of
 from ..streams.takes import REST, Take
@@ -63,7 +63,7 @@ STROKES, PLAYING, HAND_SHAPES = Subject(fit_strokes), Subject(fit_playing), Subj
 def check_teachable(model: Model, sensors: Collection[str] = ("camera",), hand: bool = False) -> None:
     if model.card.recipe != "live":
         raise DownbowError("Models of the paper recipe are a fixed baseline. Teach one of the live recipe.")
-    if hand and (HandShape not in model.instrument.answers or "camera" not in sensors):
+    if hand and (HandAnswer not in model.instrument.answers or "camera" not in sensors):
         raise DownbowError("--hand teaches a pianist's hand shapes, and needs a camera. Leave it out.")
 
 

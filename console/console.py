@@ -21,7 +21,7 @@ from pydantic import ValidationError
 from ..daemon.config.servers import ConsoleConfig
 from ..daemon.runtime.clock import Clock
 from ..drivers.throttle import ThrottledLog
-from ..recognition.bow.signals import DOWN, UP
+from ..recognition.strings.signals import DOWN, UP
 from ..streams.errors import DownbowError
 from ..streams.orders import Order, parse_order
 from ..streams.samples import DepthFrame, ImuSample, Input, Sample

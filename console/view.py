@@ -11,8 +11,8 @@ from ..daemon.cues.log import CueLog
 from ..daemon.cues.sheet import Cue
 from ..daemon.runtime.rig import Rig
 from ..drivers.supervisor import Status
-from ..recognition.bow.signals import DOWN, UP
 from ..recognition.instruments import INSTRUMENTS
+from ..recognition.strings.signals import DOWN, UP
 from ..streams.samples import SENSORS, Sensor
 from ..streams.signals import Facet, Signal, Value, address_of
 

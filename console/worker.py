@@ -118,7 +118,7 @@ class Job:
             return ["camera", "region"], framing.Region.model_validate(edges).model_dump()
         if not config.depth:
             raise DownbowError(f"{self._name} has no camera that takes a region.")
-        region = calibration.Region.model_validate(edges)
+        region = calibration.DepthRegion.model_validate(edges)
         target, earlier = destination(config, self._name, self._folder, config.performer, None)
         # A file that the show does not use may date from another wearing of the band.
         running = earlier if config.calibration else calibration.Calibration(performer=config.performer)

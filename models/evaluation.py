@@ -28,7 +28,7 @@ MEDLEY_S = {False: 1800.0, True: 120.0}  # by whether there is depth
 
 
 @dataclass(frozen=True)
-class Span:
+class ScoredSpan:
     """One labelled span of a session, usually the whole take, and what each combination of branches took it for."""
 
     session: str
@@ -41,7 +41,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Evaluation:
-    spans: list[Span]
+    spans: list[ScoredSpan]
     after_change: list[list[bool]]
     """For each change of stroke, whether the announcement was right at each of `DELAYS_S`."""
     simulated: bool
@@ -68,7 +68,7 @@ def announced_after(verdicts: Sequence[Verdict], labels: Sequence[Label], delay_
     return [verdicts[index].announced if index >= 0 else REST for index in latest]
 
 
-def spans_of(take: Take, model: Model) -> list[Span]:
+def spans_of(take: Take, model: Model) -> list[ScoredSpan]:
     card, verdicts = model.card, verdicts_on(take, model)
     times_s = np.array([verdict.time_s for verdict in verdicts])
     spans, techniques = [], techniques_of(model)
@@ -91,7 +91,7 @@ def spans_of(take: Take, model: Model) -> list[Span]:
             name: names[int(total[choices].argmax())] if total[choices].any() else REST
             for name, total in totals.items()
         }
-        spans.append(Span(take.name, take.performer, label, predicted, label.name in names))
+        spans.append(ScoredSpan(take.name, take.performer, label, predicted, label.name in names))
     return spans
 
 

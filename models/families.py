@@ -11,7 +11,7 @@ from ..streams.takes import Take
 from .fitted import Fitter
 from .piano import training as piano
 from .settings import Settings
-from .strings import training as strings
+from .strings import plan as strings
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Self
 
 from ..recognition.calibration import Calibration
 from ..recognition.card import BEST_RESOLUTION, Recipe, Resolution
-from ..recognition.front_end import Feed, FrontEnd
+from ..recognition.front_end import FrontEnd, SensorFeed
 from ..recognition.model import Model
 
 Report = Callable[[str, float], None]
@@ -55,7 +55,7 @@ class Settings:
         card = model.card
         return cls(card.recipe, card.window_s, card.fixed_mount, card.seed, start_from=model)
 
-    def feed(self, front_end: type[FrontEnd], calibration: Calibration) -> Feed:
+    def feed(self, front_end: type[FrontEnd], calibration: Calibration) -> SensorFeed:
         """A network that trains on keeps the front that it knows."""
         front = self.start_from.front(front_end.branches[0]) if self.start_from else b""
         if front_end.new_front and not front:

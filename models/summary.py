@@ -9,10 +9,10 @@ import numpy as np
 from ..recognition.piano.classes import UNKNOWN, split_classes
 from ..streams.atomic import atomic
 from ..streams.errors import import_extra
-from .evaluation import DELAYS_S, FUSED, Evaluation, Span
+from .evaluation import DELAYS_S, FUSED, Evaluation, ScoredSpan
 
 
-def _accuracy(spans: list[Span]) -> dict[str, float]:
+def _accuracy(spans: list[ScoredSpan]) -> dict[str, float]:
     names = list({name for span in spans for name in span.predicted})
     names.sort(key=lambda name: (name == FUSED, name.count("+"), "depth" not in name, name))
     return {
@@ -21,7 +21,7 @@ def _accuracy(spans: list[Span]) -> dict[str, float]:
     }
 
 
-def _by_facet(spans: list[Span], classes: list[str]) -> dict[str, float]:
+def _by_facet(spans: list[ScoredSpan], classes: list[str]) -> dict[str, float]:
     """Posture and technique apart, each over the spans whose label names one."""
     halves = dict(zip(classes, split_classes(classes), strict=True))
     shares = {}

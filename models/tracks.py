@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..recognition.calibration import parse_calibration
-from ..recognition.front_end import Feed, Rows
+from ..recognition.front_end import Rows, SensorFeed
 from ..recognition.instruments import INSTRUMENTS
 from ..recognition.model import SENSOR_WORDS
 from ..streams.errors import DownbowError
@@ -30,7 +30,7 @@ class Track:
     """Every field but the first two has one entry per row."""
 
     sensor: Sensor
-    feed: Feed
+    feed: SensorFeed
     rows: NDArray
     """As the feed's `stored_as`. Bytes stand for 0 to 1."""
     label: Ints
@@ -70,7 +70,7 @@ class TrackReader:
     """Gathers the rows of one feed."""
 
     sensor: Sensor
-    feed: Feed
+    feed: SensorFeed
     turned: bool = False
     rows: list[NDArray] = field(default_factory=list)
     first: list[int] = field(default_factory=list)
@@ -110,7 +110,7 @@ def read_tracks(
     classes: Sequence[str],
     settings: Settings,
     held: Sequence[Label] = (),
-    reader: Callable[[Sensor, Feed], TrackReader] = TrackReader,
+    reader: Callable[[Sensor, SensorFeed], TrackReader] = TrackReader,
 ) -> list[Track]:
     """A track for each of the take's sensors that gave any rows near its labels."""
     calibration = parse_calibration(take.calibration, take.name)

@@ -21,7 +21,7 @@ LARGEST_LAG_S = 0.5
 REMEDY = "Measure it again with `downbow calibrate`."
 
 
-class Region(BaseModel):
+class DepthRegion(BaseModel):
     """Where to look for the player: fractions of the depth picture, and a range of distances."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -52,7 +52,7 @@ class Calibration(BaseModel):
     reversed: bool | None = None
     """Whether the band's x points at the hand, and not at the elbow as is usual; None if that could not be told."""
     gyro_bias_dps: Vector = (0.0, 0.0, 0.0)
-    region: Region = Region()
+    region: DepthRegion = DepthRegion()
     depth_lag_s: float = Field(default=0.0, ge=-LARGEST_LAG_S, le=LARGEST_LAG_S)
     """How much later a movement is stamped in depth than in the IMU."""
 

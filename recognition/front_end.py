@@ -40,7 +40,7 @@ class PartState:
 
 
 @dataclass(eq=False)
-class Feed(ABC):
+class SensorFeed(ABC):
     """The stage of a front end that training also runs: samples to evenly spaced rows, and rows to network inputs."""
 
     rate_hz: ClassVar[float]
@@ -93,7 +93,7 @@ class FrontEnd(ABC):
     signals: ClassVar[tuple[Signal, ...]] = ()
     branches: ClassVar[tuple[BranchName, ...]] = ()
     """Of an instrument's front ends for one sensor, only one may have branches."""
-    feed: ClassVar[Callable[..., Feed]]
+    feed: ClassVar[Callable[..., SensorFeed]]
     """Needed if its branches are trained."""
     front_file: ClassVar[str] = ""
     """Where a model's folder keeps the `Network.front` of its first branch, if there is one."""

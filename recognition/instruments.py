@@ -9,7 +9,7 @@ from ..streams.signals import Signal
 from .answer import Answer
 from .card import BranchName
 from .front_end import FrontEnd
-from .piano.answers import HandShape, Posture, Technique, label_for
+from .piano.answers import HandAnswer, PostureAnswer, TechniqueAnswer, label_for
 from .piano.front_ends import PictureFrontEnd, SoundFrontEnd
 from .strings.articulation import Articulation
 from .strings.depth import DepthFrontEnd
@@ -72,7 +72,7 @@ PIANO = Instrument(
     name="piano",
     family="piano",
     front_ends=(SoundFrontEnd, PictureFrontEnd),  # Hands that move in silence are not playing.
-    answers=(Technique, Posture, HandShape),
+    answers=(TechniqueAnswer, PostureAnswer, HandAnswer),
     starter=_MODELS / "piano" / "starter",
     example='camera = { driver = "opencv" }',
     label_for=label_for,

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..recognition.bow.signals import DOWN, UP
 from ..recognition.instruments import Instrument
+from ..recognition.strings.signals import DOWN, UP
 from ..streams.signals import Event, Facet, Source
 from ..streams.takes import Label
 

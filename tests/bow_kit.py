@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from downbow.models.fast_path.scoring import Sent
-from downbow.recognition.bow.follower import BowFollower
 from downbow.recognition.calibration import Calibration
+from downbow.recognition.strings.bow.follower import BowFollower
 from downbow.recognition.strings.depth import DepthFeed
 from downbow.simulator import Band, Passage, Player, perform
 from downbow.streams.samples import ImuSample

@@ -13,8 +13,8 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from ...recognition.bow.signals import ARTICULATION, DOWN, ENERGY, RATE, SPEED, UP
 from ...recognition.piano.signals import ANGLES, HAND, POSTURE, TECHNIQUE
+from ...recognition.strings.signals import ARTICULATION, DOWN, ENERGY, RATE, SPEED, UP
 from ...simulator import Performance, piano
 from ...streams.samples import DepthFrame, Landmarks, Sample
 from ...streams.signals import Event, Facet, Signal, Trigger

@@ -17,7 +17,7 @@ from ...drivers.inbox import Inbox
 from ...drivers.quality import MOST_SAMPLES, RADIO_REMEDY, SLOW_HZ, fault_in_numbers
 from ...drivers.supervisor import LOW_BATTERY_PERCENT, Status
 from ...recognition.calibration import Calibration
-from ...recognition.player import PlayerFinder
+from ...recognition.strings.player import PlayerFinder
 from ...streams.imu_faults import SHORTEST_S
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.samples import SENSORS_OF, AudioBlock, ImuSample, Landmarks, Sensor, sensor_of

@@ -1,23 +1,11 @@
-"""Rewrites the weights in recognition/bow/."""
+"""Rewrites the weights in recognition/strings/bow/."""
 
-from enum import StrEnum
+import sys
 
-import typer
+from . import depth_bow_speed, depth_strokes, fast_stroke_speed, first_stroke
 
-from . import flutter, onset, sight, strokes
+NETWORKS = {"onset": first_stroke, "flutter": fast_stroke_speed, "sight": depth_bow_speed, "strokes": depth_strokes}
 
-
-class Network(StrEnum):
-    onset = "onset"
-    flutter = "flutter"
-    sight = "sight"
-    strokes = "strokes"
-
-
-def main(network: Network) -> None:
-    """Fit the armband's judge of first strokes (onset) or reader of quick ones (flutter), or depth's reader of the bow
-    (sight) and after it depth's judge of strokes (strokes)."""
-    {"onset": onset, "flutter": flutter, "sight": sight, "strokes": strokes}[network].fit()
-
-
-typer.run(main)
+if len(sys.argv) != 2 or sys.argv[1] not in NETWORKS:
+    sys.exit(f"Name the network to fit: {', '.join(NETWORKS)}. After sight, fit strokes again.")
+NETWORKS[sys.argv[1]].fit()

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ...recognition.bow.perceptron import weights_path
 from ...streams.atomic import atomic
 from ...streams.errors import import_extra
 from ...streams.samples import Floats
@@ -15,7 +14,7 @@ BATCH = 128
 
 
 def fit_layers(
-    name: str | Path,
+    path: Path,
     features: Floats,
     targets: Floats,
     loss: Any,
@@ -25,7 +24,7 @@ def fit_layers(
 ) -> None:
     """Dense layers, stored for `run_layers`."""
     network = fitted(features, targets, loss, epochs, widths, batch=batch)
-    with atomic(weights_path(name)) as draft:
+    with atomic(path) as draft:
         np.savez_compressed(draft, *(array.astype(np.float16) for array in network.get_weights()))
 
 

@@ -9,8 +9,8 @@ Only arithmetic and clipping are used, which LiteRT runs several times faster th
 
 from typing import Any
 
-from ...recognition.bow.reader import ARM_PIXELS, CELL, CELLS, CHANGES
-from ...recognition.search import BEHIND_MM
+from ...recognition.strings.bow.depth_bow_speed import ARM_PIXELS, CELL, CELLS, CHANGES
+from ...recognition.strings.search import BEHIND_MM
 from ...streams.samples import DEPTH_RATE_HZ
 from ..backend import tf
 

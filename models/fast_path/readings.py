@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...recognition.bow.band import is_repeat
+from ...recognition.strings.bow.band import is_repeat
 from ...simulator import Performance
 from ...streams.samples import Floats, ImuSample
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...recognition.bow.signals import DOWN, UP
+from ...recognition.strings.signals import DOWN, UP
 from ...simulator import BowChange
 from ...streams.samples import Floats
 from ...streams.signals import Event

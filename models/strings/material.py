@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...recognition.front_end import Feed
-from ...recognition.player import PATCH_PIXELS, PlayerView
-from ...recognition.search import PATCH_MM
+from ...recognition.front_end import SensorFeed
 from ...recognition.strings.depth import DepthFeed
 from ...recognition.strings.motion import MotionFeed
+from ...recognition.strings.player import PATCH_PIXELS, PlayerView
+from ...recognition.strings.search import PATCH_MM
 from ...simulator import HALF_DEPTH_SHAPE, Player, Room, perform, random_programme
 from ...streams.samples import FOCAL_PER_WIDTH, DepthFrame, Floats, Sensor
 from ...streams.takes import Label, Take
@@ -76,7 +76,7 @@ def _idle_takes(sensor: Sensor, amount: float) -> list[Take]:
     ]
 
 
-def _readers(turns: list[Floats]) -> Callable[[Sensor, Feed], TrackReader]:
+def _readers(turns: list[Floats]) -> Callable[[Sensor, SensorFeed], TrackReader]:
     return lambda sensor, feed: _DepthReader(feed, turns) if isinstance(feed, DepthFeed) else TrackReader(sensor, feed)
 
 

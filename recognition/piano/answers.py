@@ -32,7 +32,7 @@ class _ClassHalf(Answer):
         return groupings(card.classes)[cls.facet.name].names if card.playing_branches else []
 
 
-class Technique(_ClassHalf):
+class TechniqueAnswer(_ClassHalf):
     facet = TECHNIQUE
 
     def weigh(self, opinions: Mapping[BranchName, Opinion]) -> tuple[Floats, Floats]:
@@ -40,7 +40,7 @@ class Technique(_ClassHalf):
         return shares, shares
 
 
-class Posture(_ClassHalf):
+class PostureAnswer(_ClassHalf):
     """There is a posture only while there is a technique, so it starts and stops with that."""
 
     facet = POSTURE
@@ -72,7 +72,7 @@ class Posture(_ClassHalf):
         return "picture" in opinions and opinions["picture"].usable
 
 
-class HandShape(Answer):
+class HandAnswer(Answer):
     facet = HAND
 
     @classmethod

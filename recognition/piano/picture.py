@@ -5,7 +5,7 @@ import numpy as np
 from ...streams.grid import Grid
 from ...streams.samples import Floats, Landmarks
 from ..card import BranchName
-from ..front_end import Feed, Rows
+from ..front_end import Rows, SensorFeed
 
 PICTURE_RATE_HZ = 30.0
 NOSE, EAR, NECK, SHOULDER, ELBOW, WRIST, HAND = range(7)  # HAND is the first of the hand's 21 points, its own wrist
@@ -34,7 +34,7 @@ def points_of(landmarks: Landmarks) -> Floats:
     return points
 
 
-class PictureFeed(Feed):
+class PictureFeed(SensorFeed):
     """Rows are (POINTS, 3)."""
 
     rate_hz = PICTURE_RATE_HZ

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...streams.samples import AUDIO_RATE_HZ, AudioBlock, Floats
 from ..card import BranchName
-from ..front_end import Feed, Rows
+from ..front_end import Rows, SensorFeed
 from ..perceptron import layers_of
 from . import notes
 from .notes import BAND_LEVEL, BANDS, HOP, KEYS, LEVEL, SOUNDING, STRUCK
@@ -25,7 +25,7 @@ DEAD_BELOW = 5e-5  # of full scale: a muted microphone, as no room is so quiet
 STEADY_BELOW = 1.2  # the loudest 100 ms against the softest, in amplitude
 
 
-class SoundFeed(Feed):
+class SoundFeed(SensorFeed):
     """Rows are notes if the live recipe has a note finder as `front`, and otherwise the samples."""
 
     rate_hz = notes.SOUND_RATE_HZ

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from ...streams.samples import Floats
 from ..answer import Answer
-from ..bow.signals import ARTICULATION
 from ..card import BranchName
 from ..decision import Decider, StartThreshold
 from ..front_end import PartState
 from ..fusion import Ranking
 from ..network import Opinion
 from .imu import adaptation_for
+from .signals import ARTICULATION
 
 STROKE_MARGIN = 0.3  # between one stroke and the next, the networks often favour a third for a moment
 

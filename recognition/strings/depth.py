@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...streams.samples import DEPTH_RATE_HZ, DepthFrame, Floats
-from ..bow.perceptron import weights_path
-from ..bow.reader import SHIPPED, BowReader, BowReading
 from ..card import BranchName
 from ..front_end import Rows, SignalValue
-from ..player import PATCH_PIXELS, PlayerFinder, PlayerView
-from ..search import BEHIND_MM, REACH_MM
+from .bow.depth_bow_speed import SHIPPED, BowReader, BowReading
+from .bow.weights import weights_path
 from .motion import MotionFeed, MotionFrontEnd, averager, resampler
+from .player import PATCH_PIXELS, PlayerFinder, PlayerView
+from .search import BEHIND_MM, REACH_MM
 
 PICTURE_PIXELS = PATCH_PIXELS // 2
 DEPTH_ROW = (PICTURE_PIXELS + 1, PICTURE_PIXELS)

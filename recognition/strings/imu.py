@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 from ...streams.samples import IMU_RATE_HZ, Floats, ImuSample
-from ..bow.perceptron import weights_path
 from ..card import BranchName, Recipe
 from ..front_end import PartState, Rows, SignalValue
 from .adaptation import Adaptation
+from .bow.weights import weights_path
 from .motion import MotionFeed, MotionFrontEnd, averager, resampler
 
 # Typical bowing: 0.15 g and 50 degrees a second.

@@ -12,18 +12,18 @@ from ...streams.grid import Grid
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.ring import Ring
 from ...streams.samples import Floats
-from ..bow.follower import BowFollower
-from ..bow.signals import DOWN, ENERGY, RATE, SPEED, UP
 from ..card import BranchName
-from ..front_end import Feed, FrontEnd, PartState, SignalValue
+from ..front_end import FrontEnd, PartState, SensorFeed, SignalValue
 from ..graphs import Graph, StreamedGraph
 from ..network import Opinion
+from .bow.follower import BowFollower
+from .signals import DOWN, ENERGY, RATE, SPEED, UP
 
 # A window changes slowly, so while it moves and is familiar that is checked again only after this many opinions.
 TRUSTED_FOR = 4
 
 
-class MotionFeed(Feed):
+class MotionFeed(SensorFeed):
     row_shape: tuple[int, ...]
     streamed = False
     """Whether its networks take one row at a time, and not the whole window."""

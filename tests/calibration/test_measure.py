@@ -11,8 +11,8 @@ from downbow.calibration.measure import measure, perform_exercise
 from downbow.calibration.prompts import Prompt, follow
 from downbow.cli.prompt_terminal import PromptTerminal
 from downbow.models.fast_path.readings import true_axis
-from downbow.recognition.calibration import Calibration, Region
-from downbow.recognition.player import PlayerFinder
+from downbow.recognition.calibration import Calibration, DepthRegion
+from downbow.recognition.strings.player import PlayerFinder
 from downbow.simulator import HALF_DEPTH_SHAPE, Band, Passage, Player, Room, perform
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import DepthFrame, ImuSample, Tick
@@ -64,7 +64,7 @@ def test_the_offset_between_the_sensors_and_the_region_are_found(lag_s):
     assert found.region.right - found.region.left < 0.6
     assert 1500 < found.region.near_mm < 2600 < 3200 < found.region.far_mm < 4000
     frame = next(performance.depth_frames())
-    assert np.array_equal(*(PlayerFinder(each).see(frame).patch_mm[:70] for each in (found.region, Region())))
+    assert np.array_equal(*(PlayerFinder(each).see(frame).patch_mm[:70] for each in (found.region, DepthRegion())))
 
 
 def test_the_region_is_that_of_the_player_and_not_of_a_nearer_colleague():
@@ -73,12 +73,12 @@ def test_the_region_is_that_of_the_player_and_not_of_a_nearer_colleague():
     take = exercise(room=Room(camera_distance_m=2.8, aim_m=(-0.9, 1.1))).take(depth_shape=HALF_DEPTH_SHAPE)
     take = with_frames(take, lambda depth_mm: np.where(still > 0, still, depth_mm))
     frame = next(item for item in take.inputs() if isinstance(item, DepthFrame))
-    assert PlayerFinder(Region()).see(frame).distance_mm < 2200
+    assert PlayerFinder(DepthRegion()).see(frame).distance_mm < 2200
     assert PlayerFinder(measure(take, Calibration()).region).see(frame).distance_mm > 2500
 
 
 def test_what_belongs_to_a_missing_sensor_is_kept():
-    earlier = Calibration(down_axis=(0, 1, 0), region=Region(left=0.4), depth_lag_s=0.1)
+    earlier = Calibration(down_axis=(0, 1, 0), region=DepthRegion(left=0.4), depth_lag_s=0.1)
     from_band = measure(exercise().take(["imu"]), earlier)
     assert (from_band.region, from_band.depth_lag_s) == (earlier.region, 0.1)
     from_camera = measure(exercise().take(["depth"], HALF_DEPTH_SHAPE), earlier)

@@ -3,8 +3,8 @@ import pytest
 
 from downbow.models.export import convert
 from downbow.models.fast_path.flow import INPUTS, SHAPE, flow
-from downbow.recognition.bow.reader import Watch
-from downbow.recognition.player import PlayerView
+from downbow.recognition.strings.bow.depth_bow_speed import FrameComparer
+from downbow.recognition.strings.player import PlayerView
 
 
 def view(shift_mm=0, left=20):
@@ -14,9 +14,9 @@ def view(shift_mm=0, left=20):
 
 
 def test_small_changes_and_jumps_at_outlines_are_shown_apart():
-    watch = Watch(convert(flow, INPUTS, [], quantised=False))
-    assert watch.push(view(), 0.0) is None
-    nearer, wider = watch.push(view(8), 1 / 30), watch.push(view(8, left=18), 2 / 30)
+    comparer = FrameComparer(convert(flow, INPUTS, [], quantised=False))
+    assert comparer.push(view(), 0.0) is None
+    nearer, wider = comparer.push(view(8), 1 / 30), comparer.push(view(8, left=18), 2 / 30)
     assert nearer.shape == SHAPE
     assert nearer[10, 10, :7] == pytest.approx([1, 408 / 400, np.arcsinh(1), 0, 0, 0, 0], abs=1e-4)
     assert not nearer[..., 5:7].any()

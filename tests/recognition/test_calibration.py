@@ -1,9 +1,11 @@
 import pytest
 
-from downbow.recognition.calibration import Calibration, Region, load_calibration, save_calibration
+from downbow.recognition.calibration import Calibration, DepthRegion, load_calibration, save_calibration
 from downbow.streams.errors import DownbowError
 
-ADA = Calibration(performer="Adé", down_axis=(0, 0.6, -0.8), reversed=True, region=Region(left=0.2), depth_lag_s=0.04)
+ADA = Calibration(
+    performer="Adé", down_axis=(0, 0.6, -0.8), reversed=True, region=DepthRegion(left=0.2), depth_lag_s=0.04
+)
 
 
 def test_a_calibration_comes_back_as_saved_and_the_one_before_is_kept(tmp_path):

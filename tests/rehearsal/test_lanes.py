@@ -10,9 +10,9 @@ from rehearsal_kit import write_concert
 from sensor_bench import eventually
 from stage_kit import detache, downbow
 
-from downbow.recognition.bow.signals import ARTICULATION
-from downbow.recognition.calibration import Calibration, Region, save_calibration
+from downbow.recognition.calibration import Calibration, DepthRegion, save_calibration
 from downbow.recognition.instruments import INSTRUMENTS, VIOLIN
+from downbow.recognition.strings.signals import ARTICULATION
 from downbow.rehearsal.lanes import Difference, Lanes, differences, is_notable
 from downbow.rehearsal.model_choice import ModelChoice, parts_for
 from downbow.rehearsal.precompute import EventReader, Precomputation
@@ -92,7 +92,7 @@ def test_the_terminal_lists_where_a_model_departs_from_what_was_sent(tmp_path):
 
 def test_another_shows_sensors_and_calibration_are_what_is_compared(tmp_path):
     write_take(tmp_path / "a.mcap", detache().take(depth_shape=(106, 128)))
-    save_calibration(Calibration(region=Region(right=0.1, bottom=0.1)), tmp_path / "corner.json")
+    save_calibration(Calibration(region=DepthRegion(right=0.1, bottom=0.1)), tmp_path / "corner.json")
     show = tmp_path / "other.toml"
     show.write_text('[parts.violin]\ndepth = { driver = "kinect" }\ncalibration = "corner.json"\n')
     told = downbow("replay", tmp_path / "a.mcap", "--against", show)

@@ -3,10 +3,10 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from downbow.recognition.calibration import Region
-from downbow.recognition.player import PlayerFinder
-from downbow.recognition.search import Search
+from downbow.recognition.calibration import DepthRegion
 from downbow.recognition.strings.depth import PICTURE, depth_row
+from downbow.recognition.strings.player import PlayerFinder
+from downbow.recognition.strings.search import Search
 from downbow.streams.samples import FOCAL_PER_WIDTH, DepthFrame
 
 
@@ -23,7 +23,7 @@ def scene(*people, shape=(424, 512)):
 
 
 def view_of(picture, region=None):
-    return PlayerFinder(region or Region()).see(DepthFrame("violin", 0.0, 0.0, picture))
+    return PlayerFinder(region or DepthRegion()).see(DepthFrame("violin", 0.0, 0.0, picture))
 
 
 @pytest.mark.parametrize(("place", "shape"), [((600, 3300), (424, 512)), ((-300, 2200), (120, 160))])
@@ -36,7 +36,7 @@ def test_the_picture_is_the_same_at_any_place_and_resolution(place, shape):
 def test_a_region_picks_the_player_out_of_two():
     picture = scene((-200, 2200), (1100, 2900))
     assert view_of(picture).distance_mm == pytest.approx(2200, abs=100)
-    assert view_of(picture, Region(left=0.6)).distance_mm == pytest.approx(2900, abs=100)
+    assert view_of(picture, DepthRegion(left=0.6)).distance_mm == pytest.approx(2900, abs=100)
 
 
 @pytest.mark.parametrize("picture", [scene(), np.zeros((424, 512), np.uint16), np.ones((1, 1), np.uint16)])
@@ -45,7 +45,7 @@ def test_an_empty_stage_has_no_player(picture):
 
 
 def test_the_picture_does_not_follow_a_sway_but_does_follow_a_walk():
-    finder = PlayerFinder(Region())
+    finder = PlayerFinder(DepthRegion())
     frames = (
         DepthFrame("violin", n / 2, n / 2, scene((x, 2500))) for n, x in enumerate([0, 60, -60, 300, 300, 300, 300])
     )
@@ -56,7 +56,7 @@ def test_the_picture_does_not_follow_a_sway_but_does_follow_a_walk():
 
 def watched(scenes):
     """The view of each scene, half a second apart, and whether the whole frame was searched for it."""
-    finder = PlayerFinder(Region())
+    finder = PlayerFinder(DepthRegion())
     with mock.patch.object(Search, "candidates", autospec=True, side_effect=Search.candidates) as search:
         for number, picture in enumerate(scenes):
             search.reset_mock()
@@ -76,6 +76,8 @@ def test_a_settled_player_who_moves_or_leaves_is_noticed_at_the_next_look(wait):
 
 
 def test_nothing_outside_the_region_or_the_frame_is_in_the_picture():
-    whole, cut = (view_of(scene((1300, 2200)), region).nearness_mm for region in (Region(), Region(bottom=0.6)))
+    whole, cut = (
+        view_of(scene((1300, 2200)), region).nearness_mm for region in (DepthRegion(), DepthRegion(bottom=0.6))
+    )
     assert whole[70:80].any() and not cut[70:80].any()
     assert not whole[:, :30].any() and not whole[:, -20:].any()

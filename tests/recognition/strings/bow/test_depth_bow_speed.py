@@ -8,10 +8,10 @@ import pytest
 from bow_kit import phrase
 
 from downbow.calibration.teaching import teach
-from downbow.recognition.bow import reader
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
+from downbow.recognition.strings.bow import depth_bow_speed
 from downbow.recognition.strings.depth import DepthFeed, DepthFrontEnd
 from downbow.simulator import HALF_DEPTH_SHAPE
 
@@ -28,7 +28,7 @@ def test_the_reader_follows_the_bow_and_waits_a_frame_after_a_gap():
 def test_a_stored_model_plays_and_learns_with_its_own_reader_whatever_is_shipped_later(monkeypatch):
     model, take = load_model(None), phrase(seconds=3).take(sensors=("depth",), depth_shape=HALF_DEPTH_SHAPE)
     frames = list(take.inputs())
-    monkeypatch.setattr(reader, "shipped_sight", lambda: pytest.fail("the shipped reader was used"))
+    monkeypatch.setattr(depth_bow_speed, "SHIPPED", Path("missing"))
     monkeypatch.setattr(DepthFrontEnd, "new_front", Path("missing"))
     core = Core({"violin": Part(model)})
     assert "/violin/down" in {event.address for frame in frames for event in core.push(frame)}
@@ -38,5 +38,5 @@ def test_a_stored_model_plays_and_learns_with_its_own_reader_whatever_is_shipped
 
 
 def test_starting_the_networks_prints_nothing():
-    script = "from downbow.recognition.bow.reader import BowReader; import sys; BowReader(); sys.stderr.write('mine')"
+    script = f"from {depth_bow_speed.__name__} import BowReader; import sys; BowReader(); sys.stderr.write('mine')"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr == b"mine"

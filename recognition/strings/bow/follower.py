@@ -2,18 +2,19 @@
 
 from collections import deque
 
-from ...streams.liveness import LOST_AFTER_S
-from ...streams.samples import DEPTH_RATE_HZ, ImuSample, Sensor
-from ..calibration import Calibration
-from .band import Band
+from ....streams.liveness import LOST_AFTER_S
+from ....streams.samples import DEPTH_RATE_HZ, ImuSample, Sensor
+from ...calibration import Calibration
+from ...front_end import SignalValue
+from ..signals import DOWN, ENERGY, UP
+from .band import ImuStrokes
+from .depth_bow_speed import BowReading
+from .depth_strokes import DepthStrokes, speed_history
 from .direction import Direction
 from .history import across
-from .meters import SILENCE, Message, Meters
+from .meters import SILENCE, Meters
 from .motion import AT_REST, Motion
-from .perceptron import load_layers
-from .reader import BowReading
-from .sight import Sight, speed_history
-from .signals import DOWN, ENERGY, UP
+from .weights import load_layers
 
 WEAKEST = 0.02  # a receiver may take a strength of 0 for a release
 
@@ -27,31 +28,34 @@ class BowFollower:
         self._calibration = calibration
         self._direction = Direction(calibration)
         self._meters = Meters()
-        self._band: Band | None = None
-        self._sight: Sight | None = None
+        self._band: ImuStrokes | None = None
+        self._depth_strokes: DepthStrokes | None = None
         self._speeds_mps = speed_history()
         self._depth_alive = False
         self._samples: deque[ImuSample] = deque(maxlen=32)
 
-    def imu(self, sample: ImuSample, playing: bool) -> list[Message]:
+    def imu(self, sample: ImuSample, playing: bool) -> list[SignalValue]:
         last = self._samples[-1] if self._samples else None
         self._samples.append(sample)
         if self._band is None and last and (sample.accel_g, sample.gyro_dps) == (last.accel_g, last.gyro_dps):
             return [] if self._depth_alive else [(ENERGY, 0.0)]  # still frozen
         if self._band is None or (last and sample.time_s - last.time_s > LOST_AFTER_S + 0.1):
-            self._band, self._sight = Band(self._direction, self._calibration.reversed, sample.time_s), None
+            self._band, self._depth_strokes = (
+                ImuStrokes(self._direction, self._calibration.reversed, sample.time_s),
+                None,
+            )
         return self._report(sample.time_s, self._band.push(sample, playing))
 
-    def depth(self, bow: BowReading | None, time_s: float, playing: bool, imu_alive: bool) -> list[Message]:
+    def depth(self, bow: BowReading | None, time_s: float, playing: bool, imu_alive: bool) -> list[SignalValue]:
         self._depth_alive = True
         if bow:
             self._speeds_mps.append(bow.speed_mps)
         else:
             self._speeds_mps = speed_history()
         if bow and not imu_alive:
-            self._sight = self._sight or Sight(self._speeds_mps)
-            return self._report(time_s, self._sight.push(bow, time_s, playing))
-        self._sight = None
+            self._depth_strokes = self._depth_strokes or DepthStrokes(self._speeds_mps)
+            return self._report(time_s, self._depth_strokes.push(bow, time_s, playing))
+        self._depth_strokes = None
         if not imu_alive:
             return self._report(time_s, AT_REST)
         if bow and bow.at_the_string and self._direction.needs_depth and self._band and self._band.in_long_strokes:
@@ -60,8 +64,8 @@ class BowFollower:
             self._direction.watch(across(nearest), bow.speed_mps, 1 / DEPTH_RATE_HZ)
         return []
 
-    def lost(self, sensor: Sensor) -> list[Message]:
-        self._sight = None
+    def lost(self, sensor: Sensor) -> list[SignalValue]:
+        self._depth_strokes = None
         if sensor == "imu":
             self._band = None
         else:
@@ -71,8 +75,8 @@ class BowFollower:
         self._meters = Meters()
         return list(SILENCE)
 
-    def _report(self, time_s: float, motion: Motion) -> list[Message]:
-        messages: list[Message] = []
+    def _report(self, time_s: float, motion: Motion) -> list[SignalValue]:
+        messages: list[SignalValue] = []
         if motion.change:
             self._meters.stroke(time_s)
             messages.append((DOWN if motion.change > 0 else UP, max(WEAKEST, min(1.0, motion.strength))))

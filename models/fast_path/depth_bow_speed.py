@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...recognition.bow.reader import SHIPPED, SMALL_SPEED_MPS, Watch
-from ...recognition.calibration import Region
-from ...recognition.player import PlayerFinder
+from ...recognition.calibration import DepthRegion
+from ...recognition.strings.bow.depth_bow_speed import SHIPPED, SMALL_SPEED_MPS, FrameComparer
+from ...recognition.strings.player import PlayerFinder
 from ...simulator import ARTICULATIONS, EVERYDAY, HALF_DEPTH_SHAPE, Passage, Player, Room, perform
 from ...simulator.curves import RATE_HZ
 from ...streams.atomic import atomic
@@ -43,13 +43,13 @@ def examples() -> tuple[Floats, Floats]:
     most = len(SEEDS) * round(SCENE_S * DEPTH_RATE_HZ)
     pictures, targets = np.empty((most, *SHAPE), np.float16), []
     front = convert(flow, INPUTS, [], quantised=False)
-    for picture, target in (example for seed in SEEDS for example in _scene(seed, Watch(front))):
+    for picture, target in (example for seed in SEEDS for example in _scene(seed, FrameComparer(front))):
         pictures[len(targets)] = picture
         targets.append(target)
     return pictures[: len(targets)], np.array(targets, np.float32)
 
 
-def _scene(seed: int, watch: Watch) -> Iterator[tuple[Floats, tuple[float, float]]]:
+def _scene(seed: int, comparer: FrameComparer) -> Iterator[tuple[Floats, tuple[float, float]]]:
     """Each picture with the bow's compressed speed, and whether the bow is at the string."""
     rng = np.random.default_rng([seed, 1])
     kind, room = rng.random(), Room.random(seed)
@@ -67,10 +67,10 @@ def _scene(seed: int, watch: Watch) -> Iterator[tuple[Floats, tuple[float, float
     if 0.15 <= kind < 0.76:
         skipped = round(rng.uniform(0.0, 4.5) * RATE_HZ)
         performance = replace(performance, motion=performance.motion[skipped:][: round(1.1 * SCENE_S * RATE_HZ)])
-    finder = PlayerFinder(Region())
+    finder = PlayerFinder(DepthRegion())
     for frame in islice(performance.depth_frames(shape), round(SCENE_S * DEPTH_RATE_HZ)):
         view = finder.see(frame)
-        if view and (picture := watch.push(view, frame.time_s)) is not None:
+        if view and (picture := comparer.push(view, frame.time_s)) is not None:
             speed_mps = performance.bow_speed_mps(frame.time_s - np.linspace(0, 1 / DEPTH_RATE_HZ, 5)).mean()
             at_the_string = script[-1].at_the_string
             yield picture, (float(np.arcsinh(speed_mps / SMALL_SPEED_MPS)) * at_the_string, float(at_the_string))

@@ -9,8 +9,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from downbow.calibration.measure import measure
 from downbow.models.fast_path.scoring import Tally, tally
-from downbow.recognition.bow.follower import BowFollower
 from downbow.recognition.calibration import Calibration
+from downbow.recognition.strings.bow.follower import BowFollower
 from downbow.simulator import Band, Passage, Player, perform
 from downbow.streams.samples import ImuSample
 

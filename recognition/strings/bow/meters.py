@@ -3,17 +3,15 @@
 import math
 from collections import deque
 
-from ...streams.signals import Signal
-from .signals import ENERGY, RATE, SPEED
+from ...front_end import SignalValue
+from ..signals import ENERGY, RATE, SPEED
 from .smoothing import share
-
-Message = tuple[Signal, float]
 
 ATTACK_S, RELEASE_S = 0.04, 0.3
 SPEED_EVERY_S = 0.015  # every sample at 50 Hz, and no flood from a faster sensor
 RATE_EVERY_S = 0.1
 RATE_OVER_S = 1.5
-SILENCE: list[Message] = [(ENERGY, 0.0), (SPEED, 0.0), (RATE, 0.0)]
+SILENCE: list[SignalValue] = [(ENERGY, 0.0), (SPEED, 0.0), (RATE, 0.0)]
 
 
 class Meters:
@@ -31,14 +29,14 @@ class Meters:
         while len(changes) > 3 and time_s - changes[0] > RATE_OVER_S:
             changes.popleft()
 
-    def read(self, time_s: float, speed: float, effort: float, bowing: bool) -> list[Message]:
+    def read(self, time_s: float, speed: float, effort: float, bowing: bool) -> list[SignalValue]:
         if not bowing:
             speed = effort = 0.0
             self._changes_s.clear()
         elapsed_s, self._read_s = max(time_s - self._read_s, 0.0), time_s
         target = math.tanh(effort)
         self._energy += share(elapsed_s, ATTACK_S if target > self._energy else RELEASE_S) * (target - self._energy)
-        messages: list[Message] = [(ENERGY, self._energy if self._energy > 1e-3 else 0.0)]
+        messages: list[SignalValue] = [(ENERGY, self._energy if self._energy > 1e-3 else 0.0)]
         if time_s - self._speed_s >= SPEED_EVERY_S:
             self._speed_s = time_s
             messages.append((SPEED, max(-1.0, min(1.0, speed))))

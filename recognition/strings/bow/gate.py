@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from .arm import Arm
+from .arm import ArmPosture
 
 # The slowest turn of the forearm that counts as a stroke.
 BOWING_FLOOR_DPS = 7.0
@@ -29,7 +29,7 @@ PAUSE_S = 0.8  # of stillness ends a phrase
 
 
 @dataclass(slots=True)
-class Stroke:
+class CandidateStroke:
     began_s: float
     decisive: bool
     """Whether this one stroke, if bow-like, shows that somebody is playing."""
@@ -54,19 +54,19 @@ class Stroke:
         large = self.sweep_deg > LEAST_SWEEP_DEG and self.peak_dps > LEAST_PEAK_DPS
         return large and self.possible and self.purity > LEAST_PURITY
 
-    def echoes(self, other: "Stroke") -> bool:
+    def echoes(self, other: "CandidateStroke") -> bool:
         return max(self.sweep_deg, other.sweep_deg) < ECHO_RATIO * min(self.sweep_deg, other.sweep_deg)
 
 
 class Gate:
     """`turn_dps` is the rotation about the bowing axis (real) and about the other axis across the forearm."""
 
-    def __init__(self, arm: Arm, start_s: float) -> None:
+    def __init__(self, arm: ArmPosture, start_s: float) -> None:
         self.open = False
         self.proven = False
         """Open, and on more evidence than the start of one stroke."""
         self._arm, self._start_s = arm, start_s
-        self._stroke = self._before = Stroke(start_s, decisive=False)
+        self._stroke = self._before = CandidateStroke(start_s, decisive=False)
         self._even_run = self._credit = 0
         self._believed_s = -math.inf
 
@@ -89,7 +89,7 @@ class Gate:
 
     def set_off(self, time_s: float) -> None:
         """A first stroke begins."""
-        self.open, self._believed_s, self._stroke = True, time_s, Stroke(time_s, decisive=True)
+        self.open, self._believed_s, self._stroke = True, time_s, CandidateStroke(time_s, decisive=True)
 
     def admits(self, time_s: float, turn_dps: complex, roll_dps: float, playing: bool) -> bool:
         """A stroke begins. Judge the one that it ends, and say whether to send this one."""
@@ -112,7 +112,7 @@ class Gate:
             # The sensor started as the stroke did. One that was under way already would be late.
             self.open = abs(turn_dps.real) > abs(complex(turn_dps.imag, ROLL_WEIGHT * roll_dps))
             self._believed_s = time_s
-        self._before, self._stroke = ended, Stroke(time_s, decisive=False, early=new)
+        self._before, self._stroke = ended, CandidateStroke(time_s, decisive=False, early=new)
         return self.open
 
     def _shut(self) -> None:

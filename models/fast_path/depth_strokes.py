@@ -4,8 +4,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import lfilter
 
-from ...recognition.bow.sight import HISTORY, stroke_features
 from ...recognition.calibration import Calibration
+from ...recognition.strings.bow.depth_strokes import HISTORY, stroke_features
+from ...recognition.strings.bow.weights import weights_path
 from ...recognition.strings.depth import DepthFeed
 from ...simulator import ARTICULATIONS, HALF_DEPTH_SHAPE, Passage, Performance, Player, Room, perform
 from ...streams.samples import DEPTH_SHAPE, Floats
@@ -32,7 +33,9 @@ def fit() -> None:
             features.append(stroke_features(sliding_window_view(np.pad(varied_mps, (HISTORY - 1, 0)), HISTORY)))
             wanted.append(np.eye(3, dtype=np.float32)[sign * ways + 1])
     loss = keras.losses.CategoricalCrossentropy(from_logits=True)
-    fit_layers("strokes", np.concatenate(features), np.concatenate(wanted), loss, 12, (128, 64), batch=512)
+    fit_layers(
+        weights_path("strokes"), np.concatenate(features), np.concatenate(wanted), loss, 12, (128, 64), batch=512
+    )
 
 
 def _scene(seed: int) -> tuple[Floats, Floats]:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...recognition.bow.flutter import flutter_features
-from ...recognition.bow.history import History
+from ...recognition.strings.bow.fast_stroke_speed import fast_stroke_features
+from ...recognition.strings.bow.history import History
+from ...recognition.strings.bow.weights import weights_path
 from ...simulator import Passage, Player, perform
 from ...streams.samples import IMU_RATE_HZ, Floats
 from .fitting import fit_layers
@@ -18,7 +19,7 @@ SLOW_S, QUICK_S = 1.0, 1.5
 
 def fit() -> None:
     features, speeds = map(np.array, zip(*(example for seed in SEEDS for example in _scene(seed)), strict=True))
-    fit_layers("flutter", features, speeds[:, None].astype(np.float32), "huber", 10, (128, 64))
+    fit_layers(weights_path("flutter"), features, speeds[:, None].astype(np.float32), "huber", 10, (128, 64))
 
 
 def _scene(seed: int) -> Iterator[tuple[Floats, float]]:
@@ -39,4 +40,4 @@ def _scene(seed: int) -> Iterator[tuple[Floats, float]]:
     for index, sample in fresh_samples(np.hstack([imu.accel_g, imu.gyro_dps]), 1 / IMU_RATE_HZ):
         history.push(sample)
         if shown[index]:
-            yield flutter_features(history, sample.time_s, down, hand)[0], float(speed[index])
+            yield fast_stroke_features(history, sample.time_s, down, hand)[0], float(speed[index])

@@ -8,12 +8,13 @@ import math
 
 import numpy as np
 
-from ...streams.samples import Floats, ImuSample
-from .arm import Arm
+from ....streams.samples import Floats, ImuSample
+from ...perceptron import run_layers
+from .arm import ArmPosture
 from .axis import dot
 from .history import History, across
-from .perceptron import load_layers, run_layers
 from .smoothing import Mean
+from .weights import load_layers
 
 STILL_DPS = 10.0  # a set bow's tremor, with an uncalibrated gyro's bias
 SET_FOR_S = 0.25
@@ -36,8 +37,8 @@ RESTLESS_LOGIT = 0.5  # more for each recent movement that came to nothing, afte
 BETWEEN_PHRASES_S = 5.0
 
 
-class Onset:
-    def __init__(self, arm: Arm, history: History) -> None:
+class FirstStroke:
+    def __init__(self, arm: ArmPosture, history: History) -> None:
         self.still_for_s = 0.0
         """How long the arm has been still; 0 while it moves."""
         self._arm, self._history = arm, history

@@ -2,15 +2,15 @@
 
 import math
 
-from ...streams.samples import IMU_RATE_HZ, ImuSample
-from .arm import Arm
+from ....streams.samples import IMU_RATE_HZ, ImuSample
+from .arm import ArmPosture
 from .axis import Axis
 from .direction import USUAL_DOWN, Direction
-from .flutter import flutter_dps
+from .fast_stroke_speed import fast_stroke_dps
+from .first_stroke import SET_FOR_S, FirstStroke
 from .gate import Gate
 from .history import History, across
 from .motion import Motion
-from .onset import SET_FOR_S, Onset
 from .reversals import Reversals
 
 FULL_SPEED_DPS = 250.0  # the hardest recorded martelé
@@ -24,15 +24,15 @@ def is_repeat(sample: ImuSample, last: ImuSample) -> bool:
     return sample.time_s <= last.time_s or (sample.gyro_dps == last.gyro_dps and math.hypot(*sample.gyro_dps) > 5)
 
 
-class Band:
+class ImuStrokes:
     """Follows one unbroken run of samples. What should outlast a lost sensor is in `direction`."""
 
     def __init__(self, direction: Direction, reversed_band: bool | None, start_s: float) -> None:
         self._direction = direction
-        self._arm = Arm(reversed_band)
+        self._arm = ArmPosture(reversed_band)
         self._axis = Axis(direction.down or USUAL_DOWN)
         self._history = History()
-        self._onset = Onset(self._arm, self._history)
+        self._first_stroke = FirstStroke(self._arm, self._history)
         self._reversals = Reversals()
         self._gate = Gate(self._arm, start_s)
         self._last: ImuSample | None = None
@@ -64,12 +64,12 @@ class Band:
         arm.push(time_s, elapsed_s, sample.accel_g, sample.gyro_dps, gate.open or playing)
         self._effort = math.hypot(*sample.gyro_dps) / FULL_SPEED_DPS + math.dist(sample.accel_g, arm.up) / FULL_SHAKE_G
         known = direction.down if direction.trusted else None
-        stirs = self._onset.push(sample, elapsed_s, gate.proven)
-        first = stirs and not gate.open and self._onset.is_stroke(sample, known)
+        stirs = self._first_stroke.push(sample, elapsed_s, gate.proven)
+        first = stirs and not gate.open and self._first_stroke.is_stroke(sample, known)
         if first:
             direction.forget_guess()
             axis.expect(known or across(sample), sure=known is not None)
-        elif known and not gate.open and self._onset.still_for_s > SET_FOR_S:
+        elif known and not gate.open and self._first_stroke.still_for_s > SET_FOR_S:
             axis.expect(known, sure=True)
         # In quick strokes the band wobbles on the flesh, about an axis of its own.
         quick = self._reversals.quick(time_s)
@@ -82,7 +82,7 @@ class Band:
         speed_dps = turn_dps.real
         if quick and gate.open:
             sign = direction.sign(axis.vector, arm)
-            speed_dps = sign * flutter_dps(self._history, time_s, sign * axis.vector, arm.hand)
+            speed_dps = sign * fast_stroke_dps(self._history, time_s, sign * axis.vector, arm.hand)
         self._reversals.see(time_s, speed_dps)
         if first:
             change = 1 if turn_dps.real > 0 else -1
@@ -90,7 +90,7 @@ class Band:
             gate.set_off(time_s)
         else:
             change = self._reversal(sample, playing)
-        gate.push(time_s, elapsed_s, turn_dps, sample.gyro_dps[0], self._onset.still_for_s, playing)
+        gate.push(time_s, elapsed_s, turn_dps, sample.gyro_dps[0], self._first_stroke.still_for_s, playing)
         if gate.proven:
             direction.bowing(axis.vector, arm, elapsed_s, quick)
         return change

@@ -8,11 +8,12 @@ from collections import deque
 
 import numpy as np
 
-from ...streams.samples import DEPTH_RATE_HZ, Floats
+from ....streams.samples import DEPTH_RATE_HZ, Floats
+from ...perceptron import run_layers
+from .depth_bow_speed import SMALL_SPEED_MPS, BowReading
 from .motion import Motion
-from .perceptron import load_layers, run_layers
-from .reader import SMALL_SPEED_MPS, BowReading
 from .reversals import STOPPED_S
+from .weights import load_layers
 
 HISTORY, RECENT, NEWEST = 24, 10, 4  # frames
 FULL_SPEED_MPS = 1.3  # about what turns the forearm at the armband's full scale
@@ -40,7 +41,7 @@ def speed_history() -> deque[float]:
     return deque([0.0] * HISTORY, maxlen=HISTORY)
 
 
-class Sight:
+class DepthStrokes:
     """Follows one unbroken run of frames. `speeds_mps` is kept up to date by the caller, and may be older than this."""
 
     def __init__(self, speeds_mps: deque[float]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 
-from ...streams.samples import Vector
+from ....streams.samples import Vector
 from .axis import dot
 from .smoothing import Mean
 
@@ -28,7 +28,7 @@ BOWING_FOLLOWS_S = 1.5
 USUAL_HAND = -0.8  # a Myo is usually worn with x toward the elbow
 
 
-class Arm:
+class ArmPosture:
     def __init__(self, reversed_band: bool | None) -> None:
         self.up: Vector = (0.0, 0.0, 0.0)
         """The smoothed accelerometer, which points upward if it includes gravity."""

@@ -1,14 +1,13 @@
 """Reads the bow's speed from how the player's depth picture changes, for the fast path and the depth network alike."""
 
 import math
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ...streams.samples import DEPTH_RATE_HZ, Floats
-from ..graphs import Graph
+from ....streams.samples import DEPTH_RATE_HZ, Floats
+from ...graphs import Graph
 from ..player import PlayerView
 from .smoothing import Mean
 
@@ -32,13 +31,7 @@ class BowReading(NamedTuple):
         return self.posture > 0
 
 
-@cache
-def shipped_sight() -> bytes:
-    """The reader that new models are trained with. Each keeps a copy, so a refitted one cannot change its input."""
-    return SHIPPED.read_bytes()
-
-
-class Watch:
+class FrameComparer:
     """Runs a graph that compares each view of the bow arm with the last. `models/fast_path/flow.py` is its front."""
 
     def __init__(self, graph: bytes) -> None:
@@ -61,16 +54,16 @@ class Watch:
 
 
 class BowReader:
-    def __init__(self, sight: bytes = b"") -> None:
-        """`sight` is a model's own reader, if it has one."""
-        self._watch = Watch(sight or shipped_sight())
+    def __init__(self, graph: bytes = b"") -> None:
+        """`graph` is a model's own reader, if it has one."""
+        self._comparer = FrameComparer(graph or SHIPPED.read_bytes())
         self._posture = Mean(POSTURE_MEMORY_S)
 
     def read(self, view: PlayerView | None, time_s: float) -> BowReading | None:
         """None without a player, and just after a gap."""
         if view is None:
             return None
-        if (seen := self._watch.push(view, time_s)) is None:
+        if (seen := self._comparer.push(view, time_s)) is None:
             self._posture = Mean(POSTURE_MEMORY_S)
             return None
         speed, posture = seen.tolist()

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..streams.samples import FOCAL_PER_WIDTH, Floats
-from .calibration import Region
+from ...streams.samples import FOCAL_PER_WIDTH, Floats
+from ..calibration import DepthRegion
 
 PATCH_MM = 1800.0  # an adult's arm span
 REACH_MM = 800.0  # kept in front of the torso
@@ -36,13 +36,13 @@ class Place(NamedTuple):
     z_mm: float
 
 
-def within(region: Region, across: Floats, down: Floats) -> NDArray[np.bool_]:
+def within(region: DepthRegion, across: Floats, down: Floats) -> NDArray[np.bool_]:
     """Which of these places, in fractions of the picture, the region holds."""
     return ((across >= region.left) & (across < region.right)) & ((down >= region.top) & (down < region.bottom))
 
 
 class Search:
-    def __init__(self, region: Region) -> None:
+    def __init__(self, region: DepthRegion) -> None:
         self._region = region
         self._before: Floats = np.empty(0)
         self._activity: Floats = np.empty(0)
@@ -62,7 +62,7 @@ class Search:
 class _Scene:
     """A frame in coarse cells, each with its place in millimetres."""
 
-    def __init__(self, depth_mm: NDArray[np.uint16], region: Region) -> None:
+    def __init__(self, depth_mm: NDArray[np.uint16], region: DepthRegion) -> None:
         height, width = depth_mm.shape
         stride, focal = max(1, width // COLUMNS), FOCAL_PER_WIDTH * width
         u = np.arange(0.5, width, stride, np.float32)

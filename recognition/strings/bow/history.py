@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from ...streams.samples import Floats, ImuSample
+from ....streams.samples import Floats, ImuSample
 
 KEPT_S = 0.3
 
@@ -39,11 +39,4 @@ class History:
         # As complex numbers, two channels are interpolated in one call and turned by one product.
         pairs = np.array([np.interp(times_s, stamps_s, channels) for channels in (rolls, gyro_dps, accel_g)])
         along, sideways = pairs[0], pairs[1:] * axis.conjugate()
-        readings = np.empty((2, 3, len(times_s)))
-        readings[0, 0], readings[1, 0], readings[:, 1], readings[:, 2] = (
-            along.real,
-            along.imag,
-            sideways.real,
-            sideways.imag,
-        )
-        return readings
+        return np.stack([[along.real, along.imag], sideways.real, sideways.imag], axis=1)

@@ -8,9 +8,10 @@ import math
 
 import numpy as np
 
-from ...streams.samples import Floats
+from ....streams.samples import Floats
+from ...perceptron import run_layers
 from .history import History
-from .perceptron import load_layers, run_layers
+from .weights import load_layers
 
 LAGS_S = np.arange(14) * 0.02
 DPS_PER_G = 100.0  # makes the two sensors about equally large in tremolo
@@ -20,7 +21,7 @@ _CENTRING = np.eye(len(LAGS_S)) - 1 / len(LAGS_S)
 _SCALES = [np.outer((1, DPS_PER_G), (end, 1, end)).reshape(6, 1) for end in (1, -1)]
 
 
-def flutter_features(history: History, time_s: float, down: complex, hand: float) -> tuple[Floats, float]:
+def fast_stroke_features(history: History, time_s: float, down: complex, hand: float) -> tuple[Floats, float]:
     """What the network sees, and the size of the rotation in degrees a second."""
     motion = (history.turned(time_s - LAGS_S, down).reshape(6, -1) @ _CENTRING) * _SCALES[hand > 0]
     features, across_dps = motion.ravel(), motion[1:3].ravel()
@@ -28,7 +29,7 @@ def flutter_features(history: History, time_s: float, down: complex, hand: float
     return (features / size).astype(np.float32), math.sqrt(across_dps.dot(across_dps) / len(LAGS_S))
 
 
-def flutter_dps(history: History, time_s: float, down: complex, hand: float) -> float:
+def fast_stroke_dps(history: History, time_s: float, down: complex, hand: float) -> float:
     """The bow's speed, positive in a down bow, scaled to the forearm's rotation. It shrinks when in doubt."""
-    features, size_dps = flutter_features(history, time_s, down, hand)
+    features, size_dps = fast_stroke_features(history, time_s, down, hand)
     return size_dps * float(run_layers(load_layers("flutter"), features)[0])

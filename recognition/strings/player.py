@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..streams.samples import FOCAL_PER_WIDTH, DepthFrame
-from .calibration import Region
+from ...streams.samples import FOCAL_PER_WIDTH, DepthFrame
+from ..calibration import DepthRegion
 from .search import BEHIND_MM, CONVINCING, PATCH_MM, REACH_MM, Place, Search, within
 
 PATCH_PIXELS = 96
@@ -48,7 +48,7 @@ class PlayerView:
 
 
 class PlayerFinder:
-    def __init__(self, region: Region) -> None:
+    def __init__(self, region: DepthRegion) -> None:
         self._region, self._search = region, Search(region)
         self._looked_s = self._seen_s = -math.inf
         self._agreed = self._unsearched = 0
@@ -104,7 +104,7 @@ class PlayerFinder:
 class _Cutter:
     """Which pixels make the patch. It lasts as long as the player keeps their place."""
 
-    def __init__(self, shape: tuple[int, ...], place: Place, region: Region) -> None:
+    def __init__(self, shape: tuple[int, ...], place: Place, region: DepthRegion) -> None:
         self.made_for = (shape, place)
         height, width = shape
         scale = FOCAL_PER_WIDTH * width / place.z_mm

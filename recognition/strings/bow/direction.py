@@ -1,7 +1,7 @@
 """Which way about the bowing axis is a down bow: from calibration, depth, gravity or the usual mounting, in order."""
 
-from ..calibration import Calibration
-from .arm import Arm
+from ...calibration import Calibration
+from .arm import ArmPosture
 from .axis import dot
 from .smoothing import Mean, share
 
@@ -42,7 +42,7 @@ class Direction:
     def needs_depth(self) -> bool:
         return self._calibrated is None and not self._from_depth
 
-    def sign(self, axis: complex, arm: Arm) -> int:
+    def sign(self, axis: complex, arm: ArmPosture) -> int:
         """+1 if turning about `axis` is a down bow. The answer holds until there is evidence against it."""
         for known in (self._calibrated, self.down, self._guess):
             if known is not None and abs(dot(known, axis)) > SAME_MOUNTING_COSINE:
@@ -55,7 +55,7 @@ class Direction:
         """A guess made for a movement that came to nothing binds no later one."""
         self._guess = None
 
-    def bowing(self, axis: complex, arm: Arm, elapsed_s: float, quick: bool) -> None:
+    def bowing(self, axis: complex, arm: ArmPosture, elapsed_s: float, quick: bool) -> None:
         self._long_strokes_s += 0.0 if quick else elapsed_s
         down = axis * self.sign(axis, arm)
         if self.down is None or abs(dot(self.down, down)) <= SAME_MOUNTING_COSINE:

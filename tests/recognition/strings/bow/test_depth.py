@@ -2,8 +2,8 @@ import pytest
 from bow_kit import changes, messages, phrase
 
 from downbow.models.fast_path.scoring import tally
-from downbow.recognition.bow.follower import BowFollower
 from downbow.recognition.calibration import Calibration
+from downbow.recognition.strings.bow.follower import BowFollower
 from downbow.simulator import HALF_DEPTH_SHAPE, Passage, Player, Room, perform
 
 

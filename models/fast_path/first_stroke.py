@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ...recognition.bow.arm import Arm
-from ...recognition.bow.gate import PAUSE_S
-from ...recognition.bow.history import History, across
-from ...recognition.bow.onset import Onset
+from ...recognition.strings.bow.arm import ArmPosture
+from ...recognition.strings.bow.first_stroke import FirstStroke
+from ...recognition.strings.bow.gate import PAUSE_S
+from ...recognition.strings.bow.history import History, across
+from ...recognition.strings.bow.weights import weights_path
 from ...simulator import ARTICULATIONS, NON_PLAYING, Passage, Performance, Player, perform
 from ...streams.errors import import_extra
 from ...streams.samples import IMU_RATE_HZ, Floats
@@ -28,7 +29,7 @@ def fit() -> None:
     features, strokes = map(np.array, zip(*examples, strict=True))
     print(f"{strokes.sum()} moments of first strokes, {(~strokes).sum()} of other movement")
     loss = import_extra("keras", "train").losses.BinaryCrossentropy(from_logits=True)
-    fit_layers("onset", features, strokes[:, None].astype(np.float32), loss, 20, (96, 48))
+    fit_layers(weights_path("onset"), features, strokes[:, None].astype(np.float32), loss, 20, (96, 48))
 
 
 def playing(seed: int) -> Iterator[Example]:
@@ -125,8 +126,8 @@ def _never(readings: Floats, bowing: np.ndarray, known: complex | None) -> Itera
 def _stirrings(
     readings: Floats, bowing: np.ndarray, slower: float, known: complex | None
 ) -> Iterator[tuple[int, Floats, complex]]:
-    arm, history = Arm(None), History()
-    onset, step_s = Onset(arm, history), STEP_S * slower
+    arm, history = ArmPosture(None), History()
+    onset, step_s = FirstStroke(arm, history), STEP_S * slower
     for index, sample in fresh_samples(readings, step_s):
         history.push(sample)
         arm.push(sample.time_s, step_s, sample.accel_g, sample.gyro_dps, bowing[index])

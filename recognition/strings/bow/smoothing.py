@@ -11,8 +11,6 @@ def share(elapsed_s: float, memory_s: float) -> float:
 class Mean:
     """The plain mean of the readings so far, until they outlast `memory_s`; from then on the old ones fade."""
 
-    __slots__ = ("_memory_s", "age_s", "value")
-
     def __init__(self, memory_s: float) -> None:
         self._memory_s = memory_s
         self.value = self.age_s = 0.0
