@@ -1,11 +1,13 @@
 """A simulated violinist: depth and IMU from one motion, with the truth about it. See docs/simulator.md."""
 
 from .imu import Imu
+from .microphone import Microphone
+from .notes import Note
 from .performance import DEPTH_SHAPE, HALF_DEPTH_SHAPE, Performance, perform
 from .player import Band, Player
 from .programmes import DEMO_SCRIPT, demo_performances, random_programme
 from .room import Box, Room
-from .script import ARTICULATIONS, EVERYDAY, NON_PLAYING, Passage
+from .script import ARTICULATIONS, EVERYDAY, NON_PLAYING, PIZZICATO, TUNING, Passage
 from .strokes import BowChange
 
 __all__ = [
@@ -15,10 +17,14 @@ __all__ = [
     "EVERYDAY",
     "HALF_DEPTH_SHAPE",
     "NON_PLAYING",
+    "PIZZICATO",
+    "TUNING",
     "Band",
     "BowChange",
     "Box",
     "Imu",
+    "Microphone",
+    "Note",
     "Passage",
     "Performance",
     "Player",

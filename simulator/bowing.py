@@ -11,6 +11,7 @@ from .bounce import bounce
 from .curves import RATE_HZ, Array, Moves, Rng, ease, log_uniform, rate_of, smooth, steps, wander
 from .geometry import FORWARD, RIGHT, UP, turn, unit
 from .player import Player
+from .plucking import add_plucks
 from .script import Passage
 from .strokes import HAIR_M, BowChange, Phrase, bow_changes, bow_place, plan
 
@@ -47,6 +48,7 @@ class _Hand:
     arm_share: Array
     lift_m: Array  # of the wrist, away from the string
     hair_m: Array  # over the string
+    pressure: Array
     sounding: Array
     playing: Array
 
@@ -118,6 +120,7 @@ def at_the_string(
     motion[:, pose.STICK] = rise[:, None] * off_string - down_bow
     motion[:, [pose.HOLDING, pose.VIOLIN_UP]] = 1.0
     motion[:, pose.SOUNDING] = hand.sounding * np.interp(string, (0.0, 3.0), (1.0, 0.3))
+    motion[:, pose.STRING], motion[:, pose.PRESSURE] = string, hand.pressure
     motion[:, pose.BOW_SPEED] = rate_of(place_m)
     sway = np.zeros((count, pose.NOD + 1))
     pose.add_sway(sway, player.sway, rng)
@@ -127,6 +130,7 @@ def at_the_string(
         (smooth(place_m, 0.15) - 0.3)[:, None] * rng.normal(0.0, 0.07, 2) * player.sway
     )
     motion[:, pose.NOD] += 0.15
+    add_plucks(motion, passages, margin_s, rng)
     return motion, bow_changes(phrases, -margin_s)
 
 
@@ -159,7 +163,9 @@ def _hand(phrases: Sequence[Phrase], place_m: Array, rng: Rng) -> _Hand:
         hair_m[span] = fade * height_m
         loudness[span] *= push
     sounding = loudness * np.tanh(np.abs(rate_of(place_m)) / 0.1)
-    return _Hand(smooth(arm_share, 0.05), smooth(lift_m, 0.006), hair_m, smooth(sounding, 0.03), smooth(playing, 0.25))
+    return _Hand(
+        smooth(arm_share, 0.05), smooth(lift_m, 0.006), hair_m, loudness, smooth(sounding, 0.03), smooth(playing, 0.25)
+    )
 
 
 def _strings(phrases: Sequence[Phrase], count: int, rng: Rng) -> Array:

@@ -1,27 +1,39 @@
 """A script, performed: one motion, what the sensors make of it, and the truth."""
 
 import heapq
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..streams.errors import DownbowError
-from ..streams.samples import DEPTH_RATE_HZ, DEPTH_SHAPE, DepthFrame, ImuSample, Input, Sensor
+from ..streams.samples import (
+    AUDIO_RATE_HZ,
+    DEPTH_RATE_HZ,
+    DEPTH_SHAPE,
+    AudioBlock,
+    DepthFrame,
+    ImuSample,
+    Input,
+    Sample,
+    Sensor,
+)
 from ..streams.takes import Label, Take
-from . import depth, imu, pose
+from . import depth, imu, pose, sound
 from .curves import RATE_HZ, Array, Rng, seeded
 from .imu import Imu
 from .motion import add_unsteadiness, move
+from .notes import Note, compose
 from .player import Player
 from .room import Room
-from .script import LONGEST_S, Passage
+from .script import LONGEST_S, TUNING, Passage
 from .strokes import BowChange
 
-SENSORS: tuple[Sensor, ...] = ("imu", "depth")
+SENSORS: tuple[Sensor, ...] = ("imu", "depth")  # unless others are asked for
+AUDIO_BLOCK, AUDIO_DELAY_S = 160, 0.003
 HALF_DEPTH_SHAPE = (DEPTH_SHAPE[0] // 2, DEPTH_SHAPE[1] // 2)
 DEPTH_DELAY_S = (0.015, 0.03)
 
@@ -67,6 +79,38 @@ class Performance:
         for time_s, delay_s, picture in zip((self.start_s + times_s).tolist(), delays_s, pictures, strict=True):
             yield DepthFrame(part, time_s, time_s + float(delay_s), picture)
 
+    @cached_property
+    def _sounded(self) -> list[Note]:
+        rng = _rng(self.seed, self.player, 11)
+        return compose(self.script, self.bow_changes, self.motion, self.start_s, self.player, rng)
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """The music's notes, in order: one for each stroke, slurred change of pitch and pluck."""
+        return tuple(note for note in self._sounded if note.activity != TUNING)
+
+    def pitch(self, time_s: ArrayLike) -> Array:
+        """The MIDI pitch of the note being played, with its vibrato, or NaN where there is none."""
+        times_s = np.asarray(time_s, dtype=np.float64)
+        pitch = np.full(times_s.shape, np.nan)
+        for note in self.notes:
+            inside = (times_s >= note.time_s) & (times_s < note.end_s)
+            pitch[inside] = note.pitch_after(times_s[inside] - note.time_s)
+        return pitch
+
+    @cached_property
+    def pcm(self) -> NDArray[np.int16]:
+        """What the room's microphone hears, from `start_s` on."""
+        rng = _rng(self.seed, self.player, 12)
+        on_stage = sound.play(self._sounded, self.motion, self.start_s, self.player, rng)
+        on_stage += sound.of_resting(self.script, self.motion, rng)
+        return self.room.microphone.record(on_stage, rng)
+
+    def audio_blocks(self, part: str = "violin") -> Iterator[AudioBlock]:
+        for index, block in enumerate(self.pcm.reshape(-1, AUDIO_BLOCK), 1):
+            time_s = self.start_s + index * AUDIO_BLOCK / AUDIO_RATE_HZ
+            yield AudioBlock(part, time_s, time_s + AUDIO_DELAY_S, block)
+
     def take(
         self,
         sensors: Collection[Sensor] = SENSORS,
@@ -74,13 +118,18 @@ class Performance:
         part: str = "violin",
         name: str | None = None,
     ) -> Take:
-        if not sensors or not set(sensors) <= set(SENSORS):
-            raise DownbowError(f"The simulator cannot give the sensors {sensors!r}. List imu, depth or both.")
+        streams: dict[Sensor, Callable[[], Iterator[Sample]]] = {
+            "imu": lambda: self.imu_samples(part),
+            "depth": lambda: self.depth_frames(depth_shape, part),
+            "audio": lambda: self.audio_blocks(part),
+        }
         chosen = frozenset(sensors)
+        if not chosen or not chosen <= streams.keys():
+            raise DownbowError(f"The simulator cannot give the sensors {sensors!r}. List any of {', '.join(streams)}.")
 
         def inputs() -> Iterator[Input]:
-            streams = {"imu": self.imu_samples(part), "depth": self.depth_frames(depth_shape, part)}
-            return iter(heapq.merge(*(streams[s] for s in SENSORS if s in chosen), key=lambda item: item.arrival_s))
+            opened = (stream() for sensor, stream in streams.items() if sensor in chosen)
+            return iter(heapq.merge(*opened, key=lambda item: item.arrival_s))
 
         name = name or f"{self.player.name}-take-{self.seed}"
         return Take(name, self.player.name, part, chosen, self.labels, inputs, simulated=True)

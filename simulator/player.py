@@ -71,6 +71,7 @@ class Player:
     sway: float = 1.0
     tremor: float = 0.8
     band: Band = Band()
+    instrument: str = "violin"
 
     @staticmethod
     def random(seed: int, any_mounting: bool = False) -> "Player":

@@ -20,7 +20,10 @@ HOLDING, VIOLIN_UP = 31, 32  # 0 to 1
 SOUNDING = 33  # 0 to 1: how hard the string vibrates
 JOLT = 34  # blows to the hand and footfalls, in g
 BOW_SPEED = 35  # metres a second, positive in a down bow
-COLUMNS = 36
+STRING = 36  # 0 for the lowest to 3 for the highest
+PRESSURE = 37  # 0 to 1: how hard the hair bears on the string
+PLUCK = 38  # 0 to 1: how hard a string is plucked at this step
+COLUMNS = 39
 
 # Adult proportions at a height of 1.72 m.
 THIGH_M, SHIN_M, TRUNK_M, HALF_SHOULDERS_M = 0.43, 0.48, 0.49, 0.18

@@ -1,6 +1,6 @@
 """The stage and the camera's place in it. The player stands at the origin and faces forwards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -9,6 +9,7 @@ from ..streams.samples import Vector
 from .camera import NEAREST_M, Camera, Picture
 from .curves import seeded
 from .geometry import UP, turn, unit
+from .microphone import Microphone
 from .player import Player
 
 
@@ -37,6 +38,7 @@ class Room:
     noise: float = 1.0  # relative to a Kinect V2
     lag_s: float = 0.0  # depth frames show the scene this long before their time stamps
     background: bool = True  # False leaves only the player, as in data sets with the background removed
+    microphone: Microphone = field(default_factory=Microphone)
 
     @staticmethod
     def random(seed: int) -> "Room":
@@ -67,6 +69,7 @@ class Room:
             ceiling_m=rng.uniform(2.6, 6.0),
             furniture=tuple(furniture),
             noise=rng.uniform(0.7, 2.0),
+            microphone=Microphone.random(seed),
         )
 
     def camera(self, shape: tuple[int, int]) -> Camera:

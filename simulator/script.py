@@ -8,6 +8,8 @@ from ..streams.takes import REST
 
 ARTICULATIONS = ("detache", "legato", "sautille", "spiccato", "martele", "tremolo")
 BOW_SET = "bow_set"
+PIZZICATO = "pizzicato"  # plucked with the bow in the hand: it sounds, but the bow does not travel
+TUNING = "tuning"  # slow bows on open fifths: the bow travels and sounds, but it is no music
 # These make no sense without the instrument.
 WITH_VIOLIN = (BOW_SET, "ready", "raise_violin", "lower_violin")
 EVERYDAY = (
@@ -15,6 +17,7 @@ EVERYDAY = (
     *("reach", "swing", "throw", "circle", "knock", "sit", "talk", "march", "step"),
 )
 NON_PLAYING = (*WITH_VIOLIN, *EVERYDAY)
+ACTIVITIES = (*ARTICULATIONS, PIZZICATO, TUNING, *NON_PLAYING)
 
 SHORTEST_S = 0.5
 LONGEST_S = 3600.0  # for a whole script, whose motion is held in memory
@@ -32,8 +35,8 @@ class Passage:
     violin: bool = True  # whether everyday movement is made with the violin and bow in the hands
 
     def __post_init__(self) -> None:
-        if self.activity not in ARTICULATIONS + NON_PLAYING:
-            known = ", ".join(ARTICULATIONS + NON_PLAYING)
+        if self.activity not in ACTIVITIES:
+            known = ", ".join(ACTIVITIES)
             raise DownbowError(f"The simulator has no activity {self.activity!r}. Use one of: {known}.")
         for key, (low, high) in (
             ("seconds", (SHORTEST_S, LONGEST_S)),
@@ -48,8 +51,8 @@ class Passage:
 
     @property
     def label(self) -> str:
-        return self.activity if self.activity in ARTICULATIONS else REST
+        return self.activity if self.activity in (*ARTICULATIONS, PIZZICATO) else REST
 
     @property
     def at_the_string(self) -> bool:
-        return self.activity in ARTICULATIONS or self.activity == BOW_SET
+        return self.activity in (*ARTICULATIONS, PIZZICATO, TUNING, BOW_SET)

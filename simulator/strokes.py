@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .curves import RATE_HZ, Array, Range, Rng, log_uniform, smooth
-from .script import BOW_SET, Passage
+from .script import BOW_SET, PIZZICATO, TUNING, Passage
 
 HAIR_M = 0.65
 
@@ -28,6 +28,7 @@ TECHNIQUES = {
     "spiccato": Technique((3.0, 7.0), (0.03, 0.12), 0.5, (0.22, 0.45), (0.5, 0.95)),
     "martele": Technique((0.8, 2.5), (0.1, 0.5), 0.5, (0.5, 0.78), (0.85, 1.0)),
     "tremolo": Technique((9.5, 17.0), (0.01, 0.04), 0.45, (0.55, 0.9), (0.2, 0.7)),
+    TUNING: Technique((0.4, 1.0), (0.12, 0.35), 0.3, (0.6, 0.8), (0.8, 1.0)),
 }
 # Where a stroke's speed is tabulated: closely at its ends, where it changes fast.
 _PHASE = 0.5 - 0.5 * np.cos(np.linspace(0.0, np.pi, 33))
@@ -62,7 +63,7 @@ def plan(passages: Sequence[Passage], start_s: float, usable_m: float, rng: Rng)
     phrases: list[Phrase] = []
     opening_m, place_m, sign = usable_m * rng.uniform(0.1, 0.8), None, 1.0
     for passage in passages:
-        if passage.activity != BOW_SET:
+        if passage.activity not in (BOW_SET, PIZZICATO):
             phrase = _phrase(passage, start_s, place_m, sign, usable_m, rng)
             if not phrases:
                 opening_m = float(phrase.end_m[0] - phrase.travel_m[0])

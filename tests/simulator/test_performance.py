@@ -103,14 +103,14 @@ def test_a_random_programme_has_the_length_and_the_mix_asked_for():
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: Passage("pizzicato", 2), "no activity 'pizzicato'.*detache"),
+        (lambda: Passage("ricochet", 2), "no activity 'ricochet'.*detache"),
         (lambda: Passage("legato", float("nan")), "seconds = nan"),
         (lambda: Passage("legato", 2, strokes_per_s=120), "strokes_per_s = 120"),
         (lambda: Passage("legato", 2, violin=False), "needs the violin"),
         (lambda: perform([]), "at least one passage"),
         (lambda: perform([Passage("still", 3000)] * 2), "3600 s"),
         (lambda: random_programme(0, float("inf")), "cannot last inf"),
-        (lambda: perform(SCRIPT).take(["audio"]), "imu, depth or both"),
+        (lambda: perform(SCRIPT).take(["emg"]), "any of imu, depth, audio"),
     ],
 )
 def test_a_mistake_is_named(mistake, message):
