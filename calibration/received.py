@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..streams.errors import DownbowError
 from ..streams.imu_faults import imu_fault
-from ..streams.samples import AudioBlock, DepthFrame, Floats, ImuSample, Sample, Sensor
+from ..streams.kinds import STREAMS, kind_of
+from ..streams.samples import Floats, Sample, Sensor
 
-NAMES: dict[Sensor, str] = {"imu": "armband", "depth": "depth camera", "camera": "camera", "audio": "microphone"}
 GAP_S = 0.2  # longer than the jitter of any working sensor
 CHECKED_S = 3.0
 LEAST_BLAMED_S = 0.4  # shorter gaps do not spoil a calibration
@@ -18,8 +18,8 @@ LEAST_BLAMED_S = 0.4  # shorter gaps do not spoil a calibration
 class DropoutError(DownbowError):
     def __init__(self, sensor: Sensor, lost_s: float, during: str) -> None:
         super().__init__(
-            f"The {NAMES[sensor]} dropped out for {lost_s:.1f} s during {during}: its readings stopped or froze. "
-            "Check its connection and power with `downbow check`."
+            f"The {STREAMS[sensor].device} dropped out for {lost_s:.1f} s during {during}: "
+            "its readings stopped or froze. Check its connection and power with `downbow check`."
         )
 
 
@@ -32,23 +32,12 @@ class Arrivals:
 
     def add(self, sample: Sample) -> bool:
         """Whether it is fresh."""
-        before, self._last = self._last, _reading(sample)
+        # A gated microphone and an empty stage give the same empty reading every time, without being frozen.
+        before, self._last = self._last, kind_of(sample).reading(sample) or sample.time_s
         fresh = before != self._last and (not self.times_s or sample.time_s > self.times_s[-1])
         if fresh:
             self.times_s.append(sample.time_s)
         return fresh
-
-
-def _reading(sample: Sample) -> object:
-    """A gated microphone and an empty stage give the same reading every time, without being frozen."""
-    if isinstance(sample, ImuSample):
-        return sample.accel_g, sample.gyro_dps
-    if isinstance(sample, DepthFrame):
-        return sample.depth_mm.tobytes() if sample.depth_mm.any() else sample.time_s
-    if isinstance(sample, AudioBlock):
-        return sample.pcm.tobytes() if sample.pcm.any() else sample.time_s
-    points = np.append(sample.pose[:, :3], sample.hand)
-    return sample.time_s if np.isnan(points).all() else points.tobytes()
 
 
 def require_working_imu(times_s: Sequence[float], rows: ArrayLike) -> None:

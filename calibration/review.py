@@ -12,12 +12,13 @@ from ..recognition.calibration import Calibration
 from ..recognition.core import Core, Part
 from ..recognition.model import Model
 from ..recognition.part import Verdict
+from ..streams.kinds import STREAMS
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.names import osc_name
 from ..streams.samples import Floats, Input, Sample, Sensor, sensor_of
 from ..streams.takes import REST, Label
 from .playing import RATE_HZ, Mask, over, watcher_for
-from .received import GAP_S, NAMES, Arrivals, DropoutError, in_gap, require_working_imu, runs
+from .received import GAP_S, Arrivals, DropoutError, in_gap, require_working_imu, runs
 
 ANNOUNCED_AFTER_S = 0.8  # about this long after playing starts or stops
 PAUSE_S = 1.0  # a shorter pause is part of the playing, and a shorter stretch is not taught
@@ -128,12 +129,15 @@ def _without_pauses(playing: Mask) -> Mask:
 def _unseen(sensor: Sensor, seconds: float, name: str) -> str:
     if sensor == "audio":
         return f"The microphone was muted or dropped out for {seconds:.1f} s during {name}. Check that it is on."
-    return f"The {NAMES[sensor]} lost sight of the player for {seconds:.1f} s during {name}. Clear its view."
+    return f"The {STREAMS[sensor].device} lost sight of the player for {seconds:.1f} s during {name}. Clear its view."
 
 
 def _unplayed(seconds: float, name: str, sensors: list[Sensor]) -> str:
     if "audio" in sensors:
         what, check = "No playing was heard", "the microphone is near the piano"
     else:
-        what, check = "The arm kept still or only swayed", f"the {NAMES[sensors[-1]]} follows the arm that plays"
+        what, check = (
+            "The arm kept still or only swayed",
+            f"the {STREAMS[sensors[-1]].device} follows the arm that plays",
+        )
     return f"{what} for {seconds:.1f} s of {name}. Play from start to end, and check that {check}."

@@ -15,10 +15,10 @@ from ..recognition.calibration import parse_calibration
 from ..recognition.model import Model
 from ..recognition.piano.answers import HandAnswer
 from ..streams.errors import DownbowError
+from ..streams.kinds import STREAMS
 from ..streams.samples import Input, sensor_of
 from ..streams.takes import REST, Take
 from .piano_heads import fit_hand_shapes, fit_playing
-from .received import NAMES
 from .refit import Fit
 from .review import Reviewer, seconds_of
 from .violin_heads import fit_strokes
@@ -123,7 +123,9 @@ def _reviewed(takes: list[Take], base: Model, subject: Subject, notes: list[str]
         for item in _near_labels(take):
             reviewer.push(item)
         blind = reviewer.blind() if reviewer.blind() < take.sensors else set()
-        notes += [f"{take.name}: the {NAMES[x]} never showed the player, so it was not used." for x in sorted(blind)]
+        notes += [
+            f"{take.name}: the {STREAMS[x].device} never showed the player, so it was not used." for x in sorted(blind)
+        ]
         for label in take.labels:
             try:
                 review = reviewer.review(label, blind)

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from ..calibration.prompts import Prompt
 from ..daemon.config.show import Show
 from ..drivers.inbox import Inbox
-from ..drivers.supervisor import QUEUE_LIMIT
 from ..streams.errors import DownbowError
+from ..streams.kinds import kind_of
 from ..streams.launcher import ChildProcess
-from ..streams.samples import Input, Sample, Tick, sensor_of
+from ..streams.samples import Input, Sample, Tick
 from .job_kinds import REQUESTS, Calibrate, Request, Teach, Undo
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Jobs:
         if isinstance(item, Tick):
             job.waiting.put(item, Tick, 1)
         elif isinstance(item, Sample) and item.part == job.request.part:
-            job.waiting.put(item, sensor_of(item), QUEUE_LIMIT[sensor_of(item)])
+            job.waiting.put(item, item.sensor, kind_of(item).queue_limit)
 
     def close(self) -> None:
         if job := self._job:

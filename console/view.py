@@ -13,6 +13,7 @@ from ..daemon.runtime.rig import Rig
 from ..drivers.supervisor import Status
 from ..recognition.instruments import INSTRUMENTS
 from ..recognition.strings.signals import DOWN, UP
+from ..streams.kinds import STREAMS
 from ..streams.samples import SENSORS, Sensor
 from ..streams.signals import Facet, Signal, Value, address_of
 
@@ -105,6 +106,7 @@ def _part(name: str, player: LoadedPart, camera_region: Mapping[str, float] | No
         "performer": player.info.performer,
         "model": Path(player.info.model).name if player.info.model else "",
         "sensors": [sensor for sensor in SENSORS if sensor in player.sensors],
+        "titles": {sensor: STREAMS[sensor].title for sensor in player.sensors},
         "facets": [_facet(name, signal) for signal in signals if isinstance(signal, Facet)],
         "readings": [_reading(name, x) for x in signals if not isinstance(x, Facet) and x not in (DOWN, UP)],
         "calibrates": INSTRUMENTS[card.instrument].calibrates,

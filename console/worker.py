@@ -19,16 +19,16 @@ from ..daemon.runtime.calibration_files import destination, keep_calibration
 from ..daemon.runtime.live_lesson import give_lesson, keep_lesson, plan_lesson
 from ..daemon.runtime.part_capture import ALL_DROPPED_OUT, LONGEST_SILENCE_S, OLDEST_S, LivePart
 from ..drivers.inbox import Inbox
-from ..drivers.supervisor import QUEUE_LIMIT
 from ..recognition import calibration
 from ..recognition.core import Part
 from ..recognition.model import Model, load_model
 from ..streams import framing
 from ..streams.errors import DownbowError
 from ..streams.importers.labels import label_name
+from ..streams.kinds import kind_of
 from ..streams.launcher import Parent
 from ..streams.names import osc_name
-from ..streams.samples import Input, Sample, Tick, sensor_of
+from ..streams.samples import Input, Sample, Tick
 from .job_kinds import REQUESTS, Calibrate, DrawRegion, Request, Teach, Undo
 from .show_edit import set_key
 
@@ -85,7 +85,7 @@ class Page:
             if isinstance(item, Tick):
                 self._inbox.put(item, Tick, 1)
             else:
-                self._inbox.put(item, sensor_of(item), QUEUE_LIMIT[sensor_of(item)])
+                self._inbox.put(item, item.sensor, kind_of(item).queue_limit)
         self._stopped = True
 
 

@@ -5,6 +5,7 @@ free of numpy so that an armband's child process is small.
 """
 
 import math
+import time
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
@@ -30,6 +31,7 @@ Cause = Literal["dead-gyro", "not-a-gyro", "dead-accel", "units", "second-sender
 class Imu:
     """`age_s` is the time since capture, if the driver knows it. Otherwise readings are taken to be evenly spaced."""
 
+    sensor: ClassVar["Sensor"] = "imu"
     accel_g: "Vector"
     gyro_dps: "Vector"
     age_s: float | None = None
@@ -39,6 +41,7 @@ class Imu:
 class Depth:
     """An unmirrored picture that the driver will not touch again. `device_s` is the camera's own timestamp."""
 
+    sensor: ClassVar["Sensor"] = "depth"
     depth_mm: "NDArray[np.uint16]"
     age_s: float | None = None
     device_s: float | None = None
@@ -48,19 +51,29 @@ class Depth:
 class Sight:
     """The fields of `Landmarks`. `captured_s` is by `time.perf_counter`, which all processes share."""
 
+    sensor: ClassVar["Sensor"] = "camera"
     pose: "NDArray[np.float32]"
     hand: "NDArray[np.float32]"
     side: Literal["left", "right"]
     aspect: float
     captured_s: float
 
+    @property
+    def age_s(self) -> float:
+        return time.perf_counter() - self.captured_s
+
 
 @dataclass(slots=True)
 class Sound:
     """Mono at the core's rate. `captured_s` is the block's end, by `time.perf_counter`."""
 
+    sensor: ClassVar["Sensor"] = "audio"
     pcm: "NDArray[np.int16]"
     captured_s: float
+
+    @property
+    def age_s(self) -> float:
+        return time.perf_counter() - self.captured_s
 
 
 @dataclass(slots=True)
@@ -93,6 +106,7 @@ class Degraded:
 
 
 Measurement = Imu | Depth | Sight | Sound
+"""Each has the fields of its sensor's sample, under the same names, apart from the part and the times."""
 Reading = Measurement | Battery | Rejected | Notice | Degraded
 Readings = Generator[Reading | None, None, None]
 

@@ -1,12 +1,13 @@
 """From one opening of a device, the readings that can be true, as samples on the session clock."""
 
 import math
-import time
+from dataclasses import fields
 
 from ..streams.clock import DeviceClock, EvenClock
+from ..streams.kinds import STREAMS
 from ..streams.liveness import LOST_AFTER_S
-from ..streams.samples import AudioBlock, DepthFrame, ImuSample, Landmarks, Sample
-from .driver import Depth, Driver, Imu, Measurement, Rejected, Sight, Sound
+from ..streams.samples import Sample
+from .driver import Depth, Driver, Imu, Measurement, Rejected, Sight
 
 # Twice the length of a reading with all three axes at the end of the usual widest ranges, 16 g and 2000 deg/s.
 MAX_ACCEL_G = 56.0
@@ -29,8 +30,7 @@ class Intake:
     def admit(self, reading: Measurement, arrival_s: float) -> Sample | Rejected:
         if isinstance(reading, Imu) and (fault := self._implausible(reading)):
             return fault
-        age_s = time.perf_counter() - reading.captured_s if isinstance(reading, Sight | Sound) else reading.age_s
-        if age_s is not None:
+        if (age_s := reading.age_s) is not None:
             time_s = arrival_s - max(0.0, age_s)
             late = age_s > LOST_AFTER_S
         elif isinstance(reading, Depth) and reading.device_s is not None:
@@ -44,15 +44,9 @@ class Intake:
         if late:
             return Rejected("late", "samples were held up on the way and came too late to use")
         self._time_s = max(time_s, self._time_s)
-        if isinstance(reading, Imu):
-            return ImuSample(self._part, self._time_s, arrival_s, reading.accel_g, reading.gyro_dps)
-        if isinstance(reading, Sight):
-            return Landmarks(
-                self._part, self._time_s, arrival_s, reading.pose, reading.hand, reading.side, reading.aspect
-            )
-        if isinstance(reading, Sound):
-            return AudioBlock(self._part, self._time_s, arrival_s, reading.pcm)
-        return DepthFrame(self._part, self._time_s, arrival_s, reading.depth_mm)
+        sample_type = STREAMS[reading.sensor].sample_type
+        measured = {field.name: getattr(reading, field.name) for field in fields(sample_type)[3:]}
+        return sample_type(self._part, self._time_s, arrival_s, **measured)
 
     def _is_backlog(self, arrival_s: float) -> bool:
         """After an outage, a sensor of known rate is behind until there is a wait between its samples again."""

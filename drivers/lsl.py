@@ -112,17 +112,17 @@ class Outlet:
     """Publishes samples that are stamped on `clock`."""
 
     def __init__(self, name: str, sensor: "Sensor") -> None:
-        from ..streams.samples import DEPTH_RATE_HZ, IMU_RATE_HZ
+        from ..streams.kinds import STREAMS
 
         pylsl = _import_pylsl()
         if _look_up(name, sensor):
             raise DownbowError(f"An LSL {sensor} stream named {name!r} is already published. Choose another --name.")
         if sensor == "imu":
-            info = pylsl.StreamInfo(name, "IMU", 6, IMU_RATE_HZ, "float32", f"downbow {name} imu")
+            info = pylsl.StreamInfo(name, "IMU", 6, STREAMS[sensor].rate_hz, "float32", f"downbow {name} imu")
             info.set_channel_labels(["ax", "ay", "az", "gx", "gy", "gz"])
             info.set_channel_units(3 * ["g"] + 3 * ["deg/s"])
         else:
-            info = pylsl.StreamInfo(name, DEPTH_TYPE, 1, DEPTH_RATE_HZ, "string", f"downbow {name} depth")
+            info = pylsl.StreamInfo(name, DEPTH_TYPE, 1, STREAMS[sensor].rate_hz, "string", f"downbow {name} depth")
         self._outlet = pylsl.StreamOutlet(info, max_buffered=BUFFER_S)
         self.clock = pylsl.local_clock
 
@@ -131,13 +131,13 @@ class Outlet:
         return self._outlet.have_consumers()
 
     def push(self, sample: "Sample") -> None:
+        from ..streams.encodings import DEPTH_CODEC
         from ..streams.samples import ImuSample
-        from ..streams.session.codec import encode
 
         if isinstance(sample, ImuSample):
             self._outlet.push_sample([*sample.accel_g, *sample.gyro_dps], sample.time_s)
         elif self.received:
-            self._outlet.push_sample([encode(sample)[-1]], sample.time_s)
+            self._outlet.push_sample([DEPTH_CODEC.encode(sample)], sample.time_s)
 
 
 def _look_up(name: str, sensor: "Sensor") -> list[Any]:
@@ -150,10 +150,10 @@ def _look_up(name: str, sensor: "Sensor") -> list[Any]:
 def _unpack_depth(packed: bytes, age_s: float | None) -> Depth | Rejected:
     import zstandard
 
-    from ..streams.session.codec import DECODERS
+    from ..streams.encodings import DEPTH_CODEC
 
     try:
-        frame: Any = DECODERS["depth"]("", memoryview(packed))
+        frame = DEPTH_CODEC.decode("", memoryview(packed))
     except (ValueError, IndexError, struct.error, zstandard.ZstdError) as error:
         return Rejected("malformed", f"a frame cannot be unpacked ({error}); use one version of Downbow at both ends")
     return Depth(frame.depth_mm, age_s)

@@ -9,14 +9,13 @@ import numpy as np
 
 from ..streams.clock import period_under_loss
 from ..streams.imu_faults import SHORTEST_S, imu_fault, is_moving
-from ..streams.liveness import LATE_S, LOST_AFTER_S
+from ..streams.kinds import STREAMS
+from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import ImuSample, Sample, Sensor
 from ..streams.units import doubtful_unit
 from .channels import Channels
 from .driver import Cause, Driver
 
-# Two thirds of the rates that the networks are trained at. The camera is meant to drop frames under load.
-SLOW_HZ = {"imu": 33.0, "depth": 20.0, "camera": 10.0, "audio": 20.0}
 # Long enough for a few strokes. The fastest sensors send 400 samples a second.
 WINDOW_S, MOST_SAMPLES = 5.0, 2000
 REVIEW_EVERY_S = 1.0
@@ -49,7 +48,8 @@ class Quality:
     """Time is passed in. One thread uses it."""
 
     def __init__(self, sensor: Sensor, driver: Driver) -> None:
-        self._sensor, self._driver = sensor, driver
+        self._sensor: Sensor = sensor
+        self._driver = driver
         self._rows: deque[tuple[float, ...]] = deque(maxlen=MOST_SAMPLES)
         """Arrival, capture time and, for an IMU, the six numbers."""
         self._reviewed_s = -math.inf
@@ -102,18 +102,19 @@ class Quality:
         self._worst = next(((x, self._troubles[x][0]) for x in get_args(Cause) if x in self._troubles), None)
 
     def _in_the_link(self, arrivals_s: np.ndarray, times_s: np.ndarray, rate_hz: float) -> Iterator[Trouble]:
-        if self._sensor in LATE_S:
+        kind = STREAMS[self._sensor]
+        if kind.must_be_even:
             # One sample after a gap may be stamped early until the clock sees that no others follow it.
-            late = (arrivals_s - times_s > LATE_S[self._sensor]) & (np.diff(arrivals_s, append=np.inf) < 0.5 / rate_hz)
+            late = (arrivals_s - times_s > kind.late_s) & (np.diff(arrivals_s, append=np.inf) < 0.5 / rate_hz)
             waits_s = np.diff(arrivals_s)
             # A single radio freeze is over before anybody could act on it.
-            if len(stalls_s := waits_s[late[1:] & (waits_s > LATE_S[self._sensor])]) > 1:
+            if len(stalls_s := waits_s[late[1:] & (waits_s > kind.late_s)]) > 1:
                 text = f"Its samples come in bursts, up to {1000 * stalls_s.max():.0f} ms apart, which is too uneven"
                 yield "bursts", f"{text}: bow changes are lost, because they would be late. {RADIO_REMEDY}"
         if self._sensor == "imu" and (period_s := period_under_loss(arrivals_s)):
             steps_s = np.sort(np.diff(arrivals_s))[:-1]  # As above, one freeze does not count.
             if (lost := 1 - period_s / steps_s.mean()) > MOST_LOST:
                 yield "loss", f"About {lost:.0%} of its samples are lost on the way. {RADIO_REMEDY}"
-        if rate_hz < SLOW_HZ[self._sensor]:
-            text = f"Only {rate_hz:.0f} samples a second arrive, and under {SLOW_HZ[self._sensor]:.0f} is too slow."
+        if rate_hz < kind.slow_hz:
+            text = f"Only {rate_hz:.0f} samples a second arrive, and under {kind.slow_hz:.0f} is too slow."
             yield "slow", f"{text} {self._driver.slow_remedy}"

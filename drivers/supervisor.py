@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from ..streams.kinds import STREAMS
 from ..streams.liveness import LOST_AFTER_S, Liveness
 from ..streams.samples import Sample, Sensor
 from .child import IsolatedDriver
@@ -21,9 +22,6 @@ from .throttle import Allowance, ThrottledLog
 
 log = logging.getLogger(__name__)
 
-# Room for a whole recording sent at once, and for a quarter of a second of pictures (3.5 MB of depth), and for all
-# the sound that could still be in time.
-QUEUE_LIMIT = {"imu": 10_000, "depth": 8, "camera": 8, "audio": 16}
 FIRST_RETRY_S = 0.25
 # Looking for a device that is not there is cheap, and it should be found soon. A restart after a fault is neither.
 LAST_LOOK_S = 1.0
@@ -169,7 +167,7 @@ class Supervisor:
                 self._deliver(sample)
 
     def _deliver(self, sample: Sample) -> None:
-        if not self._inbox.put(sample, (self.part, self.sensor), QUEUE_LIMIT[self.sensor]):
+        if not self._inbox.put(sample, (self.part, self.sensor), STREAMS[self.sensor].queue_limit):
             self._warn(self._log, "full", "recognition is behind, so samples are being dropped; close other programs")
         self._samples += 1
         self._first_s = min(self._first_s, sample.arrival_s)

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from ..recognition.calibration import parse_calibration
 from ..recognition.front_end import Rows, SensorFeed
 from ..recognition.instruments import INSTRUMENTS
-from ..recognition.model import SENSOR_WORDS
 from ..streams.errors import DownbowError
+from ..streams.kinds import STREAMS
 from ..streams.samples import Floats, Sample, Sensor, sensor_of
 from ..streams.takes import Label, Take
 from .settings import Settings
@@ -149,7 +149,7 @@ def require_classes(sensor: Sensor, labels: Ints, classes: Sequence[str], wanted
     """`labels` are those of the sensor's usable examples."""
     if missing := sorted(set(wanted) - {classes[index] for index in np.unique(labels) if index >= 0}):
         raise DownbowError(
-            f"The sessions have nothing from {SENSOR_WORDS[sensor]} to learn {', '.join(missing)} from. Record every "
+            f"The sessions have nothing from {STREAMS[sensor].source} to learn {', '.join(missing)} from. Record every "
             "class with the same sensors and the player in view, and check that its label lies within the take."
         )
 

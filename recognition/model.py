@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from ..streams.atomic import atomic
 from ..streams.errors import DownbowError
+from ..streams.kinds import STREAMS
 from ..streams.samples import Sensor
 from ..streams.signals import Facet
 from .card import FORMAT, BranchName, Card, groups, key, uniform_weights
@@ -23,7 +24,6 @@ from .instruments import INSTRUMENTS, Instrument
 from .network import Network
 from .old_cards import UNNAMED_NETWORKS, digested_fields, migrated
 
-SENSOR_WORDS = {"imu": "an IMU", "depth": "depth", "camera": "a camera", "audio": "sound"}
 _REMEDY = "Restore the folder from a copy, or train the model again."
 
 
@@ -62,7 +62,7 @@ class Model:
 
     def require(self, sensors: Collection[str], source: str) -> None:
         if self.card.sensors.isdisjoint(sensors):
-            needed = " or ".join(SENSOR_WORDS[sensor] for sensor in sorted(self.card.sensors))
+            needed = " or ".join(STREAMS[sensor].source for sensor in sorted(self.card.sensors))
             present = " and ".join(sorted(sensors)) or "no sensor"
             raise DownbowError(
                 f"{source}: the model needs {needed}, but this has {present}. "

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..streams.liveness import LATE_S, LOST_AFTER_S, Liveness
+from ..streams.kinds import STREAMS
+from ..streams.liveness import LOST_AFTER_S, Liveness
 from ..streams.samples import Floats, Sample, Sensor, sensor_of
 from ..streams.signals import Event, Signal, Trigger
 from .calibration import Calibration
@@ -14,8 +15,6 @@ from .decision import DECISION_RATE_HZ
 from .front_end import PartState, SignalValue
 from .model import Model
 from .network import Opinion
-
-USUAL_LATE_S = 0.15  # A trigger from an older sample would land off the beat, and is dropped.
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ class PartRecogniser:
                 front_end.skip()
                 continue
             found = front_end.push(sample)
-            if now.muted or max(now.time_s, sample.arrival_s) - sample.time_s > LATE_S.get(sensor, USUAL_LATE_S):
+            if now.muted or max(now.time_s, sample.arrival_s) - sample.time_s > STREAMS[sensor].late_s:
                 found = [(signal, value) for signal, value in found if not isinstance(signal, Trigger)]
             events += self._events(found, now)
         return events

@@ -6,7 +6,7 @@ captured and its `arrival_s` is when this computer received it.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ Vector = tuple[float, float, float]
 Sensor = Literal["imu", "depth", "camera", "audio"]
 Instrument = Literal["violin", "piano"]
 SENSORS_OF: dict[Instrument, tuple[Sensor, ...]] = {"violin": ("imu", "depth"), "piano": ("camera", "audio")}
-SENSORS: tuple[Sensor, ...] = (*SENSORS_OF["violin"], *SENSORS_OF["piano"])
+SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 IMU_RATE_HZ = 50.0
 DEPTH_RATE_HZ = 30.0
@@ -35,6 +35,7 @@ FOCAL_PER_WIDTH = 365.0 / 512.0
 class ImuSample:
     """One reading from the bow arm: right-handed axes, x along the forearm, with or without gravity."""
 
+    sensor: ClassVar[Sensor] = "imu"
     part: str
     time_s: float
     arrival_s: float
@@ -49,6 +50,7 @@ class DepthFrame:
     It is not mirrored: the right arm of a player who faces the camera is on the picture's left.
     """
 
+    sensor: ClassVar[Sensor] = "depth"
     part: str
     time_s: float
     arrival_s: float
@@ -59,6 +61,7 @@ class DepthFrame:
 class Landmarks:
     """What was found of a pianist in one camera frame, in MediaPipe's image coordinates. NaN means not seen."""
 
+    sensor: ClassVar[Sensor] = "camera"
     part: str
     time_s: float
     arrival_s: float
@@ -76,6 +79,7 @@ class Landmarks:
 class AudioBlock:
     """Mono sound at `AUDIO_RATE_HZ`. `time_s` is that of the block's end."""
 
+    sensor: ClassVar[Sensor] = "audio"
     part: str
     time_s: float
     arrival_s: float
@@ -94,11 +98,9 @@ class Tick:
 Sample = ImuSample | DepthFrame | Landmarks | AudioBlock
 Input = Sample | Tick | Order
 
-_SENSOR_OF: dict[type, Sensor] = {ImuSample: "imu", DepthFrame: "depth", Landmarks: "camera", AudioBlock: "audio"}
-
 
 def sensor_of(sample: Sample) -> Sensor:
-    return _SENSOR_OF[type(sample)]
+    return sample.sensor
 
 
 def instrument_of(sensors: Iterable[str]) -> Instrument:

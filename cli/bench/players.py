@@ -10,8 +10,8 @@ from itertools import count
 from ...daemon.config.parts import LoadedParts
 from ...daemon.runtime.clock import Clock
 from ...drivers.inbox import Inbox
-from ...drivers.supervisor import QUEUE_LIMIT
 from ...simulator import Passage, perform, piano
+from ...streams.kinds import STREAMS
 from ...streams.samples import SENSORS, Sample, Sensor, instrument_of, sensor_of
 from ...streams.session.codec import counted_from
 
@@ -60,7 +60,9 @@ class SampleFeeder(threading.Thread):
             if self._stopping.wait(max(sample.arrival_s - self._clock(), 0.0)):
                 return
             sensor = sensor_of(sample)
-            self._inbox.put(replace(sample, arrival_s=self._clock()), (sample.part, sensor), QUEUE_LIMIT[sensor])
+            self._inbox.put(
+                replace(sample, arrival_s=self._clock()), (sample.part, sensor), STREAMS[sensor].queue_limit
+            )
 
     def close(self) -> None:
         self._stopping.set()

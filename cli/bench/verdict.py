@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any, Literal
 
+from ...streams.kinds import STREAMS
 from .timing import Timing
 
 Verdict = Literal["comfortable", "tight", "too slow"]
@@ -18,8 +19,6 @@ _HEADLINES: dict[Verdict, str] = {
     "tight": "Tight: this computer keeps up, but a cue may now and then be late.",
     "too slow": "Too slow: cues would be late or lost.",
 }
-_SENSOR_WORDS = {"imu": "armband", "depth": "depth", "camera": "camera", "audio": "sound"}
-_NOT_TIMED = {"depth": "decoding the depth camera's frames", "camera": "finding the pianist in the camera's frames"}
 
 
 def headroom(timing: Timing) -> float:
@@ -54,7 +53,7 @@ def as_json(timing: Timing) -> dict[str, Any]:
 
 
 def in_words(timing: Timing) -> Iterator[str]:
-    names = [f"{each.part} {_SENSOR_WORDS[each.sensor]}" for each in timing.delays]
+    names = [f"{each.part} {STREAMS[each.sensor].device}" for each in timing.delays]
     width = max(map(len, names))
     yield "From a sample's arrival until its messages and cues have left:"
     yield f"  {'':{width}}{'usually':>11}{'99 in 100':>11}{'at worst':>11}"
@@ -70,6 +69,6 @@ def in_words(timing: Timing) -> Iterator[str]:
     elif timing.recording:
         yield f"With recording, the show takes {timing.total_load:.0%} of one core."
     sensors = {each.sensor for each in timing.delays}
-    left_out = [words for sensor, words in _NOT_TIMED.items() if sensor in sensors]
+    left_out = [kind.driver_work for sensor, kind in STREAMS.items() if sensor in sensors and kind.driver_work]
     yield f"Not counted: {', '.join(['the delay of each sensor', *left_out])}, the console and the network."
     yield f"{_HEADLINES[verdict(timing)]} {advice(timing)}".rstrip()

@@ -16,11 +16,12 @@ from ...daemon.runtime.clock import Clock
 from ...daemon.runtime.sensors import Sensors
 from ...drivers.driver import Driver
 from ...drivers.inbox import Inbox
-from ...drivers.supervisor import QUEUE_LIMIT, Status
+from ...drivers.supervisor import Status
 from ...simulator import Passage, Performance, perform, piano, programmes
 from ...simulator.piano.script import FAULTS, TECHNIQUES
 from ...simulator.script import ARTICULATIONS, BOW_SET, EVERYDAY, NON_PLAYING
 from ...streams.framing import Framing, Region
+from ...streams.kinds import STREAMS
 from ...streams.names import osc_name
 from ...streams.samples import Instrument, Landmarks, Sample, Sensor, sensor_of
 from ...streams.session.codec import counted_from
@@ -95,7 +96,7 @@ class Player(threading.Thread):
         if isinstance(sample, Landmarks) and not _within(sample, self.region):
             sample = replace(sample, pose=sample.pose * np.nan, hand=sample.hand * np.nan)
         sensor, sample = sensor_of(sample), replace(sample, arrival_s=max(sample.arrival_s, self._clock()))
-        self._inbox.put(sample, (self.part, sensor), QUEUE_LIMIT[sensor])
+        self._inbox.put(sample, (self.part, sensor), STREAMS[sensor].queue_limit)
         self.arrivals_s[sensor].append(sample.arrival_s)
         self.counts[sensor] += 1
 

@@ -11,10 +11,9 @@ from ...recognition.calibration import Calibration, load_calibration
 from ...recognition.core import Core, Part
 from ...recognition.model import load_model
 from ...streams.errors import DownbowError
+from ...streams.kinds import STREAMS
 from .finding import Finding
 
-# Measured on recordings of the simulator's noisy 512×424 room, and of 50 Hz with its events.
-BYTES_PER_HOUR = {"imu": 60e6, "depth": 17e9, "camera": 90e6, "audio": 130e6}
 CONCERT_HOURS = 3.0
 
 
@@ -54,7 +53,7 @@ def check_disk(show: Show) -> Finding:
         free = max(shutil.disk_usage(nearest).free - MIN_FREE_BYTES, 0)
     except OSError as error:
         return Finding(bad, "disk", f"cannot write in {nearest} ({error.strerror}). Choose another record.folder.")
-    hours = free / sum(BYTES_PER_HOUR[sensor] for _, sensor, _ in show.sensors())
+    hours = free / sum(STREAMS[sensor].bytes_per_hour for _, sensor, _ in show.sensors())
     detail = f"{free / 1e9:.1f} GB for {folder}, or about {hours:.{int(hours < 10)}f} hours of recording"
     if hours >= CONCERT_HOURS:
         return Finding("pass", "disk", detail)

@@ -4,6 +4,7 @@ import statistics
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
 import numpy as np
 
@@ -14,27 +15,27 @@ from ...daemon.runtime.sensors import Sensors
 from ...drivers.channels import Channels
 from ...drivers.driver import Driver
 from ...drivers.inbox import Inbox
-from ...drivers.quality import MOST_SAMPLES, RADIO_REMEDY, SLOW_HZ, fault_in_numbers
+from ...drivers.quality import MOST_SAMPLES, RADIO_REMEDY, fault_in_numbers
 from ...drivers.supervisor import LOW_BATTERY_PERCENT, Status
 from ...recognition.calibration import Calibration
 from ...recognition.strings.player import PlayerFinder
 from ...streams.imu_faults import SHORTEST_S
+from ...streams.kinds import STREAMS
 from ...streams.liveness import LOST_AFTER_S
-from ...streams.samples import SENSORS_OF, AudioBlock, ImuSample, Landmarks, Sensor, sensor_of
+from ...streams.samples import DepthFrame, ImuSample, Sensor, sensor_of
 from .finding import MIN_IN_VIEW, Finding
 from .piano import pianist_in_view, sound_level
 
 # Bluetooth's usual 15 ms passes. Beyond 40 ms, the error in a bow change's time can be heard.
 MAX_JITTER_MS = 40.0
+_CONTENT_CHECKS = {"camera": pianist_in_view, "audio": sound_level}
 
 
 def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: float) -> Iterator[Finding]:
     clock, inbox = start_clock(), Inbox()
     finders = {name: PlayerFinder(calibration.region) for name, calibration in calibrations.items()}
     distances_mm: dict[str, list[float | None]] = defaultdict(list)
-    readings: dict[str, deque[ImuSample]] = defaultdict(lambda: deque(maxlen=MOST_SAMPLES))
-    sights: dict[str, list[Landmarks]] = defaultdict(list)
-    sounds: dict[str, list[AudioBlock]] = defaultdict(list)
+    samples: dict[tuple[str, Sensor], deque[Any]] = defaultdict(lambda: deque(maxlen=MOST_SAMPLES))
     last_s: dict[tuple[str, Sensor], float] = {}
     gaps_s: dict[tuple[str, Sensor], float] = defaultdict(float)
     degraded: dict[tuple[str, Sensor], str] = {}
@@ -52,19 +53,15 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
             gaps_s[key] = max(gaps_s[key], sample.arrival_s - last_s.get(key, sample.arrival_s))
             last_s[key] = sample.arrival_s
             degraded |= {key: now.detail for key, now in sensors.conditions().items() if now.state == "degraded"}
-            if isinstance(sample, ImuSample):
-                readings[sample.part].append(sample)
-            elif isinstance(sample, Landmarks):
-                sights[sample.part].append(sample)
-            elif isinstance(sample, AudioBlock):
-                sounds[sample.part].append(sample)
-            else:
+            if not isinstance(sample, DepthFrame):
+                samples[key].append(sample)
+            else:  # Too large to keep.
                 view = finders[sample.part].see(sample)
                 distances_mm[sample.part].append(view.distance_mm if view else None)
         statuses = sensors.statuses()
     for part, sensor, driver in show.sensors():
-        status, subject = statuses[part, sensor], f"{part} {sensor}"
-        numbers = _numbers(part, readings[part], driver) if sensor == "imu" and len(readings[part]) > 1 else None
+        status, subject, heard = statuses[part, sensor], f"{part} {sensor}", samples[part, sensor]
+        numbers = _numbers(part, heard, driver) if sensor == "imu" and len(heard) > 1 else None
         # A fault in the numbers has a line of its own.
         trouble = "" if numbers and numbers.verdict == "FAIL" else degraded.get((part, sensor), "")
         yield _stream(subject, sensor, status, gaps_s[part, sensor], driver.slow_remedy, trouble)
@@ -78,10 +75,8 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
             yield Finding("note", f"{part} axes", f"the phone is read as worn lengthwise. {remedy}")
         if sensor == "depth" and distances_mm[part]:
             yield _in_view(part, distances_mm[part])
-        if sensor == "camera" and sights[part]:
-            yield pianist_in_view(part, sights[part])
-        if sensor == "audio" and sounds[part]:
-            yield sound_level(part, sounds[part])
+        if sensor in _CONTENT_CHECKS and heard:
+            yield _CONTENT_CHECKS[sensor](part, heard)
 
 
 def _numbers(part: str, samples: deque[ImuSample], driver: Driver) -> Finding | None:
@@ -104,9 +99,9 @@ def _stream(subject: str, sensor: Sensor, status: Status, gap_s: float, slow_rem
         return Finding("FAIL", subject, f"{detail}, but it dropped out for {gap_s:.1f} s. Check its power and link.")
     if trouble:
         return Finding("FAIL", subject, f"{detail}. {trouble}")
-    if status.rate_hz < SLOW_HZ[sensor]:
-        return Finding("FAIL", subject, f"{detail}: under {SLOW_HZ[sensor]:.0f} a second is too slow. {slow_remedy}")
-    if status.jitter_ms > MAX_JITTER_MS and sensor in SENSORS_OF["violin"]:
+    if status.rate_hz < (slow_hz := STREAMS[sensor].slow_hz):
+        return Finding("FAIL", subject, f"{detail}: under {slow_hz:.0f} a second is too slow. {slow_remedy}")
+    if status.jitter_ms > MAX_JITTER_MS and STREAMS[sensor].must_be_even:
         return Finding("FAIL", subject, f"{detail}: over {MAX_JITTER_MS:.0f} ms is too uneven. {RADIO_REMEDY}")
     if status.battery_percent is not None and status.battery_percent < 50:
         return Finding(

@@ -5,8 +5,6 @@ import { calibrateForm, teachForm } from "./forms.js";
 import { drawDepth, drawSkeleton, drawTensor, drawTraces } from "./pictures.js";
 import { Region } from "./region.js";
 
-const SENSOR_NAMES = { imu: "IMU", depth: "Depth", camera: "Camera", audio: "Sound" };
-
 export function mountParts(link) {
   let cards = new Map();
   link.on("show", ({ parts }) => {
@@ -96,7 +94,7 @@ function card(link, part, verbs) {
       "div",
       { class: "heading" },
       el("h2", {}, part.name, el("small", {}, about)),
-      el("div", { class: "chips" }, part.sensors.map((sensor) => chip(link, on, `${part.name}/${sensor}`, SENSOR_NAMES[sensor]))),
+      el("div", { class: "chips" }, part.sensors.map((sensor) => chip(link, on, `${part.name}/${sensor}`, part.titles[sensor]))),
       el("div", { class: "tools" }, tools),
     ),
     troubles,
@@ -109,7 +107,7 @@ function card(link, part, verbs) {
     ),
   );
   on("sensors", (statuses) => {
-    const details = part.sensors.map((sensor) => [SENSOR_NAMES[sensor], statuses[`${part.name}/${sensor}`]?.detail]);
+    const details = part.sensors.map((sensor) => [part.titles[sensor], statuses[`${part.name}/${sensor}`]?.detail]);
     setText(troubles, details.filter(([, detail]) => detail).map((pair) => pair.join(": ")).join("\n"));
   });
   return { node, stop: () => stops.forEach((stop) => stop()) };

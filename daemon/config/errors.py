@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, cast, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from ...streams.kinds import STREAMS
 from ...streams.names import suggest
+from ...streams.samples import Sensor
 
 MOST_FAULTS = 10
-_DRIVER_EXAMPLES = {"depth": '"kinect"', "camera": '"opencv"', "audio": '"sounddevice"'}
 _WANTED = {
     "int": "a whole number, without quotes",
     "float": "a number",
@@ -45,8 +46,8 @@ def _reword(fault: ErrorDetails, known: list[str]) -> str:
     if kind == "missing" or (kind == "too_short" and isinstance(given, dict)):
         return "missing. Add it; `downbow init` writes an example."
     if kind == "union_tag_not_found":
-        example = _DRIVER_EXAMPLES.get(str(fault["loc"][-1]), '"osc", port = 8000, preset = "ngimu"')
-        return f"needs a driver, as in {{ driver = {example} }}."
+        stream = STREAMS.get(cast(Sensor, fault["loc"][-1]), STREAMS["imu"])
+        return f"needs a driver, as in {{ {stream.example} }}."
     if kind == "union_tag_invalid":
         what = context["discriminator"].strip("'")
         return f"unknown {what} {context['tag']!r}. {suggest(context['tag'], _quoted(context['expected_tags']))}"

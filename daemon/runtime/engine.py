@@ -12,8 +12,9 @@ from ...drivers.inbox import Inbox
 from ...drivers.supervisor import Condition
 from ...drivers.throttle import ThrottledLog
 from ...recognition.core import Core
+from ...streams.kinds import kind_of
 from ...streams.orders import Order
-from ...streams.samples import DepthFrame, Input, Landmarks, Sample, Tick, sensor_of
+from ...streams.samples import Input, Sample, Tick, sensor_of
 from ...streams.session.codec import counted_from
 from ...streams.signals import Event
 from ..config.parts import LoadedParts, make_core
@@ -196,8 +197,7 @@ class Engine:
         if sample.part not in self.loaded or sample.time_s < self._origin_s - BEHIND_S:
             return
         if waited_s > BEHIND_S:
-            # Pictures are most of the work, and the newest is enough. An armband's samples are all needed.
-            if isinstance(sample, DepthFrame | Landmarks) and self._inbox.skip((sample.part, sensor_of(sample))):
+            if kind_of(sample).newest_is_enough and self._inbox.skip((sample.part, sensor_of(sample))):
                 return
             if now_s - self._pushed_s > BEHIND_S:  # So that the core knows that the sample is late.
                 self._tick(now_s, waited_s)

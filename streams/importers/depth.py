@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ..encodings import MAX_DEPTH_SIDE
 from ..errors import DownbowError
 from ..samples import DepthFrame
-from ..session.codec import MAX_DEPTH_SIDE
 from .arrays import open_array, read_frame_times, read_values
 
 _MAX_FORTRAN_BYTES = 2 << 30

@@ -15,6 +15,7 @@ import zstandard
 from mcap import records
 from mcap.opcode import Opcode
 
+from ..encodings import Layout
 from .records import (
     CHANNEL,
     CHUNK_HEAD,
@@ -26,7 +27,6 @@ from .records import (
     PRECEDING_CRC,
     RECORD,
     SECTOR_BYTES,
-    Layout,
     encode_note,
     encode_seal,
     encoded,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..errors import DownbowError
+from ..kinds import STREAMS
 from ..samples import instrument_of
 from ..takes import Label
 from .codec import FORMAT, KINDS, Header, Marker, PartInfo, guess_kind, split_topic
@@ -114,7 +115,7 @@ def _restore_channels(file: BinaryIO, index: Index, header: Header | None) -> bo
     lost = {channel: kind for channel, kind in sorted(kinds.items()) if kind}
     event_parts.discard("downbow")
     for channel, kind in lost.items():
-        if not KINDS[kind].per_part:
+        if kind not in STREAMS:
             index.topics[channel] = f"/{kind}"
             continue
         instrument = instrument_of([kind])
@@ -131,7 +132,7 @@ def _restore_channels(file: BinaryIO, index: Index, header: Header | None) -> bo
 def _plausible(topic: str, index: Index, header: Header | None) -> bool:
     """Whether a channel record, which has no checksum, agrees with itself and with the header."""
     part, kind = split_topic(topic)
-    if kind not in KINDS or KINDS[kind].per_part != bool(part) or not topic.startswith("/"):
+    if kind not in KINDS or (kind in STREAMS) != bool(part) or not topic.startswith("/"):
         return False
     known_part = not part or header is None or part in header.parts
-    return known_part and index.layouts[topic].encoding in (KINDS[kind].layout.encoding, f"downbow.{kind}")
+    return known_part and index.layouts[topic].encoding in (KINDS[kind].codec.layout.encoding, f"downbow.{kind}")

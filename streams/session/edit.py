@@ -11,6 +11,7 @@ from itertools import dropwhile, islice
 from pathlib import Path
 
 from ..atomic import editing, require_writable
+from ..encodings import Layout
 from ..errors import DownbowError
 from ..importers.labels import cut_labels
 from ..liveness import LOST_AFTER_S
@@ -19,7 +20,7 @@ from ..takes import Label
 from .codec import KINDS, Marker, counted_from, data_counted_from, split_topic
 from .corrections import corrections_path
 from .reader import Session, open_session
-from .records import CHANNEL, LABEL, MARKER, OUTLINE_PIECE, SESSION, Layout, Note, read_at, read_note
+from .records import CHANNEL, LABEL, MARKER, OUTLINE_PIECE, SESSION, Note, read_at, read_note
 from .writer import SessionWriter, write_session
 
 # A running recorder writes twice a second.
@@ -137,7 +138,7 @@ def _require_whole(session: Session) -> None:
 
 def _layout(session: Session, topic: str) -> Layout:
     kind = KINDS.get(split_topic(topic)[1])
-    return kind.layout if kind else session.index.layouts[topic]
+    return kind.codec.layout if kind else session.index.layouts[topic]
 
 
 def _declare_unknown_kinds(session: Session, writer: SessionWriter) -> dict[str, Layout]:

@@ -13,6 +13,7 @@ from typing import BinaryIO, Literal
 
 from mcap.opcode import Opcode
 
+from ..encodings import Layout
 from .records import (
     CHANNEL,
     COPY,
@@ -28,7 +29,6 @@ from .records import (
     SEAL,
     UNREADABLE,
     Chunk,
-    Layout,
     Note,
     read_at,
     read_body,

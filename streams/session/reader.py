@@ -17,12 +17,13 @@ from typing import BinaryIO, cast
 
 from ..ahead import ahead
 from ..axes import Axis, forearm_first
+from ..encodings import inflate_depth
 from ..errors import DownbowError
 from ..orders import Order
 from ..samples import SENSORS, ImuSample, Input, Sensor
 from ..signals import Message
 from ..takes import Label, Take
-from .codec import DECODERS, INPUT_KINDS, Entry, Header, Marker, PartInfo, encode, inflate_depth, split_topic
+from .codec import DECODERS, INPUT_KINDS, Entry, Header, Marker, PartInfo, encode, split_topic
 from .corrections import Corrections, read_corrections
 from .description import describe
 from .index import Index, read_index

@@ -9,7 +9,6 @@ import errno
 import struct
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
 import zstandard
@@ -17,10 +16,10 @@ from mcap import records
 from mcap.data_stream import RecordBuilder
 from mcap.opcode import Opcode
 
+from ..encodings import MAX_RECORD_BYTES, inflate
+
 MAGIC = b"\x89MCAP0\r\n"
 SECTOR_BYTES = 4096
-# Twice a full chunk with the largest frame that a session takes. Anything longer is damage.
-MAX_RECORD_BYTES = 80 << 20
 # MCAP leaves the opcodes from 0x80 to applications, and other readers step over them.
 COPY, PADDING, SEAL = 0x80, 0x81, 0x82
 RECORD = struct.Struct("<BQ")
@@ -63,18 +62,6 @@ class Note(NamedTuple):
     offset: int
     number: int | None
     """Its place among the file's notes, which its copies share. None in a file from Downbow 0.1.0."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What a file says about the messages of one topic. It lets an edit keep a kind that it cannot decode."""
-
-    encoding: str
-    times: int = 0
-    """How many float64 times open each message. A JSON message has its time under the key `t`."""
-    schema_name: str = ""
-    schema_encoding: str = ""
-    schema: str = ""
 
 
 def encoded(*items: records.McapRecord) -> bytes:
@@ -203,9 +190,3 @@ def messages_in(plain: memoryview) -> Iterator[tuple[int, int, memoryview]]:
         start, position = position + _MESSAGE_FIELDS.size, position + RECORD.size + length
         if opcode == message:
             yield channel, time_ns, plain[start:position]
-
-
-def inflate(packed: bytes | memoryview) -> bytes:
-    if zstandard.frame_content_size(packed) > MAX_RECORD_BYTES:
-        raise ValueError("compressed data claims an impossible size")
-    return zstandard.decompress(packed, MAX_RECORD_BYTES)

@@ -7,9 +7,9 @@ from typing import BinaryIO
 import zstandard
 from mcap.opcode import Opcode
 
+from ..encodings import MAX_RECORD_BYTES
 from .records import (
     CHUNK_HEAD,
-    MAX_RECORD_BYTES,
     MESSAGE_HEAD,
     RECORD,
     SECTOR_BYTES,

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..atomic import atomic
+from ..encodings import Layout
 from ..takes import Label
 from .codec import FORMAT, KINDS, Entry, Header, Marker, encode, split_topic, time_of
 from .container import ContainerWriter
-from .records import LABEL, MARKER, OUTLINE, OUTLINE_PIECE, SESSION, Layout, Note
+from .records import LABEL, MARKER, OUTLINE, OUTLINE_PIECE, SESSION, Note
 
 # A damaged chunk is lost whole, so none lasts longer than this.
 CHUNK_S = 1.0
@@ -48,7 +49,7 @@ class SessionWriter:
         if self._chunk_end_s == math.inf:
             self._chunk_end_s = time_s + CHUNK_S
         if topic not in self._container.channel_ids:
-            self.declare(topic, KINDS[split_topic(topic)[1]].layout)
+            self.declare(topic, KINDS[split_topic(topic)[1]].codec.layout)
         self._container.add_message(topic, time_s, data)
         if (in_outline := self._outline_tests.get(topic)) and in_outline(data):
             self._outline.append(f"{topic[1:]} {str(data, 'ascii')}")

@@ -19,12 +19,13 @@ from session_faults import samples, sessions, stop_recording, write
 from downbow.cli.commands import sessions as commands
 from downbow.rehearsal.marking import Marking
 from downbow.streams.atomic import atomic, editing
+from downbow.streams.encodings import Layout
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import Tick
 from downbow.streams.session import open_session
 from downbow.streams.session.codec import Header, PartInfo
 from downbow.streams.session.edit import with_labels
-from downbow.streams.session.records import Layout, Note
+from downbow.streams.session.records import Note
 from downbow.streams.session.writer import write_session
 from downbow.streams.takes import Label
 
