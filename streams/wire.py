@@ -6,7 +6,7 @@ array, so that an armband's child process stays small.
 
 import json
 import struct
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from typing import IO, Any, get_args
 
 _LENGTHS = struct.Struct("<II")
@@ -21,7 +21,7 @@ def encode(message: Any) -> bytes:
 
     def describe(value: Any) -> Any:
         if is_dataclass(value):
-            return {_KIND: type(value).__name__, "fields": [getattr(value, x) for x in value.__dataclass_fields__]}
+            return {_KIND: type(value).__name__, "fields": [getattr(value, x.name) for x in fields(value)]}
         import numpy as np
 
         if isinstance(value, np.ndarray):
