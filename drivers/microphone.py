@@ -6,11 +6,12 @@ the count is fitted to this computer's clock.
 
 import json
 import re
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field
 
@@ -48,6 +49,7 @@ class Input:
 class Microphone(Driver):
     sensors = ("audio",)
     # A callback in the daemon's own process would make the violin wait for the interpreter, and ALSA can hang.
+    # `SharedMicrophone` runs the child process.
     isolated = True
     patience = Patience(grace_s=15.0, stall_s=5.0, settling_stall_s=5.0)
     slow_remedy = "Close other programs, or try another USB port."
@@ -56,6 +58,7 @@ class Microphone(Driver):
     """The system's default input if left out."""
     channel: int | None = Field(default=None, ge=1, le=256)
     """Counted from 1. If it is left out, `Mixer` chooses."""
+    _block: int | None = None
 
     def _portaudio(self) -> AbstractContextManager[Any]:
         """PortAudio started afresh, since it lists the devices only as it starts."""
@@ -71,29 +74,46 @@ class Microphone(Driver):
     def silence_remedy(self) -> str:
         return "Check the microphone's cable, and that no other program has it to itself."
 
+    def with_block(self, samples: int) -> Self:
+        driver = self.model_copy()
+        driver._block = samples
+        return driver
+
+    @property
+    def block(self) -> int | None:
+        """The length of the blocks that its part's instrument asks for."""
+        return self._block
+
     def readings(self, sensor: "Sensor") -> Readings:
+        """Sound for every part that shares the device, as (samples, columns). `SharedMicrophone` picks one column.
+
+        Column 0 is the mix of the inputs, and column n is input n. If `channel` is set, there is just its column.
+        """
         import numpy as np
 
         from ..streams.clock import DeviceClock
-        from ..streams.samples import AUDIO_BLOCK, AUDIO_RATE_HZ
-        from ..streams.sound import Resampler, whole_blocks
+        from ..streams.samples import AUDIO_RATE_HZ, SHORT_AUDIO_BLOCK
+        from ..streams.sound import Resampler
         from .mixer import Mixer
 
-        resampler, clock, waiting = Resampler(), DeviceClock(), Inbox()
+        clock, waiting, lost = DeviceClock(), Inbox(), threading.Event()
+
+        def deliver(data: bytes, overflowed: bool) -> None:
+            if not waiting.put((data, time.perf_counter()), limit=MAX_WAITING) or overflowed:
+                lost.set()
+
         with self._portaudio() as portaudio:
             device = self._choose(self._inputs(portaudio))
             channels = self.channel or min(device.channels, 2 if device.name in SOUND_SERVERS else MAX_CHANNELS)
-            mixer, lost = Mixer(channels), [False]
-
-            def deliver(data: bytes, overflowed: bool) -> None:
-                lost[0] |= not waiting.put((data, time.perf_counter()), limit=MAX_WAITING) or overflowed
-
+            columns = 1 if self.channel else 1 + channels
+            mixer, resampler = Mixer(channels), Resampler(device.rate_hz, columns)
             with closing(self._stream(portaudio, device, channels, deliver)):
                 yield Notice(f"{device.name}, {device.rate_hz} Hz")
-                pcm, heard_s, sent, deadline_s = np.empty(0, np.int16), 0.0, 0, time.perf_counter() + FIRST_SOUND_S
+                pcm, heard_s, sent = np.empty((0, columns), np.int16), 0.0, 0
+                deadline_s = time.perf_counter() + FIRST_SOUND_S
                 while (item := waiting.get(POLL_S)) or time.perf_counter() < deadline_s:
-                    if lost[0]:
-                        lost[0] = False
+                    if lost.is_set():
+                        lost.clear()
                         yield Rejected("overflow", "some sound was lost; close other programs")
                     if item is None:
                         yield None
@@ -102,10 +122,14 @@ class Microphone(Driver):
                     frames = np.frombuffer(item[0], np.float32).reshape(-1, channels)
                     heard_s += len(frames) / device.rate_hz
                     first_sample_s = clock.stamp(heard_s, item[1]) - heard_s
-                    mono = frames[:, -1] if self.channel else mixer.mono(frames, device.rate_hz)
-                    blocks, pcm = whole_blocks(np.append(pcm, resampler.mono(mono, device.rate_hz)))
-                    for block in blocks:
-                        sent += AUDIO_BLOCK
+                    if self.channel:
+                        frames = frames[:, -1:]
+                    else:
+                        frames = np.column_stack([mixer.mono(frames, device.rate_hz), frames])
+                    pcm = np.vstack([pcm, resampler.convert(frames)])
+                    while len(pcm) >= SHORT_AUDIO_BLOCK:
+                        block, pcm = np.split(pcm, [SHORT_AUDIO_BLOCK])
+                        sent += SHORT_AUDIO_BLOCK
                         if sent % AUDIO_RATE_HZ == 0 and not self.channel and (trouble := mixer.trouble()):
                             yield Degraded("channel", trouble)
                         yield Sound(block, first_sample_s + sent / AUDIO_RATE_HZ)
@@ -128,12 +152,15 @@ class Microphone(Driver):
 
 
 def _refused(device: Input, error: Exception) -> DownbowError:
-    return DownbowError(f"{device.name} cannot be opened ({error}). Close other programs that use it.")
+    return DownbowError(
+        f"{device.name} cannot be opened ({error}). Close other programs that use it, "
+        "and give it the same `name` in every part that shares it."
+    )
 
 
 def import_sounddevice() -> Any:
     try:
-        return import_extra("sounddevice", "piano")
+        return import_extra("sounddevice", "audio")
     except OSError as error:
         raise DownbowError(f"{error}. Install it; on Debian and Ubuntu: sudo apt install libportaudio2") from error
 

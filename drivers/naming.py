@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from ..streams.errors import DownbowError
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
 def matching(wanted: str, names: Sequence[str]) -> list[int]:
     """Those with exactly this name, or failing that with it as a part, whatever the letter case."""
-    exact = [index for index, name in enumerate(names) if _plain(name) == _plain(wanted)]
-    return exact or [index for index, name in enumerate(names) if _plain(wanted) in _plain(name)]
+    exact = [index for index, name in enumerate(names) if plain(name) == plain(wanted)]
+    return exact or [index for index, name in enumerate(names) if plain(wanted) in plain(name)]
 
 
 def choose(wanted: str, names: Sequence[str], kind: str) -> int:

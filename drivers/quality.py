@@ -52,6 +52,7 @@ class Quality:
         self._driver = driver
         self._rows: deque[tuple[float, ...]] = deque(maxlen=MOST_SAMPLES)
         """Arrival, capture time and, for an IMU, the six numbers."""
+        self._newest: deque[Sample] = deque(maxlen=2)  # The last block of a file may be short.
         self._reviewed_s = -math.inf
         self._reported: dict[Cause, str] = {}
         self._reports: Counter[Cause] = Counter()
@@ -65,6 +66,7 @@ class Quality:
             self._rows.clear()  # A dropout is reported as such, and is not a slow rate too.
         numbers = (*sample.accel_g, *sample.gyro_dps) if isinstance(sample, ImuSample) else ()
         self._rows.append((sample.arrival_s, sample.time_s, *numbers))
+        self._newest.append(sample)
 
     def report(self, cause: Cause, text: str) -> None:
         """Trouble that only the driver can see. It lasts for as long as it is reported again."""
@@ -115,6 +117,6 @@ class Quality:
             steps_s = np.sort(np.diff(arrivals_s))[:-1]  # As above, one freeze does not count.
             if (lost := 1 - period_s / steps_s.mean()) > MOST_LOST:
                 yield "loss", f"About {lost:.0%} of its samples are lost on the way. {RADIO_REMEDY}"
-        if rate_hz < kind.slow_hz:
-            text = f"Only {rate_hz:.0f} samples a second arrive, and under {kind.slow_hz:.0f} is too slow."
+        if rate_hz < (slow_hz := kind.slow_hz_for(self._newest)):
+            text = f"Only {rate_hz:.0f} samples a second arrive, and under {slow_hz:.0f} is too slow."
             yield "slow", f"{text} {self._driver.slow_remedy}"

@@ -17,7 +17,9 @@ from .child import IsolatedDriver
 from .driver import Battery, Degraded, Driver, Measurement, Notice, Reading, Rejected, explain
 from .inbox import Inbox
 from .intake import Intake
+from .microphone import Microphone
 from .quality import Quality
+from .shared_microphone import SharedMicrophone
 from .throttle import Allowance, ThrottledLog
 
 log = logging.getLogger(__name__)
@@ -65,6 +67,12 @@ class Status:
         return self.state in DELIVERING
 
 
+def _stand_in_for(driver: Driver) -> IsolatedDriver | SharedMicrophone | None:
+    if isinstance(driver, Microphone):
+        return SharedMicrophone(driver)
+    return IsolatedDriver(driver) if driver.isolated else None
+
+
 class Supervisor:
     def __init__(self, part: str, sensor: Sensor, driver: Driver, clock: Callable[[], float], inbox: Inbox) -> None:
         self.part, self.driver = part, driver
@@ -72,7 +80,7 @@ class Supervisor:
         self._clock, self._inbox = clock, inbox
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"{part} {sensor}", daemon=True)
-        self._child = IsolatedDriver(driver) if driver.isolated else None
+        self._child = _stand_in_for(driver)
         self._log = ThrottledLog(log)
         self._reminders = ThrottledLog(log, every_s=REMIND_AFTER_S)
         # Each loss and return is logged, unless a loose cable makes too many.

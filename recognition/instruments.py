@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..streams.samples import SENSORS, Sensor
+from ..streams.samples import AUDIO_BLOCK, SENSORS, SHORT_AUDIO_BLOCK, Sensor
 from ..streams.signals import Signal
 from .answer import Answer
 from .card import BranchName
@@ -32,6 +32,8 @@ class Instrument:
     example: str
     """A sensor's line for the show file."""
     calibrates: bool = False
+    audio_block: int = AUDIO_BLOCK
+    """How many samples of sound the microphone's driver and the importer put in each block."""
     label_for: Callable[[Mapping[str, str]], str] = lambda said: next(iter(said.values()))
     """The class that a lesson would give to what is announced, which is by the name of each facet."""
     decision_phase: float = 0.0
@@ -67,6 +69,7 @@ VIOLIN = Instrument(
     starter=_MODELS / "starter",
     example='imu = { driver = "osc", port = 8000, preset = "ngimu" }',
     calibrates=True,
+    audio_block=SHORT_AUDIO_BLOCK,
 )
 PIANO = Instrument(
     name="piano",

@@ -36,7 +36,7 @@ class SessionTrack:
 
     def frames(self, start_s: float) -> Iterator[tuple[float, Any]]:
         """PyAV frames, each with the session's time at its beginning."""
-        av = import_extra("av", "piano")
+        av = import_extra("av", "audio")
         for block in self.session.entries(["audio"], self.part, start_s=start_s - _RUN_UP_S):
             if isinstance(block, AudioBlock) and len(block.pcm):
                 frame = av.AudioFrame.from_ndarray(block.pcm[None], "s16", "mono")
@@ -90,7 +90,7 @@ def stereo(track: Track, start_s: float, speed: float, rate_hz: int) -> Iterator
 
 
 def _in_step(frames: Iterable[tuple[float, Any]], start_s: float, rate_hz: int) -> Iterator[Stereo]:
-    av, silence = import_extra("av", "piano"), np.zeros((round(_SILENCE_S * rate_hz), 2), np.float32)
+    av, silence = import_extra("av", "audio"), np.zeros((round(_SILENCE_S * rate_hz), 2), np.float32)
     resamplers, given, exact = {}, 0, True
     for time_s, frame in frames:
         if (source := (frame.format.name, frame.layout.name, frame.sample_rate)) not in resamplers:
@@ -110,7 +110,7 @@ def _in_step(frames: Iterable[tuple[float, Any]], start_s: float, rate_hz: int) 
 
 
 def _stretched(pieces: Iterator[Stereo], speed: float, rate_hz: int) -> Iterator[Stereo]:
-    av = import_extra("av", "piano")
+    av = import_extra("av", "audio")
     graph, time_base, given = av.filter.Graph(), Fraction(1, rate_hz), 0
     source = graph.add_abuffer(sample_rate=rate_hz, format="flt", layout="stereo", time_base=time_base)
     tempi = [speed] if speed >= 0.5 else [speed**0.5] * 2  # One filter goes no slower than half.

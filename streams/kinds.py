@@ -1,6 +1,6 @@
 """What each sensor's stream is. Code that treats every stream alike looks the differences up here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,8 @@ class StreamKind:
     """The usual number of samples a second."""
     slow_hz: float
     """Fewer samples a second than this spoil recognition."""
+    size: Callable[[Any], float] = lambda _: 1.0
+    """A sample's length over that of a usual one. The rates are for usual ones."""
     queue_limit: int
     """How many samples may wait for the engine."""
     late_s: float = 0.15
@@ -53,6 +55,10 @@ class StreamKind:
     """The keys of a driver for it, as in the show file."""
     driver_work: str = ""
     """What its driver does that takes much processor time."""
+
+    def slow_hz_for(self, samples: Iterable[Sample]) -> float:
+        """Shorter blocks of sound must come more often."""
+        return self.slow_hz / max(map(self.size, samples), default=1.0)
 
 
 def _bytes_unless_zero(values: np.ndarray) -> bytes:
@@ -117,9 +123,10 @@ STREAMS: dict[Sensor, StreamKind] = {
         codec=AUDIO_CODEC,
         rate_hz=AUDIO_RATE_HZ / AUDIO_BLOCK,
         slow_hz=20.0,
-        queue_limit=16,  # all the sound that could still be in time
+        size=lambda block: max(len(block.pcm), 1) / AUDIO_BLOCK,
+        queue_limit=64,  # all the sound that could still be in time, in blocks of 10 ms
         reading=lambda block: _bytes_unless_zero(block.pcm),
-        bytes_per_hour=130e6,
+        bytes_per_hour=140e6,
         title="Sound",
         device="microphone",
         source="sound",

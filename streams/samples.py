@@ -23,8 +23,8 @@ SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 IMU_RATE_HZ = 50.0
 DEPTH_RATE_HZ = 30.0
 AUDIO_RATE_HZ = 16_000
-# What the microphone driver and the importer deliver: 40 ms, one block for each decision.
-AUDIO_BLOCK = 640
+# Each instrument asks for one of these lengths: 40 ms is one block for each decision, and 10 ms times a note's onset.
+AUDIO_BLOCK, SHORT_AUDIO_BLOCK = 640, 160
 POSE_SHAPE, HAND_SHAPE = (33, 4), (21, 3)
 DEPTH_SHAPE = (424, 512)
 # Kinect V2: 365 pixels of focal length across 512. Frames of other sizes are taken to have the same field of view.

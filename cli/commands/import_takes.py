@@ -36,6 +36,7 @@ def import_takes(
     from rich.progress import Progress
 
     from ...drivers.landmarks.video import VideoReader
+    from ...recognition.instruments import INSTRUMENTS
     from ...streams.framing import Framing, parse_region
     from ...streams.importers.imu import Units
     from ...streams.importers.take_list import import_rows, read_take_list
@@ -55,7 +56,8 @@ def import_takes(
             progress.update(task, completed=int(progress.tasks[0].completed) + share)
 
         with closing(VideoReader(bundles, overlays, lambda share: show(0.99 * share))) as videos:
-            placed = import_rows(rows, output, Units(accel_unit, gyro_unit), lambda: show(1), videos)
+            units = Units(accel_unit, gyro_unit)
+            placed = import_rows(rows, output, units, lambda: show(1), videos, lambda x: INSTRUMENTS[x].audio_block)
     for each in placed:
         for note in each.notes:
             print(f"{each.path.name}: {note}")

@@ -64,7 +64,8 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
         numbers = _numbers(part, heard, driver) if sensor == "imu" and len(heard) > 1 else None
         # A fault in the numbers has a line of its own.
         trouble = "" if numbers and numbers.verdict == "FAIL" else degraded.get((part, sensor), "")
-        yield _stream(subject, sensor, status, gaps_s[part, sensor], driver.slow_remedy, trouble)
+        slow_hz = STREAMS[sensor].slow_hz_for(heard)
+        yield _stream(subject, sensor, status, slow_hz, gaps_s[part, sensor], driver.slow_remedy, trouble)
         if numbers:
             yield numbers
         is_turned = isinstance(driver, Channels) and driver.forearm is None and driver.along_forearm() != "x"
@@ -89,7 +90,9 @@ def _numbers(part: str, samples: deque[ImuSample], driver: Driver) -> Finding | 
     return None
 
 
-def _stream(subject: str, sensor: Sensor, status: Status, gap_s: float, slow_remedy: str, trouble: str) -> Finding:
+def _stream(
+    subject: str, sensor: Sensor, status: Status, slow_hz: float, gap_s: float, slow_remedy: str, trouble: str
+) -> Finding:
     if not status.delivering:
         return Finding("FAIL", subject, status.detail)
     detail = f"{status.rate_hz:.0f} a second, jitter {status.jitter_ms:.0f} ms"
@@ -99,7 +102,7 @@ def _stream(subject: str, sensor: Sensor, status: Status, gap_s: float, slow_rem
         return Finding("FAIL", subject, f"{detail}, but it dropped out for {gap_s:.1f} s. Check its power and link.")
     if trouble:
         return Finding("FAIL", subject, f"{detail}. {trouble}")
-    if status.rate_hz < (slow_hz := STREAMS[sensor].slow_hz):
+    if status.rate_hz < slow_hz:
         return Finding("FAIL", subject, f"{detail}: under {slow_hz:.0f} a second is too slow. {slow_remedy}")
     if status.jitter_ms > MAX_JITTER_MS and STREAMS[sensor].must_be_even:
         return Finding("FAIL", subject, f"{detail}: over {MAX_JITTER_MS:.0f} ms is too uneven. {RADIO_REMEDY}")

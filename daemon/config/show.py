@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from ...drivers.driver import Driver
+from ...drivers.microphone import Microphone
 from ...drivers.registry import AudioConfig, CameraConfig, DepthConfig, ImuConfig
 from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
@@ -76,7 +77,10 @@ class PartConfig(Config):
 
     @property
     def sensors(self) -> dict[Sensor, Driver]:
-        return {sensor: driver for sensor in SENSORS if (driver := getattr(self, sensor)) is not None}
+        drivers: dict[Sensor, Driver] = {sensor: driver for sensor in SENSORS if (driver := getattr(self, sensor))}
+        if isinstance(self.audio, Microphone):
+            drivers["audio"] = self.audio.with_block(INSTRUMENTS[self.instrument].audio_block)
+        return drivers
 
 
 class RecordConfig(Config):

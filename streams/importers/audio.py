@@ -36,6 +36,7 @@ Stream = Callable[[], Iterator[Piece]]
 class AudioTrack:
     start_s: float
     pcm: NDArray[np.int16]
+    block: int = AUDIO_BLOCK
 
     @property
     def time_s(self) -> NDArray[np.float64]:
@@ -43,8 +44,8 @@ class AudioTrack:
         return self.start_s + np.array([0, len(self.pcm) / AUDIO_RATE_HZ])
 
     def samples(self, part: str, origin_s: float) -> Iterator[AudioBlock]:
-        for first in range(0, len(self.pcm), AUDIO_BLOCK):
-            block = self.pcm[first : first + AUDIO_BLOCK]
+        for first in range(0, len(self.pcm), self.block):
+            block = self.pcm[first : first + self.block]
             end_s = self.start_s - origin_s + (first + len(block)) / AUDIO_RATE_HZ
             yield AudioBlock(part, end_s, end_s, block)
 
@@ -127,7 +128,7 @@ def _plain_pieces(path: Path) -> Iterator[Piece]:
 
 def _decoded_pieces(path: Path, index: int) -> Iterator[Piece]:
     """All in the first frame's layout and rate: a broadcast can change from stereo to surround in mid-file."""
-    av = import_extra("av", "piano")
+    av = import_extra("av", "audio")
     source = converter = first = None
     length_s = 0.0
     with open_media(path) as media:

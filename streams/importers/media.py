@@ -16,7 +16,7 @@ _REMEDY = "Copy it again, or convert it to MP4 or WAV."
 
 @contextmanager
 def open_media(path: Path) -> Iterator[Any]:
-    av = import_extra("av", "piano")
+    av = import_extra("av", "audio")
     try:
         # A playlist can name addresses on the network, and nothing but the file itself was asked for.
         with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="ignore") as media:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import DownbowError
+from ..errors import DownbowError, import_extra
 from ..framing import Framing
 from .audio import AudioTrack, read_audio
 from .hand import HandTrack, read_hand
@@ -23,6 +23,8 @@ def read_piano(
 ) -> dict[str, HandTrack | AudioTrack]:
     """`files` are by column, and the tracks by the words that a message calls them."""
     tracks: dict[str, HandTrack | AudioTrack] = {}
+    if "video" in files:
+        import_extra("av", "piano")  # Its sound is read first, and would ask for just the smaller extra.
     hand = read_hand(files["hand"]) if "hand" in files else None
     if source := files.get("audio") or files.get("video"):
         if sound := read_audio(source, track):

@@ -6,7 +6,7 @@ import logging
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
 
@@ -15,7 +15,7 @@ from ..errors import DownbowError
 from ..framing import Framing, Side, parse_region
 from ..liveness import LOST_AFTER_S
 from ..names import clean_name, require_distinct
-from ..samples import Input, Instrument, Sample, Tick
+from ..samples import AUDIO_BLOCK, Input, Instrument, Sample, Tick
 from ..session.codec import Header, Marker, PartInfo, time_of
 from ..session.writer import write_session
 from ..takes import Label
@@ -137,22 +137,26 @@ def import_rows(
     units: Units,
     on_row: Callable[[], None] = lambda: None,
     read_video: ReadVideo | None = None,
+    audio_block: Callable[[str], int] = lambda _: AUDIO_BLOCK,
 ) -> list[Placed]:
-    """Write a session for every row, or none at all."""
+    """Write a session for every row, or none at all. `audio_block` gives the length of an instrument's blocks."""
     destination = Destination(folder)
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     with tempfile.TemporaryDirectory(prefix=".importing-", dir=nearest) as scratch:
         names: dict[str, None] = {}
         drafts = {Path(scratch, f"{number}.mcap"): row for number, row in enumerate(rows)}
         for draft, row in drafts.items():
-            labels = _import_row(row, draft, destination.relative(row.source), units, read_video)
+            source = destination.relative(row.source)
+            labels = _import_row(row, draft, source, units, read_video, audio_block(row.instrument))
             names |= dict.fromkeys(label.name for label in labels)
             on_row()
         require_distinct(names, "The labels")
         return destination.place({draft: row.source for draft, row in drafts.items()})
 
 
-def _import_row(row: Row, path: Path, source: str, units: Units, read_video: ReadVideo | None) -> list[Label]:
+def _import_row(
+    row: Row, path: Path, source: str, units: Units, read_video: ReadVideo | None, block: int
+) -> list[Label]:
     if row.labels:
         read_label_track(row.labels)  # A video takes minutes, so a faulty line is found first.
     part, files = row.instrument, row.files
@@ -165,7 +169,7 @@ def _import_row(row: Row, path: Path, source: str, units: Units, read_video: Rea
         named["depth"] = read_depth(files["depth"])
     if part == "piano":
         named |= read_piano(files, row.framing, row.track, read_video)
-    tracks = list(named.values())
+    tracks = [replace(track, block=block) if isinstance(track, AudioTrack) else track for track in named.values()]
     starts_s, ends_s = ([float(track.time_s[at]) for track in tracks] for at in (0, -1))
     if max(starts_s) > min(ends_s):
         first, second = named

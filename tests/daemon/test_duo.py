@@ -102,7 +102,8 @@ def test_the_base_install_runs_a_piano_session_and_names_the_extra_for_the_rest(
     assert without_the_extra("report", "piano.mcap").returncode == 0
     (folder / "takes.csv").write_text("performer,video\nada,piano.mcap\n")
     assert '"downbow[piano]"' in without_the_extra("import", "takes.csv", "-o", "out").stderr
-    assert without_the_extra("devices").stdout.count('"downbow[piano]"') == 2
+    devices = without_the_extra("devices").stdout
+    assert (devices.count('"downbow[piano]"'), devices.count('"downbow[audio]"')) == (1, 1)
 
 
 class Page(HTMLParser):

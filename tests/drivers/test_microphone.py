@@ -8,12 +8,15 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 from media_kit import SoundServer, pitch_hz, tone, write_wav
 from sensor_bench import Running, eventually
 
+from downbow.daemon.config.show import PartConfig
 from downbow.drivers.driver import Degraded, Notice, Sound
 from downbow.drivers.microphone import PyAudio, SoundDevice
+from downbow.drivers.shared_microphone import one_column
 from downbow.streams.errors import DownbowError
 from downbow.streams.sound import level_db
 
@@ -53,6 +56,45 @@ def test_a_sound_server_that_starts_late_or_dies_is_found_and_its_silence_is_ali
             microphone.becomes("alive")
             hall.close()
             microphone.becomes("failed")
+
+
+def microphone_processes():
+    return [child.pid for child in psutil.Process().children() if child.cmdline()[-1:] == ["audio"]]
+
+
+def test_two_parts_share_one_interface_and_one_can_be_restarted_without_a_gap_for_the_other(hall, tmp_path):
+    hall.start()
+    hall.play(write_wav(tmp_path / "a.wav", tone(60, 880), tone(60, 440)))
+    with Running(SoundDevice(name="pulse", channel=1).with_block(160)) as violin:
+        eventually(lambda: level_db(violin.take(1)[0].pcm) > -16)
+        (process,) = microphone_processes()
+        for _ in range(2):
+            with Running(SoundDevice(name="Pulse", channel=2), part="piano") as piano:
+                blocks = piano.take(25)
+                assert microphone_processes() == [process]
+            assert {len(block.pcm) for block in blocks} == {640}
+            assert pitch_hz(np.concatenate([block.pcm for block in blocks])) == pytest.approx(440, abs=2)
+        blocks, status = violin.take(50), violin.status()
+    assert {len(block.pcm) for block in blocks} == {160}
+    assert pitch_hz(np.concatenate([block.pcm for block in blocks])) == pytest.approx(880, abs=4)
+    assert (status.state, status.restarts, status.rate_hz) == ("alive", 0, pytest.approx(100, rel=0.1))
+    assert microphone_processes() == []
+
+
+def test_a_sound_server_gives_a_channel_above_its_first_two_and_refuses_one_that_it_lacks(hall):
+    hall.start()
+    with (
+        Running(SoundDevice(name="pulse", channel=3)) as third,
+        Running(SoundDevice(name="pulse", channel=250)) as none,
+    ):
+        assert len(third.take(1)[0].pcm) == 640
+        none.becomes("failed", "no channel 250")
+
+
+def test_a_microphone_gives_the_blocks_that_its_instrument_asks_for():
+    part = PartConfig(audio={"driver": "sounddevice"})
+    assert part.sensors["audio"].block == 640
+    assert part.model_copy(update={"instrument": "violin"}).sensors["audio"].block == 160
 
 
 class StandInSoundDevice:
@@ -145,7 +187,7 @@ def test_an_unclear_name_or_a_missing_channel_is_refused(cards):
 
 def test_bursts_without_timestamps_are_spaced_by_counting_samples(cards):
     with closing(SoundDevice().readings("audio")) as readings:
-        sounds = list(islice((reading for reading in readings if isinstance(reading, Sound)), 30))
+        sounds = list(islice((reading for reading in one_column(readings, 0, 640) if isinstance(reading, Sound)), 30))
     assert np.median(np.diff([sound.captured_s for sound in sounds[5:]])) == pytest.approx(0.04, abs=0.004)
     assert 0 <= time.perf_counter() - sounds[-1].captured_s < 5
 
@@ -163,8 +205,8 @@ def test_bursts_without_timestamps_are_spaced_by_counting_samples(cards):
 )
 def test_several_inputs_neither_cancel_nor_go_unheard_in_silence(cards, levels, keys, heard, trouble):
     cards.channels, cards.levels = len(levels), levels
-    with closing(SoundDevice(**keys).readings("audio")) as readings:
-        found = list(islice(filter(None, readings), 28))
+    with closing(SoundDevice().readings("audio")) as readings:
+        found = list(islice(filter(None, one_column(readings, keys.get("channel", 0), 640)), 28))
     sounds = [each for each in found if isinstance(each, Sound)]
     assert level_db(sounds[1].pcm) == pytest.approx(20 * np.log10(heard / 2**0.5), abs=0.2)
     assert [trouble in each.detail for each in found if isinstance(each, Degraded)] == ([True] if trouble else [])

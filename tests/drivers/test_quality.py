@@ -5,6 +5,9 @@ import pytest
 from scripted_sensor import Stage, arm
 
 from downbow.drivers.driver import Degraded, Imu, Rejected
+from downbow.drivers.microphone import SoundDevice
+from downbow.drivers.quality import Quality
+from downbow.streams.samples import AudioBlock
 
 
 def in_bursts(steps):
@@ -71,3 +74,13 @@ def test_real_violinists_and_real_radio_timing_are_not_degraded(shared_data):
         waits_s = np.resize(np.diff(log) / 1e6, len(rows)).tolist()
         steps = [(wait_s, Imu(tuple(x[1:4]), tuple(x[4:]))) for wait_s, x in zip(waits_s, rows, strict=True)]
         assert "degraded" not in dict(Stage(steps).states), path.name
+
+
+@pytest.mark.parametrize(
+    ("block", "rate_hz", "slow"), [(640, 25, False), (640, 15, True), (160, 100, False), (160, 60, True)]
+)
+def test_sound_is_slow_when_too_little_of_it_comes_whatever_the_length_of_its_blocks(block, rate_hz, slow):
+    quality = Quality("audio", SoundDevice())
+    for time_s in np.arange(0, 4, 1 / rate_hz):
+        quality.see(AudioBlock("violin", time_s, time_s, np.zeros(block, np.int16)))
+    assert (quality.trouble(4.0) or [""])[0] == ("slow" if slow else "")

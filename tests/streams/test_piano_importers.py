@@ -13,6 +13,8 @@ from downbow.drivers.landmarks.video import VideoReader
 from downbow.simulator import piano
 from downbow.streams.errors import DownbowError
 from downbow.streams.framing import Framing, Region, parse_region
+from downbow.streams.importers.imu import Units
+from downbow.streams.importers.take_list import import_rows, read_take_list
 from downbow.streams.liveness import Liveness
 from downbow.streams.samples import AudioBlock, Landmarks
 from downbow.streams.session import open_session, read_takes, write_take
@@ -98,13 +100,23 @@ def test_sound_keeps_its_pitch_level_and_length(tmp_path, rate_hz, channels):
     assert session.duration_s == pytest.approx(1.01, abs=1e-3)
 
 
+def test_sound_is_imported_in_the_blocks_that_the_instrument_asks_for(tmp_path):
+    write_wav(tmp_path / "a.wav", tone(1.0))
+    usual = pcm_of(imported(tmp_path, "performer,audio\nada,a.wav\n")["a"])
+    rows = read_take_list(tmp_path / "takes.csv")
+    (placed,) = import_rows(rows, tmp_path / "short", Units(), audio_block=lambda instrument: 160)
+    session = open_session(placed.path)
+    assert [block.time_s for block in session.entries(["audio"])] == pytest.approx(np.arange(1, 101) / 100)
+    np.testing.assert_array_equal(pcm_of(session), usual)
+
+
 @given(st.lists(st.integers(1, 4799), max_size=8, unique=True))
 def test_sound_is_the_same_however_it_is_cut_up(cuts):
     def resampled(pieces):
-        resampler = Resampler()
-        return np.concatenate([*(resampler.mono(piece, 48000) for piece in pieces), resampler.frame(None)])
+        resampler = Resampler(48000, 2)
+        return np.concatenate([resampler.convert(piece) for piece in pieces])
 
-    sound = tone(0.1).astype(np.float32)
+    sound = np.column_stack([tone(0.1), tone(0.1, 880)]).astype(np.float32)
     np.testing.assert_array_equal(resampled(np.split(sound, sorted(cuts))), resampled([sound]))
 
 
