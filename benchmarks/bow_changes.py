@@ -19,7 +19,6 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from downbow.calibration.measure import measure
-from downbow.models.fast_path.scoring import Sent, Tally, against_gyro, bow_changes, main_axis_dps, tally
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
@@ -28,6 +27,9 @@ from downbow.recognition.strings.depth import DepthFeed
 from downbow.simulator import ARTICULATIONS, Passage, Player, Room, perform
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import DepthFrame, ImuSample
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from bow_scoring import Sent, Tally, against_gyro, bow_changes, main_axis_dps, tally
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 STROKE_S = 0.375  # détaché at 80 beats a minute

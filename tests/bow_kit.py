@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+from bow_scoring import Sent
 
-from downbow.models.fast_path.scoring import Sent
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.strings.bow.follower import BowFollower
 from downbow.recognition.strings.depth import DepthFeed
@@ -38,7 +38,7 @@ def messages(inputs, calibration=UNCALIBRATED, playing_from_s=math.inf, follower
             imu_alive, fresh = True, follower.imu(item, playing)
         else:
             fresh = follower.depth(camera.see(item)[1], item.time_s, playing, imu_alive)
-        sent += [(item.time_s, name, value) for name, value in fresh]
+        sent += [(item.time_s, signal.name, value) for signal, value in fresh]
     return sent
 
 

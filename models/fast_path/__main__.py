@@ -1,4 +1,4 @@
-"""Rewrites the weights in recognition/strings/bow/."""
+"""Rewrites the weights in recognition/strings/bow/. It says nothing for up to a quarter of an hour."""
 
 import sys
 

@@ -27,7 +27,6 @@ Example = tuple[Floats, bool]
 def fit() -> None:
     examples = [example for seed in SEEDS for scene in (playing, idle, drifting) for example in scene(seed)]
     features, strokes = map(np.array, zip(*examples, strict=True))
-    print(f"{strokes.sum()} moments of first strokes, {(~strokes).sum()} of other movement")
     loss = import_extra("keras", "train").losses.BinaryCrossentropy(from_logits=True)
     fit_layers(weights_path("onset"), features, strokes[:, None].astype(np.float32), loss, 20, (96, 48))
 

@@ -55,5 +55,5 @@ def fitted(
     # Batches are cut here, since Keras would first copy all of the examples.
     orders = (rng.permutation(len(features))[: steps * batch].reshape(steps, batch) for _ in range(epochs + 1))
     batches = ((features[rows].astype(np.float32), targets[rows]) for order in orders for rows in order)
-    network.fit(batches, steps_per_epoch=steps, epochs=epochs, shuffle=False, verbose=2)
+    network.fit(batches, steps_per_epoch=steps, epochs=epochs, shuffle=False, verbose=0)
     return network

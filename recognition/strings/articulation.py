@@ -24,5 +24,7 @@ class Articulation(Answer):
         self._adaptation = part.shared(adaptation_for)
 
     def weigh(self, opinions: Mapping[BranchName, Opinion]) -> tuple[Floats, Floats]:
-        self.fused, decisive = self._adaptation.sharpen(self.fused, opinions) if self._adaptation else (self.fused,) * 2
+        if not self._adaptation:
+            return self.fused, self.fused
+        self.fused, decisive = self._adaptation.sharpen(self.fused, opinions)
         return self.fused, decisive

@@ -23,7 +23,7 @@ SHIFTED_MM, RESIZED_SHARE = 75.0, 0.25
 SWAY_MM = 150.0
 GLIDE_MM_PER_S = 200.0
 JUMP_MM = 600.0
-LOYALTY = 2.0  # how many times better another candidate must be
+SWITCH_RATIO = 2.0  # another candidate must score this many times better to be followed instead
 
 _STEPS_MM = (np.arange(PATCH_PIXELS) + 0.5) * (PATCH_MM / PATCH_PIXELS)
 Millimetres = NDArray[np.uint16]
@@ -43,7 +43,7 @@ class PlayerView:
         return (round(self.distance_mm + BEHIND_MM) - self.nearness_mm) * (self.nearness_mm > 0)
 
     def showing(self, patch_mm: Millimetres) -> Self:
-        """The view from the same place of other distances."""
+        """A view of the same place, made from another patch of distances."""
         return type(self)(_nearness_mm(patch_mm, self.distance_mm), self.distance_mm, self.position_mm)
 
 
@@ -75,15 +75,15 @@ class PlayerFinder:
         if may_wait and (view := self._cut(depth_mm)) and _Outline(view.nearness_mm).resembles(self._outline):
             return
         self._unsearched = 0
-        found, score = max(self._search.candidates(depth_mm), key=self._merit, default=(None, 0.0))
+        found, score = max(self._search.candidates(depth_mm), key=self._biased_score, default=(None, 0.0))
         self._aim(found)
         self._agreed = self._agreed + 1 if score > CONVINCING else 0
         if view := self._cut(depth_mm):
             self._outline = _Outline(view.nearness_mm)
 
-    def _merit(self, candidate: tuple[Place, float]) -> float:
+    def _biased_score(self, candidate: tuple[Place, float]) -> float:
         place, score = candidate
-        return score * (LOYALTY if self._anchor and _apart_mm(place, self._anchor) < JUMP_MM else 1.0)
+        return score * (SWITCH_RATIO if self._anchor and _apart_mm(place, self._anchor) < JUMP_MM else 1.0)
 
     def _aim(self, found: Place | None) -> None:
         anchor, target = self._anchor, self._target

@@ -11,6 +11,9 @@ from downbow.recognition.model import load_model
 from downbow.simulator import Passage, perform
 from downbow.streams.errors import DownbowError
 from downbow.streams.samples import AUDIO_BLOCK, AudioBlock, Tick
+from downbow.streams.session import read_takes, write_take
+from downbow.streams.session.writer import SessionWriter
+from downbow.streams.takes import Take
 
 
 def drumming(part, *peaks):
@@ -61,3 +64,18 @@ def test_an_instrument_can_use_the_models_of_its_own_family_alone(monkeypatch):
     assert (model.instrument.name, model.digest) == ("rebec", load_model(None).digest)
     with pytest.raises(DownbowError, match=r"is for the piano\. Choose a model for the rebec"):
         load_model(PIANO.starter, "rebec")
+
+
+@pytest.mark.parametrize(("first_release", "instrument"), [(True, "piano"), (False, "violin")])
+def test_a_session_declares_its_instrument_unless_the_first_release_wrote_it(
+    tmp_path, monkeypatch, first_release, instrument
+):
+    """That release stored `violin` in a pianist's lessons."""
+    note = SessionWriter._note
+    if first_release:
+        monkeypatch.setattr(
+            SessionWriter, "_note", lambda self, name, x: note(self, name, {k: x[k] for k in x if k != "version"})
+        )
+    take = Take("lesson", "Eva", "eva", frozenset({"audio"}), (), lambda: iter(drumming("eva", 0.5)))
+    write_take(tmp_path / "lesson.mcap", replace(take, instrument="violin"))
+    assert [take.instrument for take in read_takes(tmp_path / "lesson.mcap")] == [instrument]

@@ -34,7 +34,7 @@ class ArmPosture:
         """The smoothed accelerometer, which points upward if it includes gravity."""
         self.has_gravity = False
         self.hanging_s = self.plumb_s = self.violent_s = -math.inf
-        """When the arm last was each of these."""
+        """The last time at which the arm was in each of these states."""
         self._known_hand = None if reversed_band is None else 1.0 if reversed_band else -1.0
         self._accel = Mean(POSTURE_MEMORY_S), Mean(POSTURE_MEMORY_S), Mean(POSTURE_MEMORY_S)
         self._size_g = Mean(GRAVITY_MEMORY_S)

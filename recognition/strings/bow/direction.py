@@ -52,7 +52,7 @@ class Direction:
         return 1 if downness > 0 else -1
 
     def forget_guess(self) -> None:
-        """A guess made for a movement that came to nothing binds no later one."""
+        """Drop a guess that was made for a movement which turned out not to be bowing."""
         self._guess = None
 
     def bowing(self, axis: complex, arm: ArmPosture, elapsed_s: float, quick: bool) -> None:

@@ -1,4 +1,4 @@
-"""Is this bowing? Decides, as each stroke begins, whether it is sent. What it holds back is never sent later."""
+"""Is this bowing? Decides, as each stroke begins, whether it is sent. A blocked stroke is dropped."""
 
 import math
 from dataclasses import dataclass
@@ -19,13 +19,13 @@ NEW_PEAK_DPS, NEW_SWEEP_DEG = 50.0, 9.0
 LEAST_PEAK_DPS, LEAST_SWEEP_DEG, LEAST_PURITY = 35.0, 7.0, 0.7
 ROLL_WEIGHT = 0.3  # players differ most in how much the forearm rolls
 LONGEST_SWEEP_DEG = 150.0  # a whole bow turns the forearm by about 100°
-ECHO_RATIO = 1.7  # what goes down the bow must come back up
+ECHO_RATIO = 1.7  # a stroke is about as long as the one before it, since the bow has to come back
 
 EVEN_RUN = 8  # bow-like strokes of like size that open the gate unaided
 CLAP_S = 0.25  # shorter strokes could be clapping or waving, and are left to the networks
-MOST_CREDIT = 5  # each bow-like stroke earns the benefit of the doubt for one that is not
+MOST_CREDIT = 5  # each bow-like stroke allows one later stroke that is not bow-like
 DOUBT_S = 1.0  # small strokes are sent for this long, by when the networks should have recognised them
-PAUSE_S = 0.8  # of stillness ends a phrase
+PAUSE_S = 0.8  # stillness for this long ends a phrase
 
 
 @dataclass(slots=True)

@@ -64,9 +64,9 @@ class Reversals:
         self._slope = (speed - recent[0][1]) / max(time_s - recent[0][0], SLOPE_SPAN_S)
         self._speed, self._unseen_s = speed, elapsed_s
         if elapsed_s > MISSED_S:
-            # A radio freeze is no slow spell between strokes.
+            # Time in which the radio was frozen does not count as a pause between strokes.
             self._fast_s += elapsed_s - MISSED_S
-        # Strokes that stay away may have become suddenly soft.
+        # If no stroke has been found for a while, the player may have become suddenly soft.
         overdue = time_s - self._fast_s > max(1.5 * self._usual_s, OVERDUE_MEMORY_S) and self._usual_s > 0
         kept = 1.0 - share(elapsed_s, OVERDUE_MEMORY_S if overdue else LEVEL_MEMORY_S)
         self._level = max(self._level * kept, abs(speed))

@@ -3,14 +3,15 @@ import math
 import numpy as np
 import pytest
 from bow_kit import changes, messages, phrase, rows_of, samples_of
+from bow_scoring import Tally, tally
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 
 from downbow.calibration.measure import measure
-from downbow.models.fast_path.scoring import Tally, tally
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.strings.bow.follower import BowFollower
+from downbow.recognition.strings.signals import ENERGY, RATE, SPEED
 from downbow.simulator import Band, Passage, Player, perform
 from downbow.streams.samples import ImuSample
 
@@ -148,7 +149,7 @@ def test_losing_the_last_sensor_zeroes_the_values_and_strokes_resume_afterwards(
     performance, follower = phrase(seconds=8), BowFollower(Calibration())
     samples = list(performance.imu_samples())
     messages(samples[:200], follower=follower)
-    assert dict(follower.lost("imu")) == {"energy": 0, "speed": 0, "rate": 0}
+    assert dict(follower.lost("imu")) == {ENERGY: 0, SPEED: 0, RATE: 0}
     assert {value for *_, value in messages([samples[199]] * 5, follower=follower, playing_from_s=0)} == {0}
     sent = changes(samples[260:], follower=follower, playing_from_s=0)
     result = tally([c for c in performance.bow_changes if c.time_s > 5.25], sent, performance.end_s)
@@ -176,7 +177,7 @@ def test_any_readings_give_values_in_range(steps):
         time_s += elapsed_s
         sent = dict(follower.imu(ImuSample("violin", time_s, time_s, accel_g, gyro_dps), playing))
         assert all(map(math.isfinite, sent.values()))
-        assert 0 <= sent.pop("rate", 0) <= 50
-        assert -1 <= sent.pop("speed", 0) <= 1
-        assert "energy" in sent
+        assert 0 <= sent.pop(RATE, 0) <= 50
+        assert -1 <= sent.pop(SPEED, 0) <= 1
+        assert ENERGY in sent
         assert all(0 <= value <= 1 for value in sent.values())

@@ -1,9 +1,10 @@
 import pytest
 from bow_kit import changes, messages, phrase
+from bow_scoring import tally
 
-from downbow.models.fast_path.scoring import tally
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.strings.bow.follower import BowFollower
+from downbow.recognition.strings.signals import ENERGY, RATE, SPEED
 from downbow.simulator import HALF_DEPTH_SHAPE, Passage, Player, Room, perform
 
 
@@ -38,7 +39,7 @@ def test_depth_takes_over_from_a_lost_armband_without_a_late_stroke():
     frames = (frame for frame in performance.depth_frames() if frame.time_s >= 3.4)
     sent = changes(frames, follower=follower, playing_from_s=0)
     assert [each.down for each in sent] == [change.down for change in performance.bow_changes if change.time_s > 3.4]
-    assert dict(follower.lost("depth")) == {"energy": 0, "speed": 0, "rate": 0}
+    assert dict(follower.lost("depth")) == {ENERGY: 0, SPEED: 0, RATE: 0}
 
 
 def test_a_player_who_waves_or_holds_the_bow_still_sends_nothing():

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 from bow_kit import changes, samples_of
-
-from downbow.models.fast_path.scoring import against_gyro
+from bow_scoring import against_gyro
 
 
 def read(path):

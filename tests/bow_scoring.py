@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...recognition.strings.signals import DOWN, UP
-from ...simulator import BowChange
-from ...streams.samples import Floats
-from ...streams.signals import Event
+from downbow.recognition.strings.signals import DOWN, UP
+from downbow.simulator import BowChange
+from downbow.streams.samples import Floats
+from downbow.streams.signals import Event
 
 # An event belongs to the stroke that is under way, or about to be: it may lead by this much.
 LEAD_S, LEAD_SHARE = 0.1, 0.25
