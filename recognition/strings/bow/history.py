@@ -39,4 +39,7 @@ class History:
         # As complex numbers, two channels are interpolated in one call and turned by one product.
         pairs = np.array([np.interp(times_s, stamps_s, channels) for channels in (rolls, gyro_dps, accel_g)])
         along, sideways = pairs[0], pairs[1:] * axis.conjugate()
-        return np.stack([[along.real, along.imag], sideways.real, sideways.imag], axis=1)
+        readings = np.empty((2, 3, len(times_s)))
+        readings[:, 0] = along.real, along.imag
+        readings[:, 1], readings[:, 2] = sideways.real, sideways.imag
+        return readings
