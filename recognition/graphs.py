@@ -7,7 +7,7 @@ from contextlib import nullcontext
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from ..streams.quiet import quiet
+from ..streams.quiet import without_lines
 from ..streams.samples import Floats
 
 CACHED_INPUT = re.compile(r"out(\d+)_ago(\d+)")
@@ -22,10 +22,10 @@ class Graph:
     """A network from one window to its embedding. Tensors are numbered: input `in0`, output `out0`."""
 
     _greeted = False
-    """LiteRT prints a greeting with its first graph. Hushing any later one could swallow another thread's message."""
+    """LiteRT prints a greeting with its first graph. It has no setting that turns this off."""
 
     def __init__(self, content: bytes) -> None:
-        with nullcontext() if Graph._greeted else quiet():
+        with nullcontext() if Graph._greeted else without_lines(b"XNNPACK delegate for CPU"):
             Graph._greeted = True
             self._interpreter = Interpreter(model_content=content, num_threads=1)
             runner = self._interpreter.get_signature_runner()

@@ -36,28 +36,19 @@ def evaluate(
     ratio: options.Ratio = None,
 ) -> None:
     """Score a model on labelled sessions: each branch, each pair and all fused, for each performer."""
+    from ... import api
     from ...daemon.progress import showing_progress
-    from ...models import evaluation
-    from ...models.families import instrument_in
-    from ...models.summary import draw, summary
-    from ...recognition.model import load_model
+    from ...models.summary import draw
 
-    if leave_one_out and model:
-        raise DownbowError("--leave-one-out trains its own models. Use it or --model, not both.")
-    if not leave_one_out and (recipe != "live" or window or fixed_mount or seed or effort != 1 or resolution or ratio):
-        raise DownbowError("Training options need --leave-one-out; a finished model has its own. Remove them.")
     if picture:
         import_extra("matplotlib", "train")
         if picture.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise DownbowError(f"--picture {picture}: end the name with .png, .svg or .pdf.")
-    takes = options.takes_in(sessions, part)
-    instrument = instrument_in(takes)
-    settings = options.settings_from(takes, recipe, window, fixed_mount, seed, effort, None, hand, resolution, ratio)
+    chosen = api.TrainingOptions(recipe.value, window, fixed_mount, seed, effort, resolution, ratio)
     with showing_progress() as report:
-        if leave_one_out:
-            figures = summary(evaluation.leave_one_out(takes, settings, report))
-        else:
-            figures = summary(evaluation.evaluate(takes, load_model(model, instrument), report, hand))
+        figures = api.evaluate(
+            sessions, model=model, leave_one_out=leave_one_out, part=part, hand=hand, options=chosen, progress=report
+        )
     if as_json:
         print(json.dumps(figures, indent=2))
     else:

@@ -27,10 +27,7 @@ def teach(
     hand: options.Hand = False,
 ) -> None:
     """Adapt a model to a player in seconds, with their own gestures and things to ignore."""
-    from ...calibration import teaching
-    from ...daemon.runtime.live_lesson import keep_lesson, model_at
-    from ...models.families import instrument_in
-    from ...recognition.model import load_model
+    from ... import api
     from ...streams.importers.labels import label_name
     from ..teach import teach_show
 
@@ -40,5 +37,4 @@ def teach(
     else:
         if classes or ignore:
             raise DownbowError("--classes and --ignore prompt a live player. In sessions, the labels say both.")
-        replaces, takes = model_at(output), options.takes_in(sessions, part)
-        print(keep_lesson(teaching.teach(takes, load_model(start, instrument_in(takes)), hand, replaces), output))
+        print(api.teach(sessions, output, start=start, part=part, hand=hand))

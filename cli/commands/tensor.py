@@ -26,6 +26,7 @@ def tensor(
 
     import numpy as np
 
+    from ...api.training_options import parse_ratio, parse_resolution
     from ...models.piano.corpus import read_corpus
     from ...models.piano.training import WINDOW_S
     from ...models.settings import Settings
@@ -34,7 +35,7 @@ def tensor(
     from ...streams.session import read_takes
     from ...streams.takes import REST, Label
 
-    size, share = options.parse_resolution(resolution), options.parse_ratio(ratio)
+    size, share = parse_resolution(resolution), parse_ratio(ratio)
     if output.suffix.lower() != ".png":
         raise DownbowError(f"--output {output}: end the name with .png.")
     takes = [take for take in read_takes(session) if take.instrument == "piano" and part in (None, take.part)]

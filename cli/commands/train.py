@@ -26,21 +26,10 @@ def train(
     ratio: options.Ratio = None,
 ) -> None:
     """Train a model. Classes come from the labels, and branches from the streams in the sessions."""
+    from ... import api
     from ...daemon.progress import showing_progress
-    from ...models import training
-    from ...recognition.model import check_destination, save_model
 
-    check_destination(output)
-    takes = options.takes_in(sessions, part)
-    settings = options.settings_from(takes, recipe, window, fixed_mount, seed, effort, start, hand, resolution, ratio)
+    chosen = api.TrainingOptions(recipe.value, window, fixed_mount, seed, effort, resolution, ratio)
     with showing_progress() as report:
-        model = training.train(takes, settings, report)
-    kept, card = save_model(model, output), model.card
-    print(f"Wrote {output}: {', '.join(card.all_classes)}.")
-    scores = ", ".join(f"{name} {share:.0%}" for name, share in card.scores.accuracy.items())
-    if scores:
-        mark = " (simulated)" if card.material[-1].simulated else ""
-        print(f"Windows right in validation{mark}: {scores}.")
-        print(f"Held out for it: {card.scores.held_out}.")
-    if kept:
-        print(f"The model that was there is now {kept}.")
+        trained = api.train(sessions, output, start=start, part=part, hand=hand, options=chosen, progress=report)
+    print(trained)

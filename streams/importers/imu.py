@@ -26,7 +26,7 @@ _EXPECTED = "a column of time, and x, y and z of an accelerometer and a gyro, su
 _FACTORS: dict[Kind, dict[str, float]] = {"accel": ACCEL_UNITS, "gyro": GYRO_UNITS}
 _OWN_UNITS: dict[Kind, str] = {"accel": "g", "gyro": "deg/s"}
 # Twice the widest ranges that wearable sensors offer.
-_LIMITS: dict[Kind, float] = {"accel": 64.0, "gyro": 8000.0}
+LIMITS: dict[Kind, float] = {"accel": 64.0, "gyro": 8000.0}
 # Time without a unit is in the one that gives a rate in this range. A plain count of samples gives none.
 _LIKELY_RATES_HZ = (15, 900)
 # Headings that only phone apps write: Physics Toolbox, SensorLog and phyphox.
@@ -82,7 +82,7 @@ def read_imu(path: Path, units: Units) -> ImuTrack:
     arrival_s, readings = join(sensors["accel"], sensors["gyro"])
     if not logs[0].keeps_clock:
         arrival_s = arrival_s - arrival_s[0]
-    _check_readings(path, readings, 1 / usual_step(arrival_s), units)
+    check_readings(path, readings, 1 / usual_step(arrival_s), units)
     # Both Myo tools stamp a packet when it arrives.
     time_s = np.array(even_times(arrival_s.tolist(), IMU_RATE_HZ)) if logs[0].myo else arrival_s
     return ImuTrack(time_s, arrival_s, readings, PHONE_FOREARM if any(each.phone for each in logs) else "x")
@@ -132,7 +132,7 @@ def _read_log(path: Path, units: Units) -> _Log:
     for (kind, sensor), readings in zip(found.items(), np.hsplit(values[:, 1:], len(found)), strict=True):
         unit = _unit_of(table, kind, sensor, getattr(units, kind)) or usual.get(kind)
         readings = readings * _FACTORS[kind][unit or _evident_unit(table, kind, sensor, readings)]
-        if len(bad := np.argwhere(np.abs(readings) > _LIMITS[kind])):
+        if len(bad := np.argwhere(np.abs(readings) > LIMITS[kind])):
             raise DownbowError(
                 f"{path}, line {lines[bad[0][0]]}: {readings[tuple(bad[0])]:g} {_OWN_UNITS[kind]} is more than a "
                 f"sensor can read. Mend that line, or convert the file to g and deg/s (see --{kind}-unit)."
@@ -211,7 +211,7 @@ def _evident_unit(table: Table, kind: Kind, sensor: Quantity, readings: Array) -
     )
 
 
-def _check_readings(path: Path, readings: Array, rate_hz: float, units: Units) -> None:
+def check_readings(path: Path | str, readings: Array, rate_hz: float, units: Units) -> None:
     kind, why = doubtful_unit(readings) or ("", "")
     if kind == "accel" and units.accel is None:
         raise DownbowError(f"{path}: {why}. Pass --accel-unit m/s2, or --accel-unit g if it really is in g.")

@@ -75,8 +75,8 @@ def has_sound(powers: Array) -> NDArray[np.bool_]:
     return powers > max(_UNUSED * powers.max(), 1e-20)
 
 
-def mix_for(path: Path, levels: Levels) -> Array:
-    """A weight for each track: the mean of those that have sound, unless they cancel."""
+def mix_for(path: Path | None, levels: Levels) -> Array:
+    """A weight for each track: the mean of those that have sound, unless they cancel. Only a file is warned of."""
     used = has_sound(levels.powers)
     if not used.any():
         return np.zeros(len(used))
@@ -94,7 +94,7 @@ def mix_for(path: Path, levels: Levels) -> Array:
             break
     else:
         weights = loudest
-    if weights is not mean:
+    if path and weights is not mean:
         remedy = "Some are inverted" if weights is flipped else f"Only track {loudest.argmax() + 1} is used"
         log.warning("%s: its tracks are out of phase, and cancel each other. %s.", path, remedy)
     return weights

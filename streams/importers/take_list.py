@@ -187,14 +187,13 @@ def _import_row(
             writer.label(part, label)
         for marker in markers:
             writer.mark(marker)
-        for item in _with_ticks(heapq.merge(*(track.samples(part, origin_s) for track in tracks), key=time_of)):
+        for item in with_ticks(heapq.merge(*(track.samples(part, origin_s) for track in tracks), key=time_of)):
             writer.add(item)
     return labels
 
 
-def _with_ticks(samples: Iterable[Sample]) -> Iterator[Input]:
+def with_ticks(samples: Iterable[Sample], last_s: float = 0.0) -> Iterator[Input]:
     """Ticks at the start of each long gap, so that a replay notices the silence when a live run would have."""
-    last_s = 0.0
     for sample in samples:
         if (gap_s := sample.arrival_s - last_s) > LOST_AFTER_S:
             yield from (Tick(last_s + tenth / 10) for tenth in range(1, min(int(gap_s * 10), 21)))
