@@ -54,6 +54,16 @@ class PedalButtons:
     def settle(self, now_s: float) -> list[Order]:
         return [order for button, switch in self._buttons for order in _orders_for(button, switch.settle(now_s))]
 
+    def unplug(self, now_s: float) -> list[Order]:
+        """No release will come, so every button is let go. Only a person may end a panic."""
+        orders = []
+        for index, (button, switch) in enumerate(self._buttons):
+            if button.order == Order("panic", True) and not switch.releasing:
+                self._buttons[index] = button, FootSwitch()
+            else:
+                orders += _orders_for(button, switch.move(0, now_s))
+        return orders
+
 
 class Pedal:
     """Listens until closed. A pedal that is absent or unplugged is reported and looked for again."""
@@ -73,12 +83,22 @@ class Pedal:
 
     def _run(self) -> None:
         while not self._closed:
-            self._port.keep_open(lambda: self._port.client.set_callback(lambda got, _: self._hear(got[0])))
+            self._port.keep_open(self._listen)
+            if not self._port.client:
+                self._let_go()
             with self._changed:
                 if not self._closed:
                     self._changed.wait(_SETTLE_POLL_S if self._buttons.releasing else _POLL_S)
                 self._submit(self._buttons.settle(time.monotonic()))
         self._port.close()
+
+    def _listen(self) -> None:
+        self._let_go()  # A pedal can go and come back, under another port number, between two looks.
+        self._port.client.set_callback(lambda got, _: self._hear(got[0]))
+
+    def _let_go(self) -> None:
+        with self._changed:
+            self._submit(self._buttons.unplug(time.monotonic()))
 
     def _hear(self, packet: list[int]) -> None:
         """On rtmidi's thread, so that a press never waits for a look at the ports."""

@@ -106,6 +106,17 @@ def test_a_momentary_switch_goes_back_soon_after_the_last_bounce():
     assert (on_s, on, off) == (0, HOLD, LET_GO) and 0.34 < off_s < 0.36
 
 
+@pytest.mark.parametrize("invert", [False, True])
+@pytest.mark.parametrize(("does", "released"), [("hold", [LET_GO]), ("panic", [])])
+def test_unplugging_lets_go_of_a_momentary_switch_but_not_of_a_panic(does, released, invert):
+    button = ButtonConfig(controller=64, does=does, momentary=True, invert=invert)
+    buttons, down = PedalButtons([button]), (0xB0, 64, 0 if invert else 127)
+    assert buttons.unplug(0) + buttons.settle(1) == []
+    assert buttons.hear(down, 2) == [button.order]
+    assert buttons.unplug(3) + buttons.settle(4) + buttons.unplug(4) + buttons.settle(5) == released
+    assert buttons.hear(down, 6) == [button.order]
+
+
 def test_a_program_change_cannot_be_inverted():
     with pytest.raises(ValueError, match="no release"):
         ButtonConfig(program=1, does="panic", invert=True)
@@ -123,7 +134,7 @@ def test_bad_pedals_work_a_running_show(tmp_path, program):
             { controller = 64, does = "scene next" },
             { controller = 65, does = "hold", momentary = true, invert = true },
             { controller = 66, does = "arm toggle" },
-            { controller = 67, does = "panic" },
+            { controller = 67, does = "panic", momentary = true },
         ]
     """
     with jack_server(program("jackd")), Receiver() as rig:
@@ -146,8 +157,12 @@ def test_bad_pedals_work_a_running_show(tmp_path, program):
             rig.wait_for("/downbow/state/hold", 1)
             play(65, [127])
             rig.next("/downbow/state/hold", 0)
+            play(65, [0])
+            eventually(lambda: rig.values("/downbow/state/hold")[-1] == 1)
             play(67, [127])
             rig.wait_for("/downbow/state/panic", 1)
+            foot.close_port()  # with both pedals still down
+            foot.delete()
+            eventually(lambda: rig.values("/downbow/state/hold")[-1] == 0)
             assert daemon.stop() == 0
-        foot.delete()
-    assert [rig.values(f"/downbow/state/{name}")[-1] for name in ("scene", "arm", "hold")] == [3, 1, 0]
+    assert [rig.values(f"/downbow/state/{name}")[-1] for name in ("scene", "arm", "hold", "panic")] == [3, 1, 0, 1]
