@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -58,6 +58,11 @@ class Subject:
 
 
 STROKES, PLAYING, HAND_SHAPES = Subject(fit_strokes), Subject(fit_playing), Subject(fit_hand_shapes, hand=True)
+# For each family of instruments: from the takes and `hand`, to each subject with its own takes.
+SUBJECTS: dict[str, Callable[[list[Take], bool], Iterable[tuple[Subject, list[Take]]]]] = {
+    "strings": lambda takes, _: [(STROKES, takes)],
+    "piano": lambda takes, hand: zip((PLAYING, HAND_SHAPES), by_kind(takes, hand), strict=True),
+}
 
 
 def check_teachable(model: Model, sensors: Collection[str] = ("camera",), hand: bool = False) -> None:
@@ -74,8 +79,7 @@ def teach(takes: Sequence[Take], base: Model, hand: bool = False, replaces: Mode
     `base`, and against the model that it `replaces` if that is another.
     """
     check_teachable(base, hand=hand)
-    takes, piano = labelled(takes), base.instrument.family == "piano"
-    subjects = zip((PLAYING, HAND_SHAPES), by_kind(takes, hand), strict=True) if piano else [(STROKES, takes)]
+    subjects = SUBJECTS[base.instrument.family](labelled(takes), hand)
     rivals = [base, *([replaces] if replaces and replaces.digest != base.digest else [])]
     model, pairs, notes, refusals = base, Counter[tuple[str, str]](), [], []
     for subject, own in subjects:
