@@ -91,7 +91,7 @@ def _measure(time_s: Floats, playing: Floats, still: Floats, prompted: Sequence[
             "The forearm did not turn about one axis, as it does in bowing. "
             "Play long, plain strokes on one string, with the band on the bow arm and its x axis along it."
         )
-    sign = down_sign(strokes, prompted, "armband")
+    sign = down_sign(strokes, prompted)
     (y, z), down_dps = (sign * axis).tolist(), sign * turn_dps @ axis
 
     up = np.average(playing[:, :3], axis=0, weights=np.abs(down_dps))

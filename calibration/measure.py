@@ -15,7 +15,7 @@ from .band import BandMeasure, measure_band
 from .camera import measure_lag, watch_player
 from .prompts import MOST_TRIES, Prompt, Prompter, follow
 from .received import LEAST_BLAMED_S, Arrivals, DropoutError, in_gap
-from .strokes import DOWN, PLAYING_S, down_sign, exercise, find_strokes
+from .strokes import DOWN, PLAYING_S, exercise, find_strokes, require_down_bows
 
 SEARCHED_S = 60.0  # of a recording, for the start of the exercise
 DEPTH_ALONE_S = 20.0
@@ -87,7 +87,9 @@ def _measure_camera(
         watched = watch_player(frames, band)
         if band:
             return {"region": watched.region, "depth_lag_s": measure_lag(watched, band)}
-        down_sign(find_strokes(watched.time_s, watched.down_mps, STROKE_FROM_MPS, LEAST_SWEEP_M), prompted, "camera")
+        # Only the region is measured, so it does not matter which way the first stroke that was seen went.
+        strokes = find_strokes(watched.time_s, watched.down_mps, STROKE_FROM_MPS, LEAST_SWEEP_M)
+        require_down_bows(strokes, (1, -1), prompted, "camera")
     except DownbowError as fault:
         if lost.sum() >= LEAST_BLAMED_S * DEPTH_RATE_HZ:
             raise dropout from fault

@@ -10,6 +10,7 @@ from ..streams.errors import DownbowError
 from ..streams.samples import Floats
 from ..streams.takes import Label
 from .prompts import Prompt
+from .received import GAP_S
 
 DOWN = "down"
 DOWN_BOWS, LEAST_DOWN_BOWS = 4, 3
@@ -39,7 +40,7 @@ def exercise(wait_s: float, reason: str = "") -> list[Prompt]:
 def find_strokes(time_s: Floats, speed: Floats, floor: float, least_sweep: float) -> list[Stroke]:
     """Runs of one sign, leaving out the slow and the short. A hesitation does not split a stroke."""
     way = np.sign(speed) * (np.abs(speed) > floor)
-    travel = speed * np.diff(time_s, prepend=time_s[:1])
+    travel = speed * np.minimum(np.diff(time_s, prepend=time_s[:1]), GAP_S)  # Nothing is known of a dropout.
     strokes: list[Stroke] = []
     for run in np.split(np.arange(len(way)), np.flatnonzero(np.diff(way)) + 1):
         sweep = float(travel[run].sum())
@@ -55,24 +56,11 @@ def find_strokes(time_s: Floats, speed: Floats, floor: float, least_sweep: float
     return [stroke for stroke in strokes if abs(stroke.sweep) >= max(least_sweep, longest / 3)]
 
 
-def down_sign(strokes: Sequence[Stroke], prompted: Sequence[Label], sensor: str) -> int:
-    """The sign of the sweeps that are down bows."""
+def down_sign(strokes: Sequence[Stroke], prompted: Sequence[Label]) -> int:
+    """The sign of an armband's sweeps that are down bows. The first stroke from a set bow is one."""
     sign = 1 if strokes and strokes[0].sweep > 0 else -1
-    down_bows = [stroke for stroke in strokes if stroke.sweep * sign > 0]
-    if len(down_bows) < LEAST_DOWN_BOWS:
-        raise DownbowError(
-            f"The {sensor} showed {len(down_bows)} of the {LEAST_DOWN_BOWS} down bows that calibration needs. "
-            "Check that it follows this player's bow arm, and use at least half of the bow."
-        )
-    if prompted:
-        middles_s = [(stroke.start_s + stroke.end_s) / 2 - REACTION_S for stroke in down_bows]
-        answered = sum(any(ask.start_s <= middle_s <= ask.end_s for middle_s in middles_s) for ask in prompted)
-        if answered < LEAST_DOWN_BOWS or len(down_bows) > len(prompted) + 1:
-            raise DownbowError(
-                "The strokes did not keep time with the prompts, so down bows cannot be told from the way back. "
-                "Play one down bow at each DOWN BOW, and return to the frog in between."
-            )
-    else:
+    require_down_bows(strokes, [sign], prompted, "armband")
+    if not prompted:
         pauses_s = [after.start_s - before.end_s for before, after in pairwise(strokes)]
         if pauses_s[0] > max(pauses_s[1:]) + LONGER_PAUSE_S:
             raise DownbowError(
@@ -80,3 +68,24 @@ def down_sign(strokes: Sequence[Stroke], prompted: Sequence[Label], sensor: str)
                 "Set the bow near the frog, keep still for two seconds, and play without stopping."
             )
     return sign
+
+
+def require_down_bows(strokes: Sequence[Stroke], signs: Sequence[int], prompted: Sequence[Label], sensor: str) -> None:
+    """For one of the signs, there must be enough strokes, and they must answer the prompts if there were any."""
+    choices = [[stroke for stroke in strokes if stroke.sweep * sign > 0] for sign in signs]
+    if (most := max(map(len, choices))) < LEAST_DOWN_BOWS:
+        raise DownbowError(
+            f"The {sensor} showed {most} of the {LEAST_DOWN_BOWS} down bows that calibration needs. "
+            "Check that it follows this player's bow arm, and use at least half of the bow."
+        )
+    if prompted and not any(_keep_time(down_bows, prompted) for down_bows in choices):
+        raise DownbowError(
+            "The strokes did not keep time with the prompts, so down bows cannot be told from the way back. "
+            "Play one down bow at each DOWN BOW, and return to the frog in between."
+        )
+
+
+def _keep_time(down_bows: Sequence[Stroke], prompted: Sequence[Label]) -> bool:
+    middles_s = [(stroke.start_s + stroke.end_s) / 2 - REACTION_S for stroke in down_bows]
+    answered = sum(any(ask.start_s <= middle_s <= ask.end_s for middle_s in middles_s) for ask in prompted)
+    return answered >= LEAST_DOWN_BOWS and len(down_bows) <= len(prompted) + 1

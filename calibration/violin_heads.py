@@ -1,6 +1,7 @@
 """Cuts a violinist's takes into examples, and refits the heads of each sensor that they have."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from ..models.labels import split
 from ..models.settings import Settings
 from ..models.strings.examples import Examples
 from ..models.strings.material import gather, still_below
-from ..models.tracks import Ints, Track, held_moments
+from ..models.tracks import Ints, Track, held_moments, spread
 from ..recognition.card import BranchName, Scores
 from ..recognition.graphs import StreamedGraph
 from ..recognition.model import Model
@@ -23,6 +24,7 @@ from .refit import Fit, refit
 VARIETY = 0.3  # one player varies less than many
 IMU_WINDOWS_PER_CLASS, MOST_IMU_WINDOWS = 450, 12_000
 DEPTH_CLIPS_PER_CLASS, MOST_DEPTH_CLIPS = 7, 150
+DEPTH_PLAIN_PER_CLASS = 300
 DEPTH_CLIP_STEPS = 24  # streaming gives a new window with each further frame, at no more cost than that frame
 SETTLED = 10  # rows since a change of stroke before a window is an example of the new one
 
@@ -103,10 +105,31 @@ class _Pupil:
         now = labels[:, self._length - 1 :]
         before = labels[:, self._length - 1 - SETTLED : labels.shape[1] - SETTLED]
         keep = ((now >= 0) & ((before == now) | (before < 0))).ravel()
-        return {name: each[keep] for name, each in self._embed(windows).items()}, now.ravel()[keep]
+        found, labels = {name: each[keep] for name, each in self._embed(windows).items()}, now.ravel()[keep]
+        if track.sensor == "imu":
+            return found, labels
+        # Varied clips are slow to make, and so few of them can miss most of a class. What was played covers all of it.
+        settled = usable & (np.arange(len(usable)) - track.first >= SETTLED)
+        ends = np.concatenate(
+            [spread(settled & (track.label == x), DEPTH_PLAIN_PER_CLASS) for x in range(self._classes)]
+        )
+        return {"depth": np.vstack([found["depth"], self._as_played[ends]])}, np.append(labels, track.label[ends])
 
     def at(self, ends: Ints) -> dict[BranchName, Floats]:
+        if self._track.sensor == "depth":
+            return {"depth": self._as_played[ends]}
         return self._embed(self._track.windows(ends, self._length))
+
+    @cached_property
+    def _as_played(self) -> Floats:
+        """The depth embedding at every row of the track, as in a concert."""
+        track, streamed, embeddings = self._track, StreamedGraph(self._model.networks["depth"].graph), []
+        for end in np.arange(len(track.rows)):
+            row = track.windows(end[None], 1)[0, 0]
+            if end == track.first[end]:
+                streamed.begin(row)
+            embeddings.append(streamed.step(row))
+        return np.array(embeddings)
 
     def _embed(self, windows: Floats) -> dict[BranchName, Floats]:
         """For every full window within each of these."""

@@ -12,6 +12,7 @@ from downbow.recognition.model import load_model, save_model
 from downbow.simulator import Passage, Player
 from downbow.streams.errors import DownbowError
 from downbow.streams.session import write_take
+from downbow.streams.takes import Label
 
 IMU = ("imu",)
 LEGATO = Passage("legato", 8, 0.6, 0.4)
@@ -29,6 +30,19 @@ def test_a_dropout_in_a_calibration_is_named_or_the_exercise_is_repeated(start_s
         assert calibrated(IMU, dropout, live=True) == "right"
 
 
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("start_s", [4.2, 4.4, 8.0])
+def test_a_camera_alone_is_calibrated_through_a_short_freeze(start_s, live):
+    assert calibrated(("depth",), Dropout("depth", start_s, 1.0, frozen=True), live) == "right"
+
+
+def test_a_camera_alone_need_not_see_the_first_stroke():
+    take = exercise(("depth",), 0)[1]
+    prompted = tuple(Label(4 + 2.5 * count, 5.25 + 2.5 * count, "down") for count in range(4))
+    found = measure(Dropout("depth", 0.0, 5.6).within(replace(take, labels=prompted)), Calibration())
+    assert found.region.left < 0.5 < found.region.right < found.region.left + 0.8
+
+
 @pytest.mark.parametrize(
     ("kind", "dropout", "live", "outcome"),
     [
@@ -37,6 +51,7 @@ def test_a_dropout_in_a_calibration_is_named_or_the_exercise_is_repeated(start_s
         (IMU, Dropout("imu", 3.0, 5.0), True, "right"),
         (IMU, Dropout("imu", 3.0, 99.0), True, "refused"),
         (("imu", "depth"), Dropout("depth", 1.0, 99.0, frozen=True), False, "refused"),
+        (("depth",), Dropout("depth", 0.3, 2.0, frozen=True), True, "right"),
         (("audio",), Dropout("audio", 3.0, 2.0), False, "right"),
         (("audio",), Dropout("audio", 3.0, 5.0, frozen=True), True, "right"),
         ("hand", Dropout("camera", 3.0, 3.5, frozen=True), True, "right"),
