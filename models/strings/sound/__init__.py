@@ -1,0 +1,1 @@
+"""Trains the networks that listen to strings, on real sound."""

@@ -1,0 +1,1 @@
+"""Hears a violin, viola, cello or bass through a microphone."""
