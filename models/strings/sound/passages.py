@@ -86,12 +86,8 @@ class Player:
                 midi = midi + 7 * (midi < self._range[0]) - 7 * (midi > self._range[1])
             loudness_db = 0.7 * loudness_db + rng.normal(0, 1.3 if slurred else 2.2)
             if technique == "pizzicato":
-                source, held, rise, fall = (
-                    "pizzicato",
-                    int(min(step * rng.choice([1, 1, 2]), plucked_s * RATE)),
-                    8,
-                    0.05,
-                )
+                source, held = "pizzicato", int(min(step * rng.choice([1, 1, 2]), plucked_s * RATE))
+                rise, fall = 8, 0.05
             elif technique == "spiccato":
                 source, held = colour or "short", int(min(bounce_s * RATE, 0.45 * step))
                 rise, fall = int(rng.uniform(0.004, 0.025) * RATE), fall_s + 0.01
