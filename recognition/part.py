@@ -1,6 +1,7 @@
 """Recognises one part, of any instrument: front ends, then fusion, then a decision for each facet."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from .decision import DECISION_RATE_HZ
 from .front_end import PartState, SignalValue
 from .model import Model
 from .network import Opinion
+
+# An armband that is silent for this long is held up, as on busy Wi-Fi. Chosen on p1 and p2 of benchmarks/wifi.py.
+HELD_UP_S = 0.06
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,9 @@ class PartRecogniser:
         self._answers = {x.facet: x(state, ranking) for x in instrument.answers if x.classes_in(model.card)}
         self._sent = sorted(self._answers.values(), key=lambda answer: not answer.sent_first)
         self._decided = -1
+        self._arrived_s = -math.inf
+        self._put_off_s: deque[float] = deque()
+        """When decisions were due whose samples had not arrived."""
 
     def sense(self, sample: Sample, now: Now) -> list[Event]:
         """Give the sample to the front ends that read its sensor."""
@@ -78,7 +85,8 @@ class PartRecogniser:
             if now.muted or max(now.time_s, sample.arrival_s) - sample.time_s > STREAMS[sensor].late_s:
                 found = [(signal, value) for signal, value in found if not isinstance(signal, Trigger)]
             events += self._events(found, now)
-        return events
+        self._arrived_s = sample.arrival_s
+        return events + self._catch_up(sample.time_s, now)
 
     def advance(self, now: Now) -> list[Event]:
         """Notice lost sensors, and decide if a decision is due."""
@@ -92,7 +100,11 @@ class PartRecogniser:
         due = math.floor(now.time_s * DECISION_RATE_HZ + self._instrument.decision_phase + 1e-6)
         if due > self._decided or (now.muted and self._state.playing):
             self._decided = due
-            self._decide(now)
+            if self._held_up(now):
+                self._put_off_s.append(now.time_s)
+            else:
+                self._put_off_s.clear()
+                self._decide(now)
             events += self.opening(now.time_s)
             for answer in self._sent:
                 events += answer.probabilities(self._name, now.time_s)
@@ -101,6 +113,19 @@ class PartRecogniser:
     def opening(self, now_s: float) -> list[Event]:
         """Whatever has not been announced yet, which at first is rest."""
         return [event for answer in self._sent for event in answer.change(self._name, now_s)]
+
+    def _held_up(self, now: Now) -> bool:
+        """Deciding again on the same window would pile up evidence for what was played before."""
+        return self.alive.get("imu", False) and not now.muted and now.heard_s - self._arrived_s > HELD_UP_S
+
+    def _catch_up(self, captured_s: float, now: Now) -> list[Event]:
+        """Make the decisions that were put off, each as the late samples reach its time. Lost samples get just one."""
+        if not self._put_off_s or self._put_off_s[0] > captured_s:
+            return []
+        while self._put_off_s and self._put_off_s[0] <= captured_s:
+            self._put_off_s.popleft()
+        self._decide(now)
+        return self.opening(now.time_s)
 
     def _decide(self, now: Now) -> None:
         opinions: dict[BranchName, Opinion] = {}
