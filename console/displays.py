@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ _TENSOR_EVERY_S, _LATENCY_EVERY_S = 0.25, 1.0
 _LATENCY_SAMPLES = 2000
 
 
-class _Pianist:
+class _TensorWindow:
     """The last second of each stream, which is the paper's window."""
 
     def __init__(self) -> None:
@@ -53,37 +53,36 @@ class Displays:
     def __init__(self) -> None:
         self._traces: dict[str, deque[tuple[float, ...]]] = defaultdict(lambda: deque(maxlen=_MOST_TRACE_ROWS))
         self._strokes: dict[str, deque[tuple[float, str]]] = defaultdict(lambda: deque(maxlen=100))
-        self._pianists: dict[str, _Pianist] = defaultdict(_Pianist)
+        self._tensors: dict[str, _TensorWindow] = defaultdict(_TensorWindow)
         self._latencies_s: deque[float] = deque(maxlen=_LATENCY_SAMPLES)
         self._timed_s = 0.0
         self.topics: set[str] = set()
         """All that have been drawn."""
 
     def draw(
-        self, samples: Sequence[Sample], strokes: Sequence[Sequence[str]], latencies_s: Sequence[float]
+        self,
+        samples: Sequence[Sample],
+        strokes: Sequence[Sequence[str]],
+        latencies_s: Sequence[float],
+        tensor_parts: Collection[str],
     ) -> dict[str, Any]:
         """The topics that have changed."""
         topics, now_s = dict[str, Any](), time.monotonic()
         for sample in samples:
             if isinstance(sample, ImuSample):
                 self._traces[sample.part].append((sample.time_s, *sample.accel_g, *sample.gyro_dps))
-            elif not isinstance(sample, DepthFrame):
-                self._pianists[sample.part].take(sample)
+            elif sample.part in tensor_parts and isinstance(sample, Landmarks | AudioBlock):
+                self._tensors[sample.part].take(sample)
         for part, way in strokes:
             if self._traces[part]:
                 self._strokes[part].append((self._traces[part][-1][0], way))
-        for sample in {(each.part, type(each)): each for each in samples}.values():
-            part = sample.part
-            if isinstance(sample, ImuSample):
-                topics[f"imu/{part}"] = self._trace(part)
-            elif isinstance(sample, DepthFrame):
-                steps = np.minimum(sample.depth_mm // STEP_MM, 255).astype(np.uint8)
-                topics[f"depth/{part}"] = {"steps": steps, "step_mm": STEP_MM}
-            else:
-                if isinstance(sample, Landmarks):
-                    topics[f"skeleton/{part}"] = _skeleton(sample)
-                if now_s - (pianist := self._pianists[part]).drawn_s >= _TENSOR_EVERY_S:
-                    pianist.drawn_s, topics[f"tensor/{part}"] = now_s, {"rgb": pianist.tensor()}
+        screens = {"imu": ("imu", self._trace), "depth": ("depth", _depth), "camera": ("skeleton", _skeleton)}
+        for (part, sensor), newest in {(each.part, each.sensor): each for each in samples}.items():
+            if sensor in screens:
+                topic, draw = screens[sensor]
+                topics[f"{topic}/{part}"] = draw(newest)
+            if part in tensor_parts and now_s - (window := self._tensors[part]).drawn_s >= _TENSOR_EVERY_S:
+                window.drawn_s, topics[f"tensor/{part}"] = now_s, {"rgb": window.tensor()}
         self._latencies_s.extend(latencies_s)
         if latencies_s and now_s - self._timed_s >= _LATENCY_EVERY_S:
             median_ms, p99_ms = 1000 * np.percentile(np.array(self._latencies_s), [50, 99])
@@ -91,14 +90,18 @@ class Displays:
         self.topics |= topics.keys()
         return topics
 
-    def _trace(self, part: str) -> dict[str, Any]:
+    def _trace(self, newest: ImuSample) -> dict[str, Any]:
         """Times count back from the newest sample. Each row is a time, the acceleration and the rotation."""
+        part, newest_s = newest.part, newest.time_s
         rows = np.array(self._traces[part])
-        newest_s = rows[-1, 0]
         rows[:, 0] -= newest_s
         strokes = [(at_s - newest_s, way) for at_s, way in self._strokes[part] if -TRACE_S <= at_s - newest_s <= 0]
         shown = rows[(rows[:, 0] >= -TRACE_S) & (rows[:, 0] <= 0)]
         return {"rows": shown.astype(np.float32), "strokes": strokes, "seconds": TRACE_S}
+
+
+def _depth(frame: DepthFrame) -> dict[str, Any]:
+    return {"steps": np.minimum(frame.depth_mm // STEP_MM, 255).astype(np.uint8), "step_mm": STEP_MM}
 
 
 def _skeleton(frame: Landmarks) -> dict[str, Any]:

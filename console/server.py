@@ -130,13 +130,15 @@ def _text(status: int, text: str) -> web.Response:
 
 def _follow_daemon(parent: Parent, clients: Clients, call: Callable[..., object]) -> None:
     """Drawing happens on this thread, so that an order never waits for it."""
-    displays, clearings = Displays(), 0
+    displays, clearings, tensor_parts = Displays(), 0, set[str]()
     for message in parent.messages(Input):
         match message:
             case ["frame", cleared, topics, *seen]:
                 if cleared != clearings:
                     topics, displays, clearings = dict.fromkeys(displays.topics) | topics, Displays(), cleared
-                topics |= displays.draw(*seen)
+                if "show" in topics:
+                    tensor_parts = {part["name"] for part in topics["show"]["parts"] if part["tensor"]}
+                topics |= displays.draw(*seen, tensor_parts=tensor_parts)
                 call(clients.publish, {topic: wire.encode([topic, data]) for topic, data in topics.items()})
             case ["reply", ticket, result, error]:
                 call(clients.reply, *ticket, result, error)

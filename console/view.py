@@ -11,6 +11,7 @@ from ..daemon.cues.log import CueLog
 from ..daemon.cues.sheet import Cue
 from ..daemon.runtime.rig import Rig
 from ..drivers.supervisor import Status
+from ..recognition.card import JOINT_BRANCH
 from ..recognition.instruments import INSTRUMENTS
 from ..recognition.strings.signals import DOWN, UP
 from ..streams.kinds import STREAMS
@@ -109,6 +110,7 @@ def _part(name: str, player: LoadedPart, camera_region: Mapping[str, float] | No
         "titles": {sensor: STREAMS[sensor].title for sensor in player.sensors},
         "facets": [_facet(name, signal) for signal in signals if isinstance(signal, Facet)],
         "readings": [_reading(name, x) for x in signals if not isinstance(x, Facet) and x not in (DOWN, UP)],
+        "tensor": bool(INSTRUMENTS[card.instrument].sensors_of(JOINT_BRANCH)),
         "calibrates": INSTRUMENTS[card.instrument].calibrates,
         "classes": card.classes[:-1],
         "region": player.part.calibration.region.model_dump() if "depth" in player.sensors else camera_region,

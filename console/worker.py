@@ -21,6 +21,7 @@ from ..daemon.runtime.part_capture import ALL_DROPPED_OUT, LONGEST_SILENCE_S, OL
 from ..drivers.inbox import Inbox
 from ..recognition import calibration
 from ..recognition.core import Part
+from ..recognition.instruments import INSTRUMENTS
 from ..recognition.model import Model, load_model
 from ..streams import framing
 from ..streams.errors import DownbowError
@@ -128,8 +129,8 @@ class Job:
 
     def _calibrate(self, request: Calibrate) -> Change:
         config, live = self._config, self._live
-        if config.instrument != "violin":
-            raise DownbowError("Only a violin is calibrated. To fit a pianist, teach.")
+        if not INSTRUMENTS[config.instrument].calibrates:
+            raise DownbowError(f"A {config.instrument} is not calibrated. To fit its player, teach.")
         target, earlier = destination(config, self._name, self._folder, config.performer, None)
         _require_writable(target)
         measured = measure_live(live.inputs, live.sensors, earlier, request.wait_s, self._page)

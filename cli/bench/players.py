@@ -12,12 +12,19 @@ from ...daemon.runtime.clock import Clock
 from ...drivers.inbox import Inbox
 from ...simulator import Passage, perform, piano
 from ...streams.kinds import STREAMS
-from ...streams.samples import SENSORS, Sample, Sensor, instrument_of, sensor_of
+from ...streams.samples import SENSORS, Sample, Sensor, sensor_of
 from ...streams.session.codec import counted_from
 
 PHRASE_S = 4.0
 # Real sensors do not deliver at the same instant. This offset is not a simple fraction of any sensor's period.
 APART_S = 0.0073
+# Playing with no rests, for each family of instruments. Tremolo takes the most work.
+_PERFORMANCES = {
+    "strings": lambda: perform(
+        [Passage("detache", PHRASE_S / 2, 3.0, 0.8), Passage("tremolo", PHRASE_S / 2, 12.0, 0.8)]
+    ),
+    "piano": lambda: piano.perform([piano.Passage("scale", PHRASE_S, None, 8.0, 0.6)]),
+}
 
 
 def streams_of(loaded: LoadedParts) -> list[tuple[str, Sensor]]:
@@ -26,19 +33,15 @@ def streams_of(loaded: LoadedParts) -> list[tuple[str, Sensor]]:
 
 def samples_for(loaded: LoadedParts) -> Iterator[Sample]:
     """Samples for every sensor of the show, without end, in the order of arrival."""
-    phrase = cache(_phrase)
-    streams = streams_of(loaded)
-    loops = [_repeated(phrase(sensor), part, number * APART_S % 0.04) for number, (part, sensor) in enumerate(streams)]
+    phrase, loops = cache(_phrase), []
+    for number, (part, sensor) in enumerate(streams_of(loaded)):
+        family = loaded[part].part.model.instrument.family
+        loops.append(_repeated(phrase(family, sensor), part, number * APART_S % 0.04))
     return heapq.merge(*loops, key=lambda sample: sample.arrival_s)
 
 
-def _phrase(sensor: Sensor) -> list[Sample]:
-    """Playing with no rests. Half of the violin's phrase is tremolo, which takes the most work."""
-    if instrument_of([sensor]) == "violin":
-        performance = perform([Passage("detache", PHRASE_S / 2, 3.0, 0.8), Passage("tremolo", PHRASE_S / 2, 12.0, 0.8)])
-    else:
-        performance = piano.perform([piano.Passage("scale", PHRASE_S, None, 8.0, 0.6)])
-    return [item for item in performance.take([sensor]).inputs() if isinstance(item, Sample)]
+def _phrase(family: str, sensor: Sensor) -> list[Sample]:
+    return [item for item in _PERFORMANCES[family]().take([sensor]).inputs() if isinstance(item, Sample)]
 
 
 def _repeated(phrase: Sequence[Sample], part: str, start_s: float) -> Iterator[Sample]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...daemon.config.show import Show
+from ...recognition.instruments import INSTRUMENTS
 from .files import check_calibration, check_cues, check_disk, check_model
 from .finding import Finding
 from .ports import check_ports
@@ -16,7 +17,8 @@ def sound_check(show: Show, seconds: float) -> Iterator[Finding]:
     for name, part in show.parts.items():
         yield check_model(name, part)
         calibrations[name], finding = check_calibration(name, part)
-        yield from [finding] if part.instrument == "violin" else []
+        if INSTRUMENTS[part.instrument].calibrates:
+            yield finding
     yield check_disk(show)
     yield from check_ports(show)
     if show.cues or show.pedal:

@@ -60,7 +60,7 @@ function card(link, part, verbs) {
       return data.body.data.length + data.hand.data.length ? "" : "Nobody in view";
     });
   }
-  if (part.instrument === "piano") screen("tensor", "Audio-visual tensor", part.sensors, drawTensor);
+  if (part.tensor) screen("tensor", "Audio-visual tensor", part.sensors, drawTensor);
   if (part.region) region = new Region(watched, part.region);
 
   function close() {
