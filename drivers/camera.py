@@ -140,7 +140,7 @@ class Camera(Driver, Framing):
             yield Notice(f"{name}, {width}×{height}")
             return
         form = (code % 2**32).to_bytes(4, "little").decode("latin-1")
-        mode = f"{width}×{height} at {fps} frames a second" + f" as {form}" * form.strip().isalnum()
+        mode = f"{width}×{height} at {fps} frames a second" + (f" as {form}" if form.strip().isalnum() else "")
         if (width, height) == (self.width, self.height) and not 0 < fps < self.fps:
             yield Notice(f"{name}, {mode}")
         else:

@@ -217,7 +217,8 @@ class SoundDevice(Microphone):
             lasting = re.sub(r" \(hw:\d+,\d+\)$", "", each.name)
             name = lasting if len(matching(lasting, [other.name for other in inputs])) == 1 else each.name
             table = f'audio = {{ driver = "sounddevice", name = {json.dumps(name, ensure_ascii=False)} }}'
-            found.append(Found(f"{each.name}, {each.channels} channels{', the default' * each.default}", table))
+            default = ", the default" if each.default else ""
+            found.append(Found(f"{each.name}, {each.channels} channels{default}", table))
         return found
 
 

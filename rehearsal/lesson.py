@@ -37,7 +37,7 @@ class Lessons:
             raise DownbowError("There are no labels to teach from. Select a stretch, and label it.")
         _, base = self._models.for_part(part, rehearsal.session.header.parts[part].instrument)
         self._process = ChildProcess(__name__, labelled, part, str(target), base and str(base), low_priority=True)
-        self._tell("teaching", f"Teaching from {len(labelled)} session{'s' * (len(labelled) > 1)}…")
+        self._tell("teaching", f"Teaching from {len(labelled)} session{'s' if len(labelled) > 1 else ''}…")
         threading.Thread(target=self._finish, args=(self._process, rehearsal, part, target), daemon=True).start()
 
     def close(self) -> None:

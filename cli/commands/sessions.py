@@ -97,7 +97,8 @@ def label(
         header = replace(opened.header, parts=parts | {part: info})
         edited = replace(opened, header=header, labels=opened.labels | {part: labels}, markers=markers)
         rewrite(edited, session.resolve())
-    print(f"{session}: {len(labels)} label{'s' * (len(labels) != 1)}, played by {info.performer or 'nobody named'}")
+    plural = "" if len(labels) == 1 else "s"
+    print(f"{session}: {len(labels)} label{plural}, played by {info.performer or 'nobody named'}")
 
 
 @group.command()

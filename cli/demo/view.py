@@ -105,7 +105,7 @@ class DemoView:
         rows = min(max(spare_rows, 1), _SENT_ROWS)
         lines = [f"{event.time_s:7.2f} s  {event.address} {_shown(event)}" for event in self._sent.copy()][-rows:]
         sent = Text("\n".join(lines), no_wrap=True)
-        hint = Text(f"The console is at {self.console_url}  " * bool(self.console_url) + "Ctrl-C stops")
+        hint = Text(f"The console is at {self.console_url}  Ctrl-C stops" if self.console_url else "Ctrl-C stops")
         yield Group(halves, Panel(sent, title=Text(self.totals()), subtitle=hint, height=rows + 2))
 
     def _violin(self, player: _Player) -> tuple[Group, Group]:

@@ -49,7 +49,7 @@ class Lanes:
         blocks = (
             f'<b class="{self.colour_class(span.name)}" style="left:{self._at(span.start_s)}%;'
             f'width:{self._at(span.end_s - span.start_s)}%" title="{escape(span.name)}, {format_time(span.start_s)} to '
-            f'{format_time(span.end_s)}">{escape(span.name) * (span.name != REST)}</b>'
+            f'{format_time(span.end_s)}">{"" if span.name == REST else escape(span.name)}</b>'
             for span in spans
             if span.end_s > span.start_s
         )

@@ -28,7 +28,7 @@ def render(session: Session, digest: Digest, source: str) -> str:
     summaries = []
     for name, part in digest.parts.items():
         performer = header.parts[name].performer
-        heading = escape(name) + f" <small>{escape(performer)}</small>" * bool(performer)
+        heading = f"{escape(name)} <small>{escape(performer)}</small>" if performer else escape(name)
         rows += [f"<h3><span>{heading}</span></h3>", *_part_lanes(lanes, part)]
         rows += [lanes.spans("labelled as", session.labels[name])] if session.labels[name] else []
         note = "".join(f"<p>{x.note}</p>" for x in part.signals if isinstance(x, Facet) and x.note)
@@ -40,7 +40,9 @@ def render(session: Session, digest: Digest, source: str) -> str:
         summaries.append(f'<h2>Markers</h2><div class="marks">{_table(["time", "text"], marks)}</div>')
     facts = [(header.started or "")[:16].replace("T", " "), f"{format_time(session.duration_s, 0)} long", source]
     facts += [f"Damaged: {sentence}" for sentence in session.damage.values()]
-    choices = (f'<label><input type="radio" name="zoom" id="z{z}"{" checked" * (z == 1)}>{z}×</label>' for z in zooms)
+    choices = (
+        f'<label><input type="radio" name="zoom" id="z{z}"{" checked" if z == 1 else ""}>{z}×</label>' for z in zooms
+    )
     zooming = (
         f"body:has(#z{z}:checked) .lanes{{width:{z}00%}}body:has(#z{z}:checked) .z{z}{{display:block}}" for z in zooms
     )
@@ -51,7 +53,7 @@ def render(session: Session, digest: Digest, source: str) -> str:
 <title>{title}</title>
 <style>{Path(__file__).with_name("page.css").read_text(encoding="utf-8")}{lanes.colours()}{"".join(zooming)}</style>
 </head><body>
-<h1>{title}{" <mark>simulated</mark>" * header.simulated}</h1>
+<h1>{title}{" <mark>simulated</mark>" if header.simulated else ""}</h1>
 <p>{escape(" · ".join(filter(None, facts)))}</p>
 <header><h2>Timeline</h2><fieldset aria-label="Zoom">Zoom {"".join(choices)}</fieldset></header>
 <div class="timeline" tabindex="0"><div class="lanes">

@@ -35,7 +35,7 @@ def explain_faults(path: Path, root: type[BaseModel], error: ValidationError) ->
     for fault in faults:
         key, known = _follow(root, fault["loc"])
         if fault["type"] != "missing" or not any(f"Did you mean {fault['loc'][-1]!r}" in line for line in lines):
-            lines.append(f"{path}: {key}{': ' * bool(key)}{_reword(fault, known)}")
+            lines.append(f"{path}: {key}: {_reword(fault, known)}" if key else f"{path}: {_reword(fault, known)}")
     return "\n".join(lines)
 
 

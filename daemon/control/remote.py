@@ -66,7 +66,8 @@ def tell(address: tuple[str, int], verb: str | None, words: str = "", lines: int
 
 
 def describe(state: dict[str, Any]) -> str:
-    facts = ["REPLAY"] * ("replay" in state) + ["armed" if state["arm"] else "disarmed"]
+    facts = ["REPLAY"] if "replay" in state else []
+    facts.append("armed" if state["arm"] else "disarmed")
     facts += [word for name, word in (("hold", "on hold"), ("panic", "PANIC"), ("record", "recording")) if state[name]]
     if state["scene"]:
         facts.append(f"scene {state['scene_number']}: {state['scene']}")

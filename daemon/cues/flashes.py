@@ -48,7 +48,7 @@ class FlashLimit:
     def flash(self, key: Hashable, now_s: float, force: bool = False) -> bool:
         """Go to full as if by way of darkness, or else change nothing and answer False."""
         light, now = self._light(key), self._moment(now_s)
-        if not (force or self._may_rise(_Light(falls=light.falls + deque([now] * light.rising)), now)):
+        if not (force or self._may_rise(_Light(falls=light.falls + deque([now] if light.rising else [])), now)):
             return False
         self.limit(key, 0.0, now_s)
         self.limit(key, 1.0, now_s, force=True)

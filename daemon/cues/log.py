@@ -16,7 +16,7 @@ class Entry:
     times: int = 1
 
     def __str__(self) -> str:
-        times = f" ({self.times} times)" * (self.times > 1)
+        times = f" ({self.times} times)" if self.times > 1 else ""
         return f"{self.time_s:8.2f} s  cue {self.cue}  {'fired' if self.fired else 'withheld'}: {self.why}{times}"
 
 

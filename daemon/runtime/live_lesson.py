@@ -57,12 +57,12 @@ def plan_lesson(
     known = base.card.classes_of("hand") if hand else base.card.classes
     if not names and not known:
         raise DownbowError("The model has no hand shapes yet. Name them, as in --classes curved,flat.")
-    names = list(dict.fromkeys([*(names or known[:-1]), *[REST] * ignore]))
+    names = list(dict.fromkeys([*(names or known[:-1]), *([REST] if ignore else [])]))
     require_distinct(names, "The classes")
     calibration = None
     if config.calibration and config.calibration.exists():
         calibration = load_calibration(config.calibration).model_dump(mode="json")
-    folder = output.resolve().with_name(f"{output.resolve().name}.{'hand-' * hand}lessons")
+    folder = output.resolve().with_name(f"{output.resolve().name}.{'hand-lessons' if hand else 'lessons'}")
     return Plan(
         base,
         model_at(output),

@@ -37,7 +37,8 @@ class _BackgroundHandler(logging.Handler):
         if self._journal:  # It adds the time, and takes the priority from the start of each line.
             opening = f"<{_SYSLOG_PRIORITY.get(record.levelno, 7)}>"
         else:
-            opening = time.strftime("%H:%M:%S ") + f"{record.levelname.lower()}: " * (record.levelno > logging.INFO)
+            level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+            opening = time.strftime("%H:%M:%S ") + level
         self._lines.put_nowait("".join(f"{opening}{line}\n" for line in text.splitlines()))
 
     def close(self) -> None:

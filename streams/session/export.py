@@ -27,7 +27,7 @@ def export(sessions: Sequence[Session], folder: Path) -> None:
         for session in sessions:
             parts = [part for part in session.header.parts if session.sensors(part)]
             for part in parts:
-                stem = session.path.stem + f"-{part}" * (len(parts) > 1)
+                stem = f"{session.path.stem}-{part}" if len(parts) > 1 else session.path.stem
                 rows.append(_export_part(session, part, draft, stem))
             if session.has_events:
                 _write_events(session, draft / f"{session.path.stem}.jsonl")
@@ -82,7 +82,8 @@ def _write_sound(session: Session, part: str, path: Path) -> None:
             assert isinstance(block, AudioBlock)
             behind = round(block.time_s * AUDIO_RATE_HZ) - len(block.pcm) - sound.tell()
             # Small differences are the clock's corrections, and mending each would click.
-            behind *= abs(behind) > _SLIP_S * AUDIO_RATE_HZ or not sound.tell()
+            if sound.tell() and abs(behind) <= _SLIP_S * AUDIO_RATE_HZ:
+                behind = 0
             sound.writeframesraw(bytes(2 * max(behind, 0)) + block.pcm[max(-behind, 0) :].tobytes())
 
 
