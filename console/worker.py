@@ -33,12 +33,12 @@ from ..streams.samples import Input, Sample, Tick
 from .job_kinds import REQUESTS, Calibrate, DrawRegion, Request, Teach, Undo
 from .show_edit import set_key
 
-Change = tuple[list[str], Path | dict[str, float] | None]
+ChangedKey = tuple[list[str], Path | dict[str, float] | None]
 """A key of the part's table, and its new value."""
 
 
 class Page:
-    """The player's prompter and what is said, the two buttons, and the part's samples."""
+    """The job's link to the console: prompts and messages go out, and buttons and samples come in."""
 
     def __init__(self, daemon: Parent, messages: Iterator[list[Any]]) -> None:
         self.daemon, self._inbox, self._shown_s = daemon, Inbox(), -1.0
@@ -113,7 +113,7 @@ class Job:
             self._remember(keys, value)
         return keys, str(value) if isinstance(value, Path) else value
 
-    def _draw(self, request: DrawRegion) -> Change:
+    def _draw(self, request: DrawRegion) -> ChangedKey:
         config, edges = self._config, {key: round(value, 3) for key, value in request.region.items()}
         if isinstance(config.camera, framing.Framing):
             return ["camera", "region"], framing.Region.model_validate(edges).model_dump()
@@ -127,7 +127,7 @@ class Job:
         self._page.say(f"Saved {target}.")
         return ["calibration"], target
 
-    def _calibrate(self, request: Calibrate) -> Change:
+    def _calibrate(self, request: Calibrate) -> ChangedKey:
         config, live = self._config, self._live
         if not INSTRUMENTS[config.instrument].calibrates:
             raise DownbowError(f"A {config.instrument} is not calibrated. To fit its player, teach.")
@@ -137,7 +137,7 @@ class Job:
         self._page.say(keep_calibration(measured, live.sensors, target))
         return ["calibration"], target
 
-    def _teach(self, request: Teach) -> Change:
+    def _teach(self, request: Teach) -> ChangedKey:
         config, page = self._config, self._page
         target = self._model_folder()
         _require_writable(target)

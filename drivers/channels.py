@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictInt
 
-from ..streams.axes import Axis, forearm_first
+from ..streams.axes import ImuAxis, forearm_first
 from ..streams.units import ACCEL_UNITS, GYRO_UNITS
 from .driver import Driver
 
-Index = Annotated[StrictInt, Field(ge=0, le=255)]
-Indices = tuple[Index, Index, Index]
+ChannelIndex = Annotated[StrictInt, Field(ge=0, le=255)]
+Indices = tuple[ChannelIndex, ChannelIndex, ChannelIndex]
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Axes:
     indices: tuple[int, int, int]
     scales: tuple[float, ...]
 
-    def turned(self, forearm: Axis) -> "Axes":
+    def turned(self, forearm: ImuAxis) -> "Axes":
         x, y, z = forearm_first(forearm)
         return Axes((self.indices[x], self.indices[y], self.indices[z]), tuple(self.scales[n] for n in (x, y, z)))
 
@@ -39,10 +39,10 @@ class Channels(Driver):
     accel_scale: float = Field(default=1.0, gt=0)
     gyro_scale: float = Field(default=1.0, gt=0)
     signs: tuple[Literal[1, -1], Literal[1, -1], Literal[1, -1]] = (1, 1, 1)
-    forearm: Axis | None = None
+    forearm: ImuAxis | None = None
     """Which of the sensor's axes lies along the forearm, after `accel`, `gyro` and `signs`."""
 
-    def along_forearm(self) -> Axis:
+    def along_forearm(self) -> ImuAxis:
         return self.forearm or "x"
 
     def layout_remedy(self) -> str:

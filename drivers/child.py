@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..streams.errors import DownbowError
 from ..streams.launcher import CLOSE_WITHIN_S, ChildProcess, Parent
-from .driver import POLL_S, Depth, Driver, Measurement, Notice, Reading, Readings, Sight, explain
+from .driver import POLL_S, Depth, Driver, DriverReading, Measurement, Notice, Readings, Sight, explain
 from .inbox import Inbox
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class IsolatedDriver:
 
 
 def _receive(process: ChildProcess, received: Inbox) -> None:
-    for (reading,) in process.messages(Reading):
+    for (reading,) in process.messages(DriverReading):
         reading = DownbowError(reading) if isinstance(reading, str) else reading
         received.put(reading, type(reading), limit=8 if isinstance(reading, Depth | Sight) else 256)
     why = process.last_words()

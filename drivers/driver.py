@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 POLL_S = 0.1
 
 # Why a sensor that is delivering is degraded, worst first.
-Cause = Literal["dead-gyro", "not-a-gyro", "dead-accel", "units", "second-sender", "channel", "bursts", "loss", "slow"]
+DegradedCause = Literal[
+    "dead-gyro", "not-a-gyro", "dead-accel", "units", "second-sender", "channel", "bursts", "loss", "slow"
+]
 
 
 @dataclass(slots=True)
@@ -101,14 +103,14 @@ class Notice:
 class Degraded:
     """Trouble that only the driver can see. It yields this about once a second, for as long as the trouble lasts."""
 
-    cause: Cause
+    cause: DegradedCause
     detail: str
 
 
 Measurement = Imu | Depth | Sight | Sound
 """Each has the fields of its sensor's sample, under the same names, apart from the part and the times."""
-Reading = Measurement | Battery | Rejected | Notice | Degraded
-Readings = Generator[Reading | None, None, None]
+DriverReading = Measurement | Battery | Rejected | Notice | Degraded
+Readings = Generator[DriverReading | None, None, None]
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,7 @@ class Patience:
     # In between, until its readings have flowed for `settle_s`.
     settling_stall_s: float = math.inf
     settle_s: float = 0.0
-    # An isolated driver that has been running and now does not even yield None.
+    # For an isolated driver that was running, and has stopped yielding anything, even None.
     hung_s: float = math.inf
 
     def deadline_s(self, opened_s: float, first_s: float, fresh_s: float) -> float:

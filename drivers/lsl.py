@@ -32,7 +32,7 @@ GIVE_UP_S = 1.0
 _CARRIES = {"imu": "channel_count>=6 and channel_format!='string'", "depth": f"type='{DEPTH_TYPE}'"}
 
 # Quotes would end the name inside liblsl's query.
-Name = Annotated[str, Field(pattern="^[^'\"\\x00-\\x1f]+$", max_length=100)]
+StreamName = Annotated[str, Field(pattern="^[^'\"\\x00-\\x1f]+$", max_length=100)]
 
 
 class Lsl(Channels):
@@ -45,7 +45,7 @@ class Lsl(Channels):
     slow_remedy = "Look at the log of `downbow sensor` on the other computer, and use a cable in place of Wi-Fi."
 
     driver: Literal["lsl"] = "lsl"
-    name: Name
+    name: StreamName
     host: str | None = Field(default=None, pattern=r"^[A-Za-z0-9.:_-]+$")
 
     @model_validator(mode="after")

@@ -37,7 +37,7 @@ Deliver = Callable[[bytes, bool], None]
 
 
 @dataclass(frozen=True)
-class Input:
+class AudioInput:
     index: int
     name: str
     channels: int
@@ -46,7 +46,7 @@ class Input:
     default: bool
 
 
-class Microphone(Driver):
+class MicrophoneDriver(Driver):
     sensors = ("audio",)
     # A callback in the daemon's own process would make the violin wait for the interpreter, and ALSA can hang.
     # `SharedMicrophone` runs the child process.
@@ -57,17 +57,17 @@ class Microphone(Driver):
     name: str = ""
     """The system's default input if left out."""
     channel: int | None = Field(default=None, ge=1, le=256)
-    """Counted from 1. If it is left out, `Mixer` chooses."""
+    """Counted from 1. If it is left out, `InputMixer` chooses."""
     _block: int | None = None
 
     def _portaudio(self) -> AbstractContextManager[Any]:
         """PortAudio started afresh, since it lists the devices only as it starts."""
         raise NotImplementedError
 
-    def _inputs(self, portaudio: Any) -> list[Input]:
+    def _inputs(self, portaudio: Any) -> list[AudioInput]:
         raise NotImplementedError
 
-    def _stream(self, portaudio: Any, device: Input, channels: int, deliver: Deliver) -> Any:
+    def _stream(self, portaudio: Any, device: AudioInput, channels: int, deliver: Deliver) -> Any:
         """Something to close."""
         raise NotImplementedError
 
@@ -94,7 +94,7 @@ class Microphone(Driver):
         from ..streams.clock import DeviceClock
         from ..streams.samples import AUDIO_RATE_HZ, SHORT_AUDIO_BLOCK
         from ..streams.sound import Resampler
-        from .mixer import Mixer
+        from .mixer import InputMixer
 
         clock, waiting, lost = DeviceClock(), Inbox(), threading.Event()
 
@@ -106,7 +106,7 @@ class Microphone(Driver):
             device = self._choose(self._inputs(portaudio))
             channels = self.channel or min(device.channels, 2 if device.name in SOUND_SERVERS else MAX_CHANNELS)
             columns = 1 if self.channel else 1 + channels
-            mixer, resampler = Mixer(channels), Resampler(device.rate_hz, columns)
+            mixer, resampler = InputMixer(channels), Resampler(device.rate_hz, columns)
             with closing(self._stream(portaudio, device, channels, deliver)):
                 yield Notice(f"{device.name}, {device.rate_hz} Hz")
                 pcm, heard_s, sent = np.empty((0, columns), np.int16), 0.0, 0
@@ -135,7 +135,7 @@ class Microphone(Driver):
                         yield Sound(block, first_sample_s + sent / AUDIO_RATE_HZ)
         raise DownbowError(f"{device.name} has stopped sending. {self.silence_remedy()}")
 
-    def _choose(self, inputs: list[Input]) -> Input:
+    def _choose(self, inputs: list[AudioInput]) -> AudioInput:
         # Windows lists each device under several interfaces, and the usual one shortens its name.
         usual = [each for each in inputs if each.usual_api]
         if not self.name:
@@ -151,7 +151,7 @@ class Microphone(Driver):
         return device
 
 
-def _refused(device: Input, error: Exception) -> DownbowError:
+def _refused(device: AudioInput, error: Exception) -> DownbowError:
     return DownbowError(
         f"{device.name} cannot be opened ({error}). Close other programs that use it, "
         "and give it the same `name` in every part that shares it."
@@ -165,7 +165,7 @@ def import_sounddevice() -> Any:
         raise DownbowError(f"{error}. Install it; on Debian and Ubuntu: sudo apt install libportaudio2") from error
 
 
-class SoundDevice(Microphone):
+class SoundDevice(MicrophoneDriver):
     driver: Literal["sounddevice"] = "sounddevice"
 
     @contextmanager
@@ -177,9 +177,9 @@ class SoundDevice(Microphone):
         sounddevice._initialize()
         yield sounddevice
 
-    def _inputs(self, portaudio: Any) -> list[Input]:
+    def _inputs(self, portaudio: Any) -> list[AudioInput]:
         return [
-            Input(
+            AudioInput(
                 each["index"],
                 each["name"],
                 each["max_input_channels"],
@@ -191,7 +191,7 @@ class SoundDevice(Microphone):
             if each["max_input_channels"]
         ]
 
-    def _stream(self, portaudio: Any, device: Input, channels: int, deliver: Deliver) -> Any:
+    def _stream(self, portaudio: Any, device: AudioInput, channels: int, deliver: Deliver) -> Any:
         try:
             stream = portaudio.RawInputStream(
                 samplerate=device.rate_hz,
@@ -222,7 +222,7 @@ class SoundDevice(Microphone):
         return found
 
 
-class PyAudio(Microphone):
+class PyAudio(MicrophoneDriver):
     driver: Literal["pyaudio"] = "pyaudio"
 
     @contextmanager
@@ -233,10 +233,10 @@ class PyAudio(Microphone):
         finally:
             portaudio.terminate()
 
-    def _inputs(self, portaudio: Any) -> list[Input]:
+    def _inputs(self, portaudio: Any) -> list[AudioInput]:
         api = portaudio.get_default_host_api_info()
         return [
-            Input(
+            AudioInput(
                 each["index"],
                 each["name"],
                 each["maxInputChannels"],
@@ -248,7 +248,7 @@ class PyAudio(Microphone):
             if each["maxInputChannels"]
         ]
 
-    def _stream(self, portaudio: Any, device: Input, channels: int, deliver: Deliver) -> Any:
+    def _stream(self, portaudio: Any, device: AudioInput, channels: int, deliver: Deliver) -> Any:
         pyaudio = import_extra("pyaudio", "pyaudio")
 
         def callback(data: bytes, _count: int, _times: Any, status: int) -> tuple[None, int]:

@@ -10,7 +10,7 @@ INVERTED, UPRIGHT = -0.5, 0.1
 EMPTY_POWER, SOUND_POWER = 10**-6.5, 10**-4.5
 
 
-class Mixer:
+class InputMixer:
     """Mixes the first two inputs. The others may be other players', and are used only while those two are empty."""
 
     def __init__(self, channels: int) -> None:

@@ -32,10 +32,10 @@ EVENT = 0x80
 ADVERTISED = b"\x06" + uuid.UUID(protocol.SERVICE).bytes[::-1]
 
 
-class Myo(protocol.Armband):
+class Myo(protocol.ArmbandDriver):
     driver: Literal["myo"] = "myo"
     port: str | None = Field(default=None, min_length=1)
-    address: protocol.Address | None = None
+    address: protocol.BluetoothAddress | None = None
 
     def claims(self) -> set[str]:
         return {protocol.claim(self.address)} | ({f"the dongle {self.port}"} if self.port else set())

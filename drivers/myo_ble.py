@@ -10,7 +10,7 @@ from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from ..streams.errors import DownbowError, import_extra
 from . import myo_protocol as protocol
-from .driver import POLL_S, Battery, Found, Notice, Reading, Readings
+from .driver import POLL_S, Battery, DriverReading, Found, Notice, Readings
 
 if TYPE_CHECKING:
     import asyncio
@@ -30,11 +30,11 @@ def _or_macos_identifier(given: Any, as_address: ValidatorFunctionWrapHandler) -
     return given.upper() if is_uuid else as_address(given)
 
 
-class MyoBle(protocol.Armband):
-    patience = replace(protocol.Armband.patience, grace_s=protocol.SEARCH_S + CONNECT_S + 5)
+class MyoBle(protocol.ArmbandDriver):
+    patience = replace(protocol.ArmbandDriver.patience, grace_s=protocol.SEARCH_S + CONNECT_S + 5)
 
     driver: Literal["myo-ble"] = "myo-ble"
-    address: Annotated[protocol.Address, WrapValidator(_or_macos_identifier)] | None = None
+    address: Annotated[protocol.BluetoothAddress, WrapValidator(_or_macos_identifier)] | None = None
 
     def claims(self) -> set[str]:
         return {protocol.claim(self.address)}
@@ -42,9 +42,9 @@ class MyoBle(protocol.Armband):
     def readings(self, sensor: "Sensor") -> Readings:
         import asyncio
 
-        received: asyncio.Queue[Reading | DownbowError] = asyncio.Queue(maxsize=256)
+        received: asyncio.Queue[DriverReading | DownbowError] = asyncio.Queue(maxsize=256)
 
-        async def receive() -> Reading | DownbowError | None:
+        async def receive() -> DriverReading | DownbowError | None:
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_S):
                     return await received.get()
@@ -59,10 +59,10 @@ class MyoBle(protocol.Armband):
                 with suppress(Exception):  # The link or the adapter may be gone already.
                     runner.run(client.disconnect())
 
-    async def _connect(self, received: "asyncio.Queue[Reading | DownbowError]") -> Any:
+    async def _connect(self, received: "asyncio.Queue[DriverReading | DownbowError]") -> Any:
         bleak = import_extra("bleak", "myo-ble")
 
-        def keep(reading: Reading | DownbowError) -> None:
+        def keep(reading: DriverReading | DownbowError) -> None:
             if not received.full():
                 received.put_nowait(reading)
 

@@ -32,7 +32,7 @@ def _address(given: Any) -> Any:
     raise ValueError('write the address as "C2:52:F5:37:29:5D"; `downbow devices --search` lists those in range')
 
 
-Address = Annotated[str, BeforeValidator(_address)]
+BluetoothAddress = Annotated[str, BeforeValidator(_address)]
 
 
 def written_address(on_the_wire: bytes) -> str:
@@ -49,7 +49,7 @@ def decode_imu(packet: bytes) -> Imu | Rejected:
     )
 
 
-class Armband(Driver):
+class ArmbandDriver(Driver):
     sensors = ("imu",)
     isolated = True
     reopens = True

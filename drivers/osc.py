@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from ..streams.axes import PHONE_FOREARM, Axis
+from ..streams.axes import PHONE_FOREARM, ImuAxis
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import Sensor
 from .channels import Channels
-from .driver import POLL_S, Imu, Notice, Reading, Readings, Rejected
-from .osc_layout import Half, Layout
+from .driver import POLL_S, DriverReading, Imu, Notice, Readings, Rejected
+from .osc_layout import Half, OscLayout
 from .osc_packets import MAX_PACKET_BYTES, MalformedOscError, arguments, listen, messages
 from .senders import Joiner, Origin, Senders
 from .throttle import Allowance
@@ -38,9 +38,9 @@ _OTHER_SPELLINGS = {"riot2": "riot", "riotv2": "riot", "riotv3": "riot3"}
 MAX_SAMPLES_PER_S = 2000
 MAX_BURST = 10_000
 
-Address = Annotated[str, Field(pattern=r"^/\S*$", max_length=200)]
-Addresses = tuple[Address, ...]
-Name = Annotated[str, Field(min_length=1, max_length=200)]
+OscAddress = Annotated[str, Field(pattern=r"^/\S*$", max_length=200)]
+OscAddresses = tuple[OscAddress, ...]
+ArgumentName = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Osc(Channels):
@@ -50,11 +50,11 @@ class Osc(Channels):
     port: StrictInt = Field(ge=1, le=65535)
     bind: str = Field(default="127.0.0.1", min_length=1)
     preset: Literal["ngimu", "riot", "riot3", "mugic", "zigsim"] | None = None
-    address: Address | None = None
-    accel_address: Address | Addresses | None = None
-    gyro_address: Address | Addresses | None = None
-    accel_name: Name | None = None
-    gyro_name: Name | None = None
+    address: OscAddress | None = None
+    accel_address: OscAddress | OscAddresses | None = None
+    gyro_address: OscAddress | OscAddresses | None = None
+    accel_name: ArgumentName | None = None
+    gyro_name: ArgumentName | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -84,16 +84,16 @@ class Osc(Channels):
         given = self.accel_address or self.address or (), self.gyro_address or self.address or ()
         return [(each,) if isinstance(each, str) else each for each in given]
 
-    def layout(self) -> Layout:
+    def layout(self) -> OscLayout:
         addresses, names = self._addresses(), (self.accel_name, self.gyro_name)
         if any(len(each) not in (1, 3) or len({*each}) < len(each) for each in addresses):
             raise ValueError("`accel_address` and `gyro_address` each take one address, or three: for x, y and z")
         if addresses[0] == addresses[1] and names.count(None) == 1:
             raise ValueError("one address carries both sensors, so give both `accel_name` and `gyro_name`")
         axes = self.axes(one_row=addresses[0] == addresses[1] and names[0] == names[1])
-        return Layout(*map(Half, addresses, names, axes))
+        return OscLayout(*map(Half, addresses, names, axes))
 
-    def along_forearm(self) -> Axis:
+    def along_forearm(self) -> ImuAxis:
         # A show that names the axes or their signs has arranged them itself.
         arranged = self.model_fields_set & {"accel", "gyro", "signs"}
         return self.forearm or (PHONE_FOREARM if self.preset in PHONES and not arranged else "x")
@@ -140,12 +140,12 @@ def _preset_that_reads(address: str) -> str | None:
 class Decoder:
     """Turns packets into the readings of one sensor."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: OscLayout) -> None:
         self._layout, self._joiner, self._senders = layout, Joiner(), Senders()
         self._allowance = Allowance(MAX_SAMPLES_PER_S, MAX_BURST)
         self._heard_s = self._sampled_s = -math.inf
 
-    def decode(self, packet: bytes, sender: tuple[str, int], now_s: float) -> Iterator[Reading | None]:
+    def decode(self, packet: bytes, sender: tuple[str, int], now_s: float) -> Iterator[DriverReading | None]:
         """Yields at least once, so that a flood of any kind leaves the supervisor its turn."""
         try:
             readings = [self._read(Origin(*sender, address), raw, now_s) for address, raw in messages(packet)]
@@ -153,7 +153,7 @@ class Decoder:
             readings = [Rejected("malformed", f"a packet from {sender[0]} is not valid OSC: {error}")]
         return iter(readings or [None])
 
-    def _read(self, origin: Origin, raw: bytes, now_s: float) -> Reading | None:
+    def _read(self, origin: Origin, raw: bytes, now_s: float) -> DriverReading | None:
         if not self._layout.wants(origin.address):
             return self._unwanted(origin, now_s)
         values = arguments(raw)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import translate
 
 from .channels import Axes
-from .osc_packets import Argument
+from .osc_packets import OscArgument
 
 # As in /accelerometer/x, /gyro_y, /accelZ and /imu/gx, but not /accelerometer/max.
 _ENDS_IN_AXIS = re.compile(r"(?i:(?:[^a-z]|/[ag]|acc|accel|gyro?)[xyz])$|[XYZ]$")
@@ -24,7 +24,7 @@ class Half:
     axes: Axes
 
 
-class Layout:
+class OscLayout:
     def __init__(self, accel: Half, gyro: Half) -> None:
         self._halves = accel, gyro
         self._patterns = [
@@ -38,7 +38,7 @@ class Layout:
     def wants(self, address: str) -> bool:
         return any(matches(address) for _, _, matches in self._patterns)
 
-    def read(self, address: str, values: tuple[Argument, ...]) -> Numbers:
+    def read(self, address: str, values: tuple[OscArgument, ...]) -> Numbers:
         """Empty for a message about something else. Raises IndexError or TypeError if the arguments do not fit."""
         numbers: Numbers = {}
         found = [(which, axis) for which, axis, matches in self._patterns if matches(address)]
@@ -57,7 +57,7 @@ class Layout:
                 raise IndexError(axis)
         return numbers
 
-    def misfit(self, address: str, values: tuple[Argument, ...]) -> str:
+    def misfit(self, address: str, values: tuple[OscArgument, ...]) -> str:
         """Why a message with the right address cannot be read, and which keys would read it."""
         texts = [value[:40] for value in values if isinstance(value, str)]
         places = [place for place, value in enumerate(values) if isinstance(value, int | float)]

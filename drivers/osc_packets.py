@@ -26,7 +26,7 @@ _FIXED = {
 }
 _CONSTANTS = {"T": True, "F": False, "N": None, "I": True}
 
-Argument = int | float | str | bytes | None
+OscArgument = int | float | str | bytes | None
 
 
 class MalformedOscError(ValueError):
@@ -76,7 +76,7 @@ def messages(packet: bytes) -> list[tuple[str, bytes]]:
     raise MalformedOscError(f"a bundle has more than {MAX_ELEMENTS} elements")
 
 
-def arguments(raw: bytes) -> tuple[Argument, ...]:
+def arguments(raw: bytes) -> tuple[OscArgument, ...]:
     """Decode what `messages` left undecoded. Arrays are flattened."""
     if not raw:
         return ()
@@ -89,7 +89,7 @@ def arguments(raw: bytes) -> tuple[Argument, ...]:
     try:
         if tags.count("f") == count:
             return struct.unpack_from(f">{count}f", raw, at)
-        values: list[Argument] = []
+        values: list[OscArgument] = []
         for tag in tags[1:]:
             if tag in _FIXED:
                 values += _FIXED[tag].unpack_from(raw, at)

@@ -12,7 +12,7 @@ from ..streams.errors import DownbowError
 from ..streams.samples import Sensor
 from .driver import POLL_S, Driver
 from .inbox import Inbox
-from .lsl import Name, Outlet
+from .lsl import Outlet, StreamName
 from .registry import DRIVERS
 from .supervisor import Supervisor
 from .throttle import ThrottledLog
@@ -53,7 +53,7 @@ def _setting(text: str) -> tuple[str, Any]:
 def publish(name: str, sensor: Sensor, driver: Driver) -> None:
     """Until Ctrl-C or SIGTERM. The stream stays up while the device is lost and retried."""
     try:
-        TypeAdapter(Name).validate_python(name)
+        TypeAdapter(StreamName).validate_python(name)
     except ValidationError:
         raise DownbowError("A stream's name takes up to 100 characters and no quotes. Choose another --name.") from None
     stopping = threading.Event()

@@ -14,7 +14,7 @@ from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import ImuSample, Sample, Sensor
 from ..streams.units import doubtful_unit
 from .channels import Channels
-from .driver import Cause, Driver
+from .driver import DegradedCause, Driver
 
 # Long enough for a few strokes. The fastest sensors send 400 samples a second.
 WINDOW_S, MOST_SAMPLES = 5.0, 2000
@@ -25,13 +25,13 @@ CLEAR_AFTER = 4
 CONFIRM_AFTER = 2
 MOST_LOST = 0.1
 # One stray packet is not a second sensor.
-LEAST_RIVAL_SAMPLES = 3
+LEAST_SECOND_SENDER_SAMPLES = 3
 RADIO_REMEDY = "Bring the receiver nearer, use a quieter radio channel, or close other programs."
 
 # These show only while the arm moves, so a rest does not clear them.
-_IN_THE_NUMBERS: set[Cause] = {"dead-gyro", "dead-accel", "not-a-gyro", "units"}
+_IN_THE_NUMBERS: set[DegradedCause] = {"dead-gyro", "dead-accel", "not-a-gyro", "units"}
 
-Trouble = tuple[Cause, str]
+Trouble = tuple[DegradedCause, str]
 
 
 def fault_in_numbers(rows: np.ndarray, rate_hz: float, driver: Driver) -> Trouble | None:
@@ -54,10 +54,10 @@ class Quality:
         """Arrival, capture time and, for an IMU, the six numbers."""
         self._newest: deque[Sample] = deque(maxlen=2)  # The last block of a file may be short.
         self._reviewed_s = -math.inf
-        self._reported: dict[Cause, str] = {}
-        self._reports: Counter[Cause] = Counter()
-        self._suspected: Counter[Cause] = Counter()
-        self._troubles: dict[Cause, tuple[str, int]] = {}
+        self._reported: dict[DegradedCause, str] = {}
+        self._reports: Counter[DegradedCause] = Counter()
+        self._suspected: Counter[DegradedCause] = Counter()
+        self._troubles: dict[DegradedCause, tuple[str, int]] = {}
         """Each one's sentence, and how many more good reviews will clear it."""
         self._worst: Trouble | None = None
 
@@ -68,10 +68,10 @@ class Quality:
         self._rows.append((sample.arrival_s, sample.time_s, *numbers))
         self._newest.append(sample)
 
-    def report(self, cause: Cause, text: str) -> None:
+    def report(self, cause: DegradedCause, text: str) -> None:
         """Trouble that only the driver can see. It lasts for as long as it is reported again."""
         self._reports[cause] += 1
-        if cause != "second-sender" or self._reports[cause] >= LEAST_RIVAL_SAMPLES:
+        if cause != "second-sender" or self._reports[cause] >= LEAST_SECOND_SENDER_SAMPLES:
             self._reported[cause] = text
 
     def trouble(self, now_s: float) -> Trouble | None:
@@ -86,7 +86,7 @@ class Quality:
             self._rows.popleft()
         found, self._reported = self._reported, {}
         self._reports.clear()
-        rows, judged = np.array(self._rows), {*get_args(Cause)} - _IN_THE_NUMBERS
+        rows, judged = np.array(self._rows), {*get_args(DegradedCause)} - _IN_THE_NUMBERS
         if len(rows) > 1 and (span_s := rows[-1, 0] - rows[0, 0]) >= SHORTEST_S:
             rate_hz = (len(rows) - 1) / span_s
             found |= dict(self._in_the_link(rows[:, 0], rows[:, 1], rate_hz))
@@ -101,7 +101,7 @@ class Quality:
             self._troubles[cause] = text, left - (cause in judged)
         self._troubles |= {cause: (text, CLEAR_AFTER) for cause, text in found.items()}
         self._troubles = {cause: trouble for cause, trouble in self._troubles.items() if trouble[1] > 0}
-        self._worst = next(((x, self._troubles[x][0]) for x in get_args(Cause) if x in self._troubles), None)
+        self._worst = next(((x, self._troubles[x][0]) for x in get_args(DegradedCause) if x in self._troubles), None)
 
     def _in_the_link(self, arrivals_s: np.ndarray, times_s: np.ndarray, rate_hz: float) -> Iterator[Trouble]:
         kind = STREAMS[self._sensor]

@@ -13,9 +13,9 @@ import numpy as np
 from ..streams.errors import DownbowError
 from ..streams.samples import AUDIO_BLOCK, Sensor
 from .child import IsolatedDriver
-from .driver import POLL_S, Degraded, Reading, Readings, Rejected, Sound, explain
+from .driver import POLL_S, Degraded, DriverReading, Readings, Rejected, Sound, explain
 from .inbox import Inbox
-from .microphone import MAX_WAITING, Microphone
+from .microphone import MAX_WAITING, MicrophoneDriver
 from .naming import plain
 
 _lock = threading.Lock()
@@ -25,7 +25,7 @@ _interfaces: dict[tuple[type, str, int | None], "_Interface"] = {}
 class _Interface:
     """Copies one device's readings to every listener. Its attributes change only under `_lock`."""
 
-    def __init__(self, driver: Microphone) -> None:
+    def __init__(self, driver: MicrophoneDriver) -> None:
         self.child, self._patience = IsolatedDriver(driver), driver.patience
         self.users = 0
         self.thread: threading.Thread | None = None
@@ -80,7 +80,7 @@ class _Interface:
 class SharedMicrophone:
     """Stands in for one part's driver in its supervisor's thread, as `IsolatedDriver` does for other devices."""
 
-    def __init__(self, driver: Microphone) -> None:
+    def __init__(self, driver: MicrophoneDriver) -> None:
         self._driver = driver
         self._used: dict[tuple[type, str, int | None], _Interface] = {}
 
@@ -122,7 +122,7 @@ class SharedMicrophone:
         return self._used[key]
 
 
-def one_column(readings: Iterable[Reading | None], column: int, block: int) -> Iterator[Reading | None]:
+def one_column(readings: Iterable[DriverReading | None], column: int, block: int) -> Iterator[DriverReading | None]:
     """From `Microphone.readings`, one part's, in blocks of this length. It ends if there is no such column."""
     pieces: list[np.ndarray] = []
     for reading in readings:

@@ -14,10 +14,10 @@ from ..streams.kinds import STREAMS
 from ..streams.liveness import LOST_AFTER_S, Liveness
 from ..streams.samples import Sample, Sensor
 from .child import IsolatedDriver
-from .driver import Battery, Degraded, Driver, Measurement, Notice, Reading, Rejected, explain
+from .driver import Battery, Degraded, Driver, DriverReading, Measurement, Notice, Rejected, explain
 from .inbox import Inbox
 from .intake import Intake
-from .microphone import Microphone
+from .microphone import MicrophoneDriver
 from .quality import Quality
 from .shared_microphone import SharedMicrophone
 from .throttle import Allowance, ThrottledLog
@@ -34,15 +34,15 @@ REVIEW_EVERY_S = 3.0
 REMIND_AFTER_S = 60.0
 LOW_BATTERY_PERCENT = 20
 
-State = Literal["starting", "alive", "degraded", "silent", "frozen", "failed"]
+SensorState = Literal["starting", "alive", "degraded", "silent", "frozen", "failed"]
 # A degraded sensor's samples flow and are used, but recognition suffers.
-DELIVERING: tuple[State, ...] = ("alive", "degraded")
+DELIVERING: tuple[SensorState, ...] = ("alive", "degraded")
 
 
 class Condition(NamedTuple):
     """`cause` is a `Cause` while degraded, the state's own name for a lost sensor, and otherwise empty."""
 
-    state: State
+    state: SensorState
     cause: str = ""
     detail: str = ""
 
@@ -51,7 +51,7 @@ class Condition(NamedTuple):
 class Status:
     """`detail` gives the cause and remedy of any trouble. `jitter_ms` is the 95th percentile of uneven arrival."""
 
-    state: State
+    state: SensorState
     detail: str
     samples: int
     rejected: int
@@ -68,7 +68,7 @@ class Status:
 
 
 def _stand_in_for(driver: Driver) -> IsolatedDriver | SharedMicrophone | None:
-    if isinstance(driver, Microphone):
+    if isinstance(driver, MicrophoneDriver):
         return SharedMicrophone(driver)
     return IsolatedDriver(driver) if driver.isolated else None
 
@@ -130,7 +130,8 @@ class Supervisor:
             wait_s = min(max(2 * wait_s, FIRST_RETRY_S), LAST_LOOK_S if cheap else LAST_RESTART_S)
             # Time spent searching counts as waiting, whereas a device that has failed needs the whole rest.
             spent_s = self._clock() - self._opened_s if cheap else 0.0
-            self._restarts += not self._stopping.is_set()
+            if not self._stopping.is_set():
+                self._restarts += 1
         if self._child:
             self._child.close()
 
@@ -150,7 +151,7 @@ class Supervisor:
                     self._warn(self._log, "restart", "restarting its driver")
                     return
 
-    def _take(self, reading: Reading, intake: Intake, now_s: float) -> None:
+    def _take(self, reading: DriverReading, intake: Intake, now_s: float) -> None:
         match intake.admit(reading, now_s) if isinstance(reading, Measurement) else reading:
             case Rejected(kind, reason):
                 self._rejected += 1
@@ -217,7 +218,7 @@ class Supervisor:
                     "%s %s: %s", self.part, self.sensor, "no longer degraded" if was == "degraded" else "receiving"
                 )
 
-    def _report(self, state: State, detail: str, cause: str = "") -> None:
+    def _report(self, state: SensorState, detail: str, cause: str = "") -> None:
         self.condition = Condition(state, cause or state, detail)
         now_s, gist = self._clock(), (state, cause or detail[:20])
         if (gist != self._logged or now_s - self._logged_s > REMIND_AFTER_S) and self._log_lines.take(now_s):

@@ -2,19 +2,19 @@
 
 from typing import Literal
 
-Axis = Literal["x", "y", "z"]
+ImuAxis = Literal["x", "y", "z"]
 
 # Shifting all three axes round is a rotation, so they stay right-handed. Swapping two would mirror them.
-_ORDERS: dict[Axis, tuple[int, int, int]] = {"x": (0, 1, 2), "y": (1, 2, 0), "z": (2, 0, 1)}
+_ORDERS: dict[ImuAxis, tuple[int, int, int]] = {"x": (0, 1, 2), "y": (1, 2, 0), "z": (2, 0, 1)}
 # A phone is strapped on lengthwise, and both iOS and Android call its long side y.
-PHONE_FOREARM: Axis = "y"
+PHONE_FOREARM: ImuAxis = "y"
 
 
-def forearm_first(forearm: Axis) -> tuple[int, int, int]:
+def forearm_first(forearm: ImuAxis) -> tuple[int, int, int]:
     """Which of the sensor's axes become x, y and z, when its axis `forearm` lies along the forearm."""
     return _ORDERS[forearm]
 
 
-def forearm_columns(forearm: Axis) -> list[int]:
+def forearm_columns(forearm: ImuAxis) -> list[int]:
     """The same for (n, 6) readings of accelerometer and gyro: `readings[:, forearm_columns("y")]`."""
     return [first + axis for first in (0, 3) for axis in _ORDERS[forearm]]

@@ -16,8 +16,8 @@ from .orders import Order
 Floats = NDArray[np.floating]
 Vector = tuple[float, float, float]
 Sensor = Literal["imu", "depth", "camera", "audio"]
-Instrument = Literal["violin", "piano"]
-SENSORS_OF: dict[Instrument, tuple[Sensor, ...]] = {"violin": ("imu", "depth"), "piano": ("camera", "audio")}
+InstrumentName = Literal["violin", "piano"]
+SENSORS_OF: dict[InstrumentName, tuple[Sensor, ...]] = {"violin": ("imu", "depth"), "piano": ("camera", "audio")}
 SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 IMU_RATE_HZ = 50.0
@@ -103,5 +103,5 @@ def sensor_of(sample: Sample) -> Sensor:
     return sample.sensor
 
 
-def instrument_of(sensors: Iterable[str]) -> Instrument:
+def instrument_of(sensors: Iterable[str]) -> InstrumentName:
     return "violin" if set(sensors).isdisjoint(SENSORS_OF["piano"]) else "piano"

@@ -8,13 +8,13 @@ from typing import Any, Literal
 from ...streams.kinds import STREAMS
 from .timing import Timing
 
-Verdict = Literal["comfortable", "tight", "too slow"]
+SpeedVerdict = Literal["comfortable", "tight", "too slow"]
 # A delay of 10 ms is hidden by the armband's own jitter. From 50 ms, people can see that a light is late.
 UNNOTICED_MS, NOTICED_MS = 10.0, 50.0
 ROOMY_LOAD, FULL_LOAD = 0.5, 0.9
 LEAST_LOAD = 0.001  # a clock of processor time may not tick at all in a short run
 
-_HEADLINES: dict[Verdict, str] = {
+_HEADLINES: dict[SpeedVerdict, str] = {
     "comfortable": "Comfortable: this computer runs the show with room to spare.",
     "tight": "Tight: this computer keeps up, but a cue may now and then be late.",
     "too slow": "Too slow: cues would be late or lost.",
@@ -26,7 +26,7 @@ def headroom(timing: Timing) -> float:
     return round(1 / max(timing.engine_load, LEAST_LOAD), 1)
 
 
-def verdict(timing: Timing) -> Verdict:
+def verdict(timing: Timing) -> SpeedVerdict:
     worst_ms = max(math.inf if each.p99_ms is None or each.dropped else each.p99_ms for each in timing.delays)
     if worst_ms > NOTICED_MS or timing.engine_load > FULL_LOAD:
         return "too slow"

@@ -23,7 +23,7 @@ from ...simulator.script import ARTICULATIONS, BOW_SET, EVERYDAY, NON_PLAYING
 from ...streams.framing import Framing, Region
 from ...streams.kinds import STREAMS
 from ...streams.names import osc_name
-from ...streams.samples import Instrument, Landmarks, Sample, Sensor, sensor_of
+from ...streams.samples import InstrumentName, Landmarks, Sample, Sensor, sensor_of
 from ...streams.session.codec import counted_from
 from ...streams.skeleton import ARMS
 from ...streams.takes import REST
@@ -42,13 +42,13 @@ class _Round:
     samples: Iterator[Sample]
 
 
-class Player(threading.Thread):
-    def __init__(self, part: Instrument, sensors: frozenset[Sensor], seed: int, on_sample: OnSample) -> None:
+class SimulatedPlayer(threading.Thread):
+    def __init__(self, part: InstrumentName, sensors: frozenset[Sensor], seed: int, on_sample: OnSample) -> None:
         super().__init__(name=f"simulated {part}", daemon=True)
         self.part, self.region, self.stopping = part, Region(), threading.Event()
         self.arrivals_s: dict[Sensor, deque[float]] = {sensor: deque(maxlen=100) for sensor in sensors}
         self.counts: dict[Sensor, int] = defaultdict(int)
-        self._on_sample, self._wings = on_sample, ThreadPoolExecutor(1)
+        self._on_sample, self._preparer = on_sample, ThreadPoolExecutor(1)
         self._piece = (piano if part == "piano" else programmes).demo_performances(seed)
         self._first = self._next_round()
         self._answer: tuple[Future[_Round], float] | None = None
@@ -66,11 +66,11 @@ class Player(threading.Thread):
             script = [(_at_the_piano if self.part == "piano" else _on_the_violin)(name, seconds)]
         else:
             return
-        self._answer = self._wings.submit(self._improvise, script), start_s
+        self._answer = self._preparer.submit(self._improvise, script), start_s
 
     def run(self) -> None:
         current, shift_s = self._first, 0.0
-        with self._wings:
+        with self._preparer:
             while not self.stopping.is_set():
                 current, shift_s = self._play(current, shift_s)
 
@@ -85,7 +85,7 @@ class Player(threading.Thread):
                 return answer[0].result(), answer[1]
             # Synthesising a round's sound takes long enough to look like a lost microphone.
             if coming is None and sample.time_s >= performance.end_s - 3.0:
-                coming = self._wings.submit(self._next_round)
+                coming = self._preparer.submit(self._next_round)
             if sample.arrival_s + shift_s >= begun_s - 0.1:
                 self._deliver(shifted := counted_from(-shift_s, sample))
                 self._on_sample(performance, sample.time_s, shifted)
@@ -101,22 +101,22 @@ class Player(threading.Thread):
         self.counts[sensor] += 1
 
     def _next_round(self) -> _Round:
-        return self._rehearsed(next(self._piece))
+        return self._prepared(next(self._piece))
 
     def _improvise(self, script: list) -> _Round:
         like = self._first.performance
         if isinstance(like, Performance):
-            return self._rehearsed(perform(script, like.player, like.room))
-        return self._rehearsed(piano.perform(script, like.pianist, like.room))
+            return self._prepared(perform(script, like.player, like.room))
+        return self._prepared(piano.perform(script, like.pianist, like.room))
 
-    def _rehearsed(self, performance: AnyPerformance) -> _Round:
+    def _prepared(self, performance: AnyPerformance) -> _Round:
         inputs = performance.take(frozenset(self.arrivals_s), part=self.part).inputs()
         samples = (each for each in inputs if isinstance(each, Sample))
         return _Round(performance, chain([next(samples)], samples))  # Most of the work goes into the first sample.
 
 
-class Players(Sensors):
-    def __init__(self, players: Mapping[str, Player], clock: Clock, inbox: Inbox) -> None:
+class SimulatedSensors(Sensors):
+    def __init__(self, players: Mapping[str, SimulatedPlayer], clock: Clock, inbox: Inbox) -> None:
         super().__init__(clock, inbox)
         self._players = players
 

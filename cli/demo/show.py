@@ -1,4 +1,4 @@
-"""The demo: a show whose players are simulated, on the real stage and in real time."""
+"""The demo: a show whose players are simulated, run by the real engine in real time."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -17,24 +17,24 @@ from ...daemon.runtime.running_show import RunningShow
 from ...recognition.core import Part
 from ...rehearsal.model_choice import ModelChoice
 from ...streams.errors import DownbowError
-from ...streams.samples import Instrument
-from .players import OnSample, Player, Players
+from ...streams.samples import InstrumentName
+from .players import OnSample, SimulatedPlayer, SimulatedSensors
 
 OSC = "--osc"
 
 
 def demo_show(
-    played: Sequence[Instrument], models: ModelChoice, outputs: Mapping[str, OutputConfig], rigged: Show | None
+    played: Sequence[InstrumentName], models: ModelChoice, outputs: Mapping[str, OutputConfig], base: Show | None
 ) -> Show:
-    """`rigged` gives its cues, control port and pedal, so that scenes and panic work as on the night."""
+    """`base` gives its cues, control port and pedal, so that scenes and panic work as on the night."""
     parts = {name: _simulated_part(name, models) for name in played}
-    if rigged:
-        for name, part in rigged.parts.items():  # Its cues may name those who do not play.
+    if base:
+        for name, part in base.parts.items():  # Its cues may name those who do not play.
             folder = models.for_part(name, part.instrument)[1]
             parts.setdefault(name, part.model_copy(update={"model": folder and folder.absolute(), "calibration": None}))
-        record = RecordConfig(folder=rigged.record.folder, start=False)
-        console = rigged.console or ConsoleConfig()
-        return rigged.model_copy(update={"parts": parts, "outputs": outputs, "record": record, "console": console})
+        record = RecordConfig(folder=base.record.folder, start=False)
+        console = base.console or ConsoleConfig()
+        return base.model_copy(update={"parts": parts, "outputs": outputs, "record": record, "console": console})
     tables = tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8"))
     tables["cues"] = [cue | {"to": OSC} for cue in tables["cues"]]
     show = Show.model_validate({**tables, "parts": parts, "outputs": outputs, "console": {}})
@@ -46,7 +46,7 @@ def demo_show(
     return show.model_copy(update={"cues": cues})
 
 
-def _simulated_part(name: Instrument, models: ModelChoice) -> PartConfig:
+def _simulated_part(name: InstrumentName, models: ModelChoice) -> PartConfig:
     """Its drivers are never started. They say which sensors it has, and the camera's holds a region."""
     model, folder = models.for_part(name, name)
     table: dict[str, Any] = {sensor: {"driver": "session", "path": "simulated"} for sensor in model.card.sensors}
@@ -61,10 +61,12 @@ class DemoShow(RunningShow):
     simulated = True
 
     def __init__(
-        self, show: Show, played: Sequence[Instrument], seed: int, view: Output, on_sample: OnSample, scratch: Path
+        self, show: Show, played: Sequence[InstrumentName], seed: int, view: Output, on_sample: OnSample, scratch: Path
     ) -> None:
         # Their first rounds are worked out before the clock starts.
-        self._players = {name: Player(name, frozenset(show.parts[name].sensors), seed, on_sample) for name in played}
+        self._players = {
+            name: SimulatedPlayer(name, frozenset(show.parts[name].sensors), seed, on_sample) for name in played
+        }
         self._scratch = scratch
         self.note = f"simulated players, sent to {', '.join(x.where for x in show.outputs.values()) or 'nothing'}"
         super().__init__(show, also=[view])
@@ -84,5 +86,5 @@ class DemoShow(RunningShow):
         loaded, sheet = super()._load(show)
         return {name: loaded[name] for name in self._players}, sheet
 
-    def _make_sensors(self) -> Players:
-        return Players(self._players, self.clock, self.inbox)
+    def _make_sensors(self) -> SimulatedSensors:
+        return SimulatedSensors(self._players, self.clock, self.inbox)

@@ -34,7 +34,7 @@ _TOP_SPEED_MPS = 1.5
 
 
 @dataclass
-class _Player:
+class _PartView:
     latest: dict[Signal, Event] = field(default_factory=dict)
     performance: AnyPerformance | None = None
     frame: DepthFrame | Landmarks | None = None
@@ -50,7 +50,7 @@ class DemoView:
     def __init__(self, parts: Sequence[str], destination: str, in_lines: bool) -> None:
         """With `in_lines`, as for a pipe, each change is printed instead."""
         self._destination, self._in_lines = destination, in_lines
-        self._players = {part: _Player() for part in parts}
+        self._players = {part: _PartView() for part in parts}
         self._sent: deque[Event] = deque(maxlen=_SENT_ROWS)
         self._count = self._strokes = 0
         self._time_s, self.console_url = 0.0, ""
@@ -108,7 +108,7 @@ class DemoView:
         hint = Text(f"The console is at {self.console_url}  Ctrl-C stops" if self.console_url else "Ctrl-C stops")
         yield Group(halves, Panel(sent, title=Text(self.totals()), subtitle=hint, height=rows + 2))
 
-    def _violin(self, player: _Player) -> tuple[Group, Group]:
+    def _violin(self, player: _PartView) -> tuple[Group, Group]:
         performance, frame = player.performance, player.frame
         speed_mps = float(performance.bow_speed_mps(player.time_s)) if isinstance(performance, Performance) else 0.0
         bow = _meters([("bow", _signed_bar(speed_mps / _TOP_SPEED_MPS), f"{speed_mps:+.1f} m/s")])
@@ -124,7 +124,7 @@ class DemoView:
         return played, Group(Text.assemble(_verdict(name, player.label), bow), _meters(rows))
 
 
-def _piano(player: _Player) -> tuple[Table, Group]:
+def _piano(player: _PartView) -> tuple[Table, Group]:
     played, latest, frame = Table.grid(expand=True, padding=(0, 1)), player.latest.copy(), player.frame
     played.add_column(ratio=1)
     played.add_row(

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from ...drivers.driver import Driver
-from ...drivers.microphone import Microphone
+from ...drivers.microphone import MicrophoneDriver
 from ...drivers.registry import AudioConfig, CameraConfig, DepthConfig, ImuConfig
 from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
@@ -78,7 +78,7 @@ class PartConfig(Config):
     @property
     def sensors(self) -> dict[Sensor, Driver]:
         drivers: dict[Sensor, Driver] = {sensor: driver for sensor in SENSORS if (driver := getattr(self, sensor))}
-        if isinstance(self.audio, Microphone):
+        if isinstance(self.audio, MicrophoneDriver):
             drivers["audio"] = self.audio.with_block(INSTRUMENTS[self.instrument].audio_block)
         return drivers
 

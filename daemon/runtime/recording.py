@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 from ...drivers.throttle import Allowance, ThrottledLog
 from ...streams.orders import Order
 from ...streams.samples import DepthFrame, Input, Tick
-from ...streams.session.codec import Entry, Header, Marker, PartInfo, counted_from
+from ...streams.session.codec import Header, Marker, PartInfo, SessionEntry, counted_from
 from ...streams.session.writer import SessionWriter
 from ...streams.signals import Event
 from ..outputs.announced import Announced
@@ -55,7 +55,7 @@ class Recording:
         self._plan, self.origin_s = plan, origin_s
         self._started = datetime.now().astimezone()
         self._header = Header(parts, "recorded", self._started.isoformat(), plan.settings, plan.simulated)
-        self._backlog: deque[tuple[int, Sequence[Entry | Marker]]] = deque()
+        self._backlog: deque[tuple[int, Sequence[SessionEntry | Marker]]] = deque()
         # Each is changed by one thread only.
         self._added_bytes = self._written_bytes = 0
         self._stopping = threading.Event()
@@ -85,7 +85,7 @@ class Recording:
         self._thread.join(timeout_s)
         return not self._thread.is_alive()
 
-    def _enqueue(self, size: int, entries: Sequence[Entry | Marker]) -> None:
+    def _enqueue(self, size: int, entries: Sequence[SessionEntry | Marker]) -> None:
         if not self.active:
             return
         if self.backlog_bytes + size > MAX_BACKLOG_BYTES:

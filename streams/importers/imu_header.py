@@ -12,8 +12,8 @@ from typing import Literal
 from ..errors import DownbowError
 from .table import Table, column_name
 
-Kind = Literal["accel", "gyro"]
-WORDS: dict[Kind, str] = {"accel": "accelerometer", "gyro": "gyro"}
+Quantity = Literal["accel", "gyro"]
+WORDS: dict[Quantity, str] = {"accel": "accelerometer", "gyro": "gyro"}
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 _SECOND = r"(s|secs?|seconds?)"
@@ -29,8 +29,8 @@ _SPELLINGS = {
     "us": rf"micros|(u|micro){_SECOND}",
     "ns": rf"nanos|(n|nano){_SECOND}",
 }
-_KIND_OF_UNIT: dict[str, Kind] = {"g": "accel", "mg": "accel", "m/s2": "accel", "deg/s": "gyro", "rad/s": "gyro"}
-_KIND_OF_NAME: dict[Kind, str] = {
+_KIND_OF_UNIT: dict[str, Quantity] = {"g": "accel", "mg": "accel", "m/s2": "accel", "deg/s": "gyro", "rad/s": "gyro"}
+_KIND_OF_NAME: dict[Quantity, str] = {
     "gyro": r"gyr|rotationrate|ang(ular)?(vel|rate|speed)|omega|^(g|w|as)$",
     "accel": r"acc|^(a|gf)$",
 }
@@ -72,7 +72,7 @@ def find_time(table: Table) -> Quantity:
     return min(found)[2]
 
 
-def find_sensor(table: Table, kind: Kind, kind_of_file: Kind | None) -> Quantity | None:
+def find_sensor(table: Table, kind: Quantity, kind_of_file: Quantity | None) -> Quantity | None:
     """`kind_of_file` is what the file's name says, for columns that are headed only x, y and z."""
     found = []
     for triple in _triples(table.headings, table.units):

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import DownbowError
-from .imu_header import WORDS, Kind
+from ..samples import Floats
+from .imu_header import WORDS, Quantity
 from .timing import usual_step
 
 _SENSOR_WORD = re.compile(r"(gyr(?:o(?:scope)?)?)|acc(?:el(?:erometer|eration)?)?", re.IGNORECASE)
@@ -20,14 +20,12 @@ _DETAIL = re.compile(r"[\d.]+hz|linear|total|user|[\W_]")
 _GAP_S = 0.1
 log = logging.getLogger(__name__)
 
-Array = NDArray[np.float64]
-
 
 @dataclass(frozen=True)
 class Series:
     path: Path
-    time_s: Array
-    values: Array
+    time_s: Floats
+    values: Floats
     """(n, 3)"""
 
     @cached_property
@@ -35,12 +33,12 @@ class Series:
         return usual_step(self.time_s)
 
 
-def kind_in_name(path: Path) -> Kind | None:
+def kind_in_name(path: Path) -> Quantity | None:
     words = list(_SENSOR_WORD.finditer(path.stem))
     return None if not words else "gyro" if any(word[1] for word in words) else "accel"
 
 
-def find_partner(path: Path, wanted: Kind) -> Path:
+def find_partner(path: Path, wanted: Quantity) -> Path:
     """The file beside this one whose name differs only in the sensor."""
 
     def rest(each: Path) -> str:
@@ -61,7 +59,7 @@ def find_partner(path: Path, wanted: Kind) -> Path:
     return found[0]
 
 
-def join(accel: Series, gyro: Series) -> tuple[Array, Array]:
+def join(accel: Series, gyro: Series) -> tuple[Floats, Floats]:
     """Times (n,) and readings (n, 6), wherever both sensors were read.
 
     The times are the accelerometer's, unless the gyro is much faster.

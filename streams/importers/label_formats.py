@@ -36,7 +36,7 @@ _NANOSECONDS = r"-?\d+[.,]\d{9}"
 _A_TIME = r'^\s*"?[-.\d]|[\t;|,]"?[.,]?\d[\d.,]{0,30}"?[\t;|,]'
 
 
-class Span(NamedTuple):
+class LabelLine(NamedTuple):
     """A point ends where it starts."""
 
     line: int
@@ -53,7 +53,7 @@ class _Row(NamedTuple):
 
 
 # The position of the "start", the "name", and the "end" or "duration" if there is one.
-Layout = dict[str, int]
+LabelColumns = dict[str, int]
 
 
 def audacity_line(start_s: float, end_s: float, name: str) -> str:
@@ -64,7 +64,7 @@ def audacity_line(start_s: float, end_s: float, name: str) -> str:
     return f"{start_s:.6f}\t{end_s:.6f}\t{cell}"
 
 
-def read_spans(path: Path) -> list[Span]:
+def read_spans(path: Path) -> list[LabelLine]:
     content = read_text(path, _MAX_BYTES)
     if re.match(r"\s*<(\?xml|!DOCTYPE sonic|sv>)", content):
         return _read_layer(path, content)
@@ -111,7 +111,7 @@ def _split(text: str, separator: str) -> list[str]:
     return cells
 
 
-def _header(path: Path, line: int, text: str) -> tuple[Layout, str] | None:
+def _header(path: Path, line: int, text: str) -> tuple[LabelColumns, str] | None:
     if re.match(r'\s*"?[-.\d]', text):
         return None
     for separator in _SEPARATORS:
@@ -151,7 +151,7 @@ def _leading_numbers(row: _Row) -> int:
     return len(list(itertools.takewhile(lambda cell: len(cell) < 40 and re.fullmatch(pattern, cell), row.cells[:6])))
 
 
-def _layout(path: Path, rows: list[_Row]) -> Layout:
+def _layout(path: Path, rows: list[_Row]) -> LabelColumns:
     def precise(position: int) -> bool:
         return all(re.fullmatch(_NANOSECONDS, "".join(row.cells[position : position + 1]).strip()) for row in rows)
 
@@ -186,7 +186,7 @@ def _layout(path: Path, rows: list[_Row]) -> Layout:
     )
 
 
-def _span(path: Path, row: _Row, layout: Layout, whole_rest: bool) -> Span:
+def _span(path: Path, row: _Row, layout: LabelColumns, whole_rest: bool) -> LabelLine:
     """With `whole_rest`, a name in the last column keeps any separators that are in it."""
     cells = row.cells + [""] * (max(layout.values()) + 1 - len(row.cells))
     row, at = row._replace(cells=cells), layout["name"]
@@ -201,7 +201,7 @@ def _span(path: Path, row: _Row, layout: Layout, whole_rest: bool) -> Span:
         end_s = round(start_s + _seconds(path, row, layout["duration"]), 9)
     if re.fullmatch(_REAPER_ID, kind := cells[0].strip()) and at and kind[0] in "Rr" and end_s == start_s:
         raise DownbowError(f"{path}, line {row.line}: the region has no end. Export it with the End column.")
-    return Span(row.line, start_s, end_s, from_spreadsheet_text(name.strip()))
+    return LabelLine(row.line, start_s, end_s, from_spreadsheet_text(name.strip()))
 
 
 def _seconds(path: Path, row: _Row, position: int) -> float:
@@ -221,7 +221,7 @@ def _seconds(path: Path, row: _Row, position: int) -> float:
         raise _unreadable(path, row.line, row.text) from None
 
 
-def _read_layer(path: Path, content: str) -> list[Span]:
+def _read_layer(path: Path, content: str) -> list[LabelLine]:
     """Sonic Visualiser's own .svl: points in samples, under a model that gives their rate."""
     parser, rates_hz, spans = expat.ParserCreate(), [], []
 
@@ -231,7 +231,7 @@ def _read_layer(path: Path, content: str) -> list[Span]:
         elif tag == "point":
             start, length = number(values["frame"]), number(values.get("duration", "0"))
             start_s, end_s = start / rates_hz[-1], (start + length) / rates_hz[-1]
-            spans.append(Span(parser.CurrentLineNumber, start_s, end_s, values.get("label", "")))
+            spans.append(LabelLine(parser.CurrentLineNumber, start_s, end_s, values.get("label", "")))
 
     parser.StartElementHandler = element
     try:

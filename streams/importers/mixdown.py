@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DownbowError
+from ..samples import Floats
 
 # -80 dBFS: an input with nothing plugged in, or dither.
 SILENT_POWER = 1e-8
@@ -22,8 +23,6 @@ _LOUD_PEAK = 0.9
 _FAINT_PEAK, _RAISED_PEAK = 3e-4, 0.03
 log = logging.getLogger(__name__)
 
-Array = NDArray[np.float64]
-
 
 class Piece(NamedTuple):
     time_s: float
@@ -34,13 +33,13 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Levels:
-    covariances: Array
+    covariances: Floats
     """(seconds, tracks, tracks)"""
-    peaks: Array
+    peaks: Floats
     """(tracks,)"""
 
     @property
-    def powers(self) -> Array:
+    def powers(self) -> Floats:
         """Of each track, in its loudest second."""
         return np.einsum("sii->si", self.covariances).max(axis=0)
 
@@ -71,11 +70,11 @@ def measure(path: Path, pieces: Iterable[Piece]) -> Levels | None:
     return Levels(np.array(covariances), np.max(peaks, axis=0)) if peaks else None
 
 
-def has_sound(powers: Array) -> NDArray[np.bool_]:
+def has_sound(powers: Floats) -> NDArray[np.bool_]:
     return powers > max(_UNUSED * powers.max(), 1e-20)
 
 
-def mix_for(path: Path | None, levels: Levels) -> Array:
+def mix_for(path: Path | None, levels: Levels) -> Floats:
     """A weight for each track: the mean of those that have sound, unless they cancel. Only a file is warned of."""
     used = has_sound(levels.powers)
     if not used.any():
@@ -100,7 +99,7 @@ def mix_for(path: Path | None, levels: Levels) -> Array:
     return weights
 
 
-def gain_for(path: Path, levels: Levels, weights: Array) -> float:
+def gain_for(path: Path, levels: Levels, weights: Floats) -> float:
     """1, unless the mix would not fit a session's 16 bits."""
     peak = float(np.abs(weights) @ levels.peaks)
     finer_than_16_bits = (levels.peaks * 32768 % 1).any()

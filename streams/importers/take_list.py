@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
 
-from ..axes import Axis
+from ..axes import ImuAxis
 from ..errors import DownbowError
 from ..framing import Framing, Side, parse_region
 from ..liveness import LOST_AFTER_S
 from ..names import clean_name, require_distinct
-from ..samples import AUDIO_BLOCK, Input, Instrument, Sample, Tick
+from ..samples import AUDIO_BLOCK, Input, InstrumentName, Sample, Tick
 from ..session.codec import Header, Marker, PartInfo, time_of
 from ..session.writer import write_session
 from ..takes import Label
@@ -46,14 +46,14 @@ class Row:
     """By column."""
     framing: Framing
     track: int | None = None
-    forearm: Axis | None = None
+    forearm: ImuAxis | None = None
 
     @property
     def source(self) -> Path:
         return next(iter(self.files.values()))
 
     @property
-    def instrument(self) -> Instrument:
+    def instrument(self) -> InstrumentName:
         return "violin" if {"imu", "depth"} & self.files.keys() else "piano"
 
 
@@ -117,10 +117,10 @@ def _track(where: str, cell: str, files: dict[str, Path]) -> int | None:
     return int(found[1])
 
 
-def _forearm(where: str, cell: str) -> Axis | None:
-    if cell and cell.lower() not in get_args(Axis):
+def _forearm(where: str, cell: str) -> ImuAxis | None:
+    if cell and cell.lower() not in get_args(ImuAxis):
         raise DownbowError(f"{where}: the forearm is {cell[:40]!r}. Write x, y or z: the sensor's axis along it.")
-    return cast(Axis, cell.lower()) if cell else None
+    return cast(ImuAxis, cell.lower()) if cell else None
 
 
 def _framing(where: str, cells: dict[str, str], framing: Framing) -> Framing:
@@ -161,7 +161,7 @@ def _import_row(
         read_label_track(row.labels)  # A video takes minutes, so a faulty line is found first.
     part, files = row.instrument, row.files
     named: dict[str, ImuTrack | DepthTrack | HandTrack | AudioTrack] = {}
-    forearm: Axis = "x"
+    forearm: ImuAxis = "x"
     if "imu" in files:
         named["the IMU"] = imu = read_imu(files["imu"], units)
         forearm = row.forearm or imu.forearm

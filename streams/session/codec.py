@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 
-from ..axes import Axis
+from ..axes import ImuAxis
 from ..encodings import Codec, Layout, guess_sensor
 from ..kinds import STREAMS
 from ..orders import Order
@@ -21,8 +21,8 @@ _TICK = struct.Struct("<2d")
 _ANNOUNCEMENT = re.compile(rb'"args": \["')
 _to_json = json.JSONEncoder(check_circular=False, default=np.generic.item).encode
 
-Entry = Input | Event | Message
-AnyEntry = TypeVar("AnyEntry", bound=Entry)
+SessionEntry = Input | Event | Message
+AnyEntry = TypeVar("AnyEntry", bound=SessionEntry)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class PartInfo:
     model: str | None = None
     model_digest: str | None = None
     instrument: str = "violin"
-    forearm: Axis = "x"
+    forearm: ImuAxis = "x"
     """Which axis of the stored IMU samples lies along the forearm. `Session.inputs` turns it into x."""
     source: str | None = None
     """The first file that it was imported from, relative to the folder that it was imported into."""
@@ -40,7 +40,7 @@ class PartInfo:
     """The track of sound that was picked from that file."""
 
     def __post_init__(self) -> None:
-        if self.forearm not in get_args(Axis):
+        if self.forearm not in get_args(ImuAxis):
             raise ValueError(f"{self.forearm!r} is not an axis")
 
 
@@ -74,7 +74,7 @@ class EntryKind:
     """For JSON that all parts share: whether a message changes a state that a seek must know."""
 
 
-def time_of(entry: Entry) -> float:
+def time_of(entry: SessionEntry) -> float:
     """When the core consumed or emitted it."""
     return entry.arrival_s if isinstance(entry, Sample) else entry.time_s
 
@@ -93,7 +93,7 @@ def event_json(event: Event | Message) -> str:
     return _to_json({"t": event.time_s, "address": event.address, "args": event.args})
 
 
-def encode(entry: Entry) -> tuple[str, bytes]:
+def encode(entry: SessionEntry) -> tuple[str, bytes]:
     """The topic and the data."""
     name, kind = _KIND_OF_TYPE[type(entry)]
     return f"/{entry.part}/{name}" if isinstance(entry, Sample) else f"/{name}", kind.codec.encode(entry)

@@ -13,7 +13,7 @@ from ..samples import instrument_of
 from ..takes import Label
 from .codec import FORMAT, KINDS, Header, Marker, PartInfo, guess_kind, split_topic
 from .index import Index
-from .records import CHANNEL, LABEL, MARKER, SESSION, Note
+from .records import CHANNEL, LABEL, MARKER, SESSION, MetadataRecord
 from .salvage import readable_messages
 
 # The only release that did not store its version.
@@ -70,7 +70,7 @@ def _time(value: Any) -> float:
     return value
 
 
-def _header(path: Path, note: Note, index: Index) -> Header | None:
+def _header(path: Path, note: MetadataRecord, index: Index) -> Header | None:
     try:
         values = json.loads(note.values["json"])
         if (number := values.pop("format")) > FORMAT:

@@ -20,7 +20,7 @@ from ..takes import Label
 from .codec import KINDS, Marker, counted_from, data_counted_from, split_topic
 from .corrections import corrections_path
 from .reader import Session, open_session
-from .records import CHANNEL, LABEL, MARKER, OUTLINE_PIECE, SESSION, Note, read_at, read_note
+from .records import CHANNEL, LABEL, MARKER, OUTLINE_PIECE, SESSION, MetadataRecord, read_at, read_note
 from .writer import SessionWriter, write_session
 
 # A running recorder writes twice a second.
@@ -169,7 +169,7 @@ def _keep_torn_end(session: Session, writer: SessionWriter) -> None:
     if size := session.index.torn_bytes:
         with session.open_file() as file:
             torn = read_at(file, session.index.size - size, size)
-        writer.copy_note(Note(_TORN, {"base64": base64.b64encode(torn).decode()}, 0, None))
+        writer.copy_note(MetadataRecord(_TORN, {"base64": base64.b64encode(torn).decode()}, 0, None))
 
 
 def _annotate(writer: SessionWriter, labels: Mapping[str, Iterable[Label]], markers: Iterable[Marker]) -> None:

@@ -29,7 +29,7 @@ from .records import (
     SEAL,
     UNREADABLE,
     Chunk,
-    Note,
+    MetadataRecord,
     read_at,
     read_body,
     read_chunk_head,
@@ -69,7 +69,7 @@ class Index:
     topics: dict[int, str] = field(default_factory=dict)
     layouts: dict[str, Layout] = field(default_factory=dict)
     chunks: list[Chunk] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    notes: list[MetadataRecord] = field(default_factory=list)
     """In the order written, and without those of the outline, which are read when they are wanted."""
     outline: list[tuple[str, int]] = field(default_factory=list)
     """The name and offset of each note of the outline."""
@@ -151,7 +151,7 @@ class _Scan:
     def __init__(self, file: BinaryIO, index: Index, listed: list[tuple[str, int]] | None) -> None:
         self._file, self._index, self._listed = file, index, listed
         self._found = Index(index.inode, index.size)
-        self._notes: list[Note] = []
+        self._notes: list[MetadataRecord] = []
         self._unsealed: list[int] = []
         self._preceding_crc = 0
         # The offsets at which each hole begins and ends, by the number of chunks before it.
@@ -221,7 +221,7 @@ class _Scan:
             self._found.chunks.append(chunk)
         return end
 
-    def _add_note(self, note: Note, is_copy: bool) -> None:
+    def _add_note(self, note: MetadataRecord, is_copy: bool) -> None:
         self._notes.append(note)
         crc, self._preceding_crc = f"{self._preceding_crc:08x}", 0
         if note.values.pop(PRECEDING_CRC, crc) != crc and not is_copy:

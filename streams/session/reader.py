@@ -16,14 +16,14 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from ..ahead import ahead
-from ..axes import Axis, forearm_first
+from ..axes import ImuAxis, forearm_first
 from ..encodings import inflate_depth
 from ..errors import DownbowError
 from ..orders import Order
 from ..samples import SENSORS, ImuSample, Input, Sensor
 from ..signals import Message
 from ..takes import Label, Take
-from .codec import DECODERS, INPUT_KINDS, Entry, Header, Marker, PartInfo, encode, split_topic
+from .codec import DECODERS, INPUT_KINDS, Header, Marker, PartInfo, SessionEntry, encode, split_topic
 from .corrections import Corrections, read_corrections
 from .description import describe
 from .index import Index, read_index
@@ -94,7 +94,7 @@ class Session:
         start_s: float | None = None,
         end_s: float | None = None,
         read_ahead: bool = False,
-    ) -> Iterator[Entry]:
+    ) -> Iterator[SessionEntry]:
         """Messages of these kinds in the order written. Nothing else is decoded, and `start_s` is a seek.
 
         With `read_ahead`, another thread reads and inflates depth, for a caller that has work to do on each frame.
@@ -236,7 +236,9 @@ class Session:
     ) -> Iterator[Input]:
         """As the core takes them: an IMU's x lies along the forearm, whereas `entries` keeps the logged axes."""
         items = cast(Iterator[Input], self.entries(kinds, part, start_s, read_ahead=read_ahead))
-        axes: dict[str, Axis] = {name: info.forearm for name, info in self.header.parts.items() if info.forearm != "x"}
+        axes: dict[str, ImuAxis] = {
+            name: info.forearm for name, info in self.header.parts.items() if info.forearm != "x"
+        }
         return (_turned(item, axes) for item in items) if axes else items
 
     def events(self, probabilities: bool = True) -> Iterator[Message]:
@@ -253,7 +255,7 @@ class Session:
         return [data for topic, _, data in self.raw_messages(chunk) if topic == "/events"]
 
 
-def _turned(item: Input, axes: dict[str, Axis]) -> Input:
+def _turned(item: Input, axes: dict[str, ImuAxis]) -> Input:
     if not isinstance(item, ImuSample) or item.part not in axes:
         return item
     pick = itemgetter(*forearm_first(axes[item.part]))

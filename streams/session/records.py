@@ -54,7 +54,7 @@ class Chunk(NamedTuple):
     start_s: float
 
 
-class Note(NamedTuple):
+class MetadataRecord(NamedTuple):
     """A metadata record."""
 
     name: str
@@ -116,7 +116,7 @@ def encode_note(name: str, values: dict[str, str], number: int) -> bytes:
     return record + b"%08x" % zlib.crc32(record[1:])
 
 
-def read_note(file: BinaryIO, offset: int) -> tuple[Note, int]:
+def read_note(file: BinaryIO, offset: int) -> tuple[MetadataRecord, int]:
     """The note or copy of a note at this offset, and the offset after it."""
     body, values = read_body(file, offset), {}
     name, position = text_at(body, 0)
@@ -126,11 +126,11 @@ def read_note(file: BinaryIO, offset: int) -> tuple[Note, int]:
         values[key], position = text_at(body, position)
     end = offset + RECORD.size + len(body)
     if list(values) == [_UNCHECKED_NOTES.get(name)] and not any("\0" in text for text in values.values()):
-        return Note(name, values, offset, None), end
+        return MetadataRecord(name, values, offset, None), end
     crc = zlib.crc32(struct.pack("<Q", len(body)) + body[:-_CRC_DIGITS])
     if values.pop("crc", "") != f"{crc:08x}":
         raise ValueError("a note fails its checksum")
-    return Note(name, values, offset, int(values.pop("number"))), end
+    return MetadataRecord(name, values, offset, int(values.pop("number"))), end
 
 
 def encode_seal(block: bytes) -> bytes:

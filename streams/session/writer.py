@@ -13,9 +13,9 @@ from typing import Any, BinaryIO
 from ..atomic import atomic
 from ..encodings import Layout
 from ..takes import Label
-from .codec import FORMAT, KINDS, Entry, Header, Marker, encode, split_topic, time_of
+from .codec import FORMAT, KINDS, Header, Marker, SessionEntry, encode, split_topic, time_of
 from .container import ContainerWriter
-from .records import LABEL, MARKER, OUTLINE, OUTLINE_PIECE, SESSION, Note
+from .records import LABEL, MARKER, OUTLINE, OUTLINE_PIECE, SESSION, MetadataRecord
 
 # A damaged chunk is lost whole, so none lasts longer than this.
 CHUNK_S = 1.0
@@ -38,7 +38,7 @@ class SessionWriter:
         self._note(SESSION, {"format": FORMAT, **asdict(header), "version": header.version or _own_version()})
         self.flush()
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SessionEntry) -> None:
         topic, data = encode(entry)
         self.add_raw(topic, time_of(entry), data)
 
@@ -61,7 +61,7 @@ class SessionWriter:
         """Another session's chunk as it is. Declare that session's channels first, and copy its outline too."""
         self._container.add_block(block)
 
-    def copy_note(self, note: Note) -> None:
+    def copy_note(self, note: MetadataRecord) -> None:
         if note.name == OUTLINE_PIECE:
             self._outline += note.values["lines"].splitlines()
             self._note_outline()

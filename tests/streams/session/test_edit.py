@@ -25,7 +25,7 @@ from downbow.streams.samples import Tick
 from downbow.streams.session import open_session
 from downbow.streams.session.codec import Header, PartInfo
 from downbow.streams.session.edit import with_labels
-from downbow.streams.session.records import Note
+from downbow.streams.session.records import MetadataRecord
 from downbow.streams.session.writer import write_session
 from downbow.streams.takes import Label
 
@@ -122,8 +122,8 @@ def test_a_kind_from_a_later_version_is_skipped_by_readers_and_kept_by_edits(tmp
     layout = Layout("ros1", 1, "downbow/Breath", "ros1msg", "float64 time_s\nfloat64 flow")
     with write_session(path := tmp_path / "a.mcap", Header({"violin": PartInfo()})) as writer:
         writer.declare("/violin/breath", layout)
-        writer.copy_note(Note("downbow.later", {"json": "1"}, 0, None))
-        writer.copy_note(Note("downbow.outline.piece", {"lines": 'later {"t": 1}'}, 0, None))
+        writer.copy_note(MetadataRecord("downbow.later", {"json": "1"}, 0, None))
+        writer.copy_note(MetadataRecord("downbow.outline.piece", {"lines": 'later {"t": 1}'}, 0, None))
         for second in range(4):
             writer.add(Tick(second))
             writer.add_raw("/violin/breath", second, struct.pack("<2d", second, 0.5))
