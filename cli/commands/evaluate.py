@@ -37,8 +37,8 @@ def evaluate(
 ) -> None:
     """Score a model on labelled sessions: each branch, each pair and all fused, for each performer."""
     from ... import api
-    from ...daemon.progress import showing_progress
     from ...models.summary import draw
+    from ..progress import showing_progress
 
     if picture:
         import_extra("matplotlib", "train")

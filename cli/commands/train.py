@@ -27,7 +27,7 @@ def train(
 ) -> None:
     """Train a model. Classes come from the labels, and branches from the streams in the sessions."""
     from ... import api
-    from ...daemon.progress import showing_progress
+    from ..progress import showing_progress
 
     chosen = api.TrainingOptions(recipe.value, window, fixed_mount, seed, effort, resolution, ratio)
     with showing_progress() as report:

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from downbow.daemon import progress
+from downbow.cli import progress
 
 
 def test_a_long_preparation_does_not_inflate_the_time_left_or_fill_the_log(monkeypatch, capsys):
