@@ -103,7 +103,7 @@ def address_of(part: str, signal: Signal) -> str:
     return f"/{part}/{signal.name}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would make each of some 400 a second four times as slow to build.
 class Event:
     """`time_s` is that of the newest input that the core had seen."""
 

@@ -10,7 +10,6 @@ import pytest
 from downbow.cli.bench import stand_ins, timing
 from downbow.cli.bench.timing import Delays, Timing, starter_show, time_show
 from downbow.cli.bench.verdict import advice, in_words, verdict
-from downbow.daemon.config.outputs import UdpConfig
 from downbow.daemon.config.show import load_show
 from downbow.recognition.core import Core
 
@@ -97,8 +96,7 @@ def test_a_stand_in_for_multicast_or_broadcast_is_addressed_to_this_computer(sho
     text = show.read_text().replace('"sacn"', '"sacn"\nmulticast_from = "127.0.0.1"')
     show.write_text(text.replace('"artnet"', '"artnet"\nhost = "127.255.255.255"\nbroadcast = true'))
     opened = []
-    for kind in UdpConfig.__subclasses__():
-        monkeypatch.setattr(kind, "open", lambda table, name: opened.append(table))  # so that nothing can be sent
+    monkeypatch.setattr(stand_ins, "open_output", lambda name, table: opened.append(table))  # Nothing can be sent.
     with stand_ins.stand_ins(load_show(show)):
         assert [(table.destination, table.broadcast) for table in opened] == [("127.0.0.1", False)] * 3
 

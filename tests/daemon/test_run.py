@@ -203,5 +203,5 @@ def test_a_dead_gyro_is_named_in_the_log_in_status_and_over_osc(tmp_path):
             rig.wait_for("/downbow/cause/violin/imu", "dead-gyro")
             assert rig.values("/downbow/degraded/violin/imu")[-1] == rig.values("/downbow/sensor/violin/imu")[-1] == 1
             told = downbow("status", "--show", daemon.show).splitlines()[0]
-        assert told.startswith("violin imu: ") and "gyro" in told
-        eventually(lambda: told in daemon.log())
+        assert told.startswith("violin imu: The gyro is dead")
+        eventually(lambda: "violin imu: The gyro is dead" in daemon.log())
