@@ -17,6 +17,7 @@ MAX_CHANNELS = 64
 LOUDEST = 16.0
 PASSBAND_HZ = 7_400
 REMIX_EVERY = 25  # blocks
+FADE_OUT = np.linspace(1, 0, BLOCK)
 
 
 def read_audio(values: ArrayLike, whole: bool) -> tuple[np.ndarray, float, float]:
@@ -63,22 +64,25 @@ class AudioBlocks:
         count = int(self.frames * (AUDIO_RATE_HZ // BLOCK) // self.rate_hz) - self.blocks
         held = np.concatenate([self._held, self._resampler.push(frames) if self._resampler else frames])
         blocks, self._held = held[: count * BLOCK].reshape(count, BLOCK, self.channels), held[count * BLOCK :]
-        if self.channels > 1:
-            blocks = np.array([self._mixed(block, self.blocks + n) for n, block in enumerate(blocks)])
+        if self.channels > 1 and count:
+            blocks = self._mixed(blocks)
         self.blocks += count
         return np.rint(blocks.reshape(count, BLOCK) * FULL_SCALE).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
 
-    def _mixed(self, block: NDArray[np.float32], number: int) -> np.ndarray:
-        """As an import of the sound so far would be mixed."""
-        centred = np.array(block, np.float64, order="C")
-        centred -= centred.mean(axis=0)
-        self._covariance += centred.T @ centred
-        before, sounding = self._weights, has_sound(self._covariance.diagonal()).tobytes()
-        if sounding != self._sounding or not number % REMIX_EVERY:
-            self._sounding = sounding
-            self._weights = mix_for(None, Levels(self._covariance[None], np.ones(self.channels)))
-        fades = self._weights is not before and before.any()  # A sudden change would click, and be heard as a note.
-        return (block * (np.linspace(before, self._weights, BLOCK) if fades else self._weights)).sum(axis=1)
+    def _mixed(self, blocks: np.ndarray) -> np.ndarray:
+        """(count, BLOCK) from (count, BLOCK, channels). Each is mixed as an import of the sound so far would be."""
+        tracks = blocks.swapaxes(1, 2).astype(np.float64, order="C")  # numpy is quickest along the last axis
+        centred, mixed = tracks - tracks.mean(axis=2, keepdims=True), []
+        for number, (block, covariance) in enumerate(zip(tracks, centred @ centred.mT, strict=True), self.blocks):
+            self._covariance += covariance
+            before, sounding = self._weights, has_sound(self._covariance.diagonal()).tobytes()
+            if sounding != self._sounding or not number % REMIX_EVERY:
+                self._sounding = sounding
+                self._weights = mix_for(None, Levels(self._covariance[None], np.ones(self.channels)))
+            mixed.append(self._weights @ block)
+            if self._weights is not before and before.any():  # A sudden change would click, and be heard as a note.
+                mixed[-1] += FADE_OUT * ((before - self._weights) @ block)
+        return np.array(mixed)
 
 
 class _Resampler:
