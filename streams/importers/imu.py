@@ -16,17 +16,17 @@ from ..errors import DownbowError
 from ..imu_faults import imu_fault
 from ..samples import IMU_RATE_HZ, Floats, ImuSample
 from ..units import ACCEL_UNITS, GYRO_UNITS, doubtful_unit
-from .imu_header import TIME_UNITS, WORDS, Quantity, find_sensor, find_time, has_three_axes
+from .imu_header import TIME_UNITS, WORDS, ImuSensor, Quantity, find_sensor, find_time, has_three_axes
 from .imu_pair import Series, find_partner, join, kind_in_name
 from .table import Table, number, open_table, read_numbers, time_of_day_s, with_row_of_units
 from .timing import check_times, spread_repeats, usual_step
 
 _PLAIN = {"t", "ax", "ay", "az", "gx", "gy", "gz"}
 _EXPECTED = "a column of time, and x, y and z of an accelerometer and a gyro, such as t,ax,ay,az,gx,gy,gz"
-_FACTORS: dict[Quantity, dict[str, float]] = {"accel": ACCEL_UNITS, "gyro": GYRO_UNITS}
-_OWN_UNITS: dict[Quantity, str] = {"accel": "g", "gyro": "deg/s"}
+_FACTORS: dict[ImuSensor, dict[str, float]] = {"accel": ACCEL_UNITS, "gyro": GYRO_UNITS}
+_OWN_UNITS: dict[ImuSensor, str] = {"accel": "g", "gyro": "deg/s"}
 # Twice the widest ranges that wearable sensors offer.
-LIMITS: dict[Quantity, float] = {"accel": 64.0, "gyro": 8000.0}
+LIMITS: dict[ImuSensor, float] = {"accel": 64.0, "gyro": 8000.0}
 # Time without a unit is in the one that gives a rate in this range. A plain count of samples gives none.
 _LIKELY_RATES_HZ = (15, 900)
 # Headings that only phone apps write: Physics Toolbox, SensorLog and phyphox.
@@ -64,7 +64,7 @@ class ImuTrack:
 class _Log:
     """One file."""
 
-    sensors: dict[Quantity, Series]
+    sensors: dict[ImuSensor, Series]
     """In g and °/s."""
     keeps_clock: bool
     """Seconds are the take's own clock. Other times count from whenever the device was switched on."""
@@ -91,7 +91,7 @@ def read_imu(path: Path, units: Units) -> ImuTrack:
 def _read_log(path: Path, units: Units) -> _Log:
     table = with_row_of_units(open_table(path, has_three_axes, _EXPECTED))
     columns, clock = set(table.columns), find_time(table)
-    found: dict[Quantity, Quantity] = {
+    found: dict[ImuSensor, Quantity] = {
         kind: sensor for kind in WORDS if (sensor := find_sensor(table, kind, kind_in_name(path)))
     }
     if not found:
@@ -121,14 +121,14 @@ def _read_log(path: Path, units: Units) -> _Log:
     } <= columns
     myo = myo_columns and time_unit == "us" and not any(each.unit for each in (clock, *found.values()))
     sensor_logger = bare and "seconds_elapsed" in columns
-    usual: dict[Quantity, str] = _OWN_UNITS if plain or myo else {}
+    usual: dict[ImuSensor, str] = _OWN_UNITS if plain or myo else {}
     if sensor_logger:
         usual = {"accel": "m/s2", "gyro": "rad/s"}
     elif "sampletimefine" in columns:  # Xsens. Its gyro's unit depends on the model.
         usual = {"accel": "m/s2"}
 
     time_s = time_s if myo or plain else spread_repeats(time_s)
-    sensors: dict[Quantity, Series] = {}
+    sensors: dict[ImuSensor, Series] = {}
     for (kind, sensor), readings in zip(found.items(), np.hsplit(values[:, 1:], len(found)), strict=True):
         unit = _unit_of(table, kind, sensor, getattr(units, kind)) or usual.get(kind)
         readings = readings * _FACTORS[kind][unit or _evident_unit(table, kind, sensor, readings)]
@@ -180,7 +180,7 @@ def _seconds(table: Table, clock: Quantity, times: Floats) -> tuple[str, Floats]
     return unit, times / round(1 / TIME_UNITS[unit])
 
 
-def _unit_of(table: Table, kind: Quantity, sensor: Quantity, stated: str | None) -> str | None:
+def _unit_of(table: Table, kind: ImuSensor, sensor: Quantity, stated: str | None) -> str | None:
     """As the heading or the user names it."""
     heading = table.headings[sensor.positions[0]]
     if sensor.unit and sensor.unit not in _FACTORS[kind] and not stated:
@@ -196,7 +196,7 @@ def _unit_of(table: Table, kind: Quantity, sensor: Quantity, stated: str | None)
     return stated or sensor.unit
 
 
-def _evident_unit(table: Table, kind: Quantity, sensor: Quantity, readings: Floats) -> str:
+def _evident_unit(table: Table, kind: ImuSensor, sensor: Quantity, readings: Floats) -> str:
     """The only unit that these readings (n, 3) can be in."""
     if kind == "gyro" and math.radians(2000) < np.percentile(np.abs(readings), 99) and np.abs(readings).max() < 2300:
         return "deg/s"  # Gyros read up to 2000 °/s, which is 35 rad/s.

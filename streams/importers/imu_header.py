@@ -12,8 +12,8 @@ from typing import Literal
 from ..errors import DownbowError
 from .table import Table, column_name
 
-Quantity = Literal["accel", "gyro"]
-WORDS: dict[Quantity, str] = {"accel": "accelerometer", "gyro": "gyro"}
+ImuSensor = Literal["accel", "gyro"]
+WORDS: dict[ImuSensor, str] = {"accel": "accelerometer", "gyro": "gyro"}
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 _SECOND = r"(s|secs?|seconds?)"
@@ -29,8 +29,8 @@ _SPELLINGS = {
     "us": rf"micros|(u|micro){_SECOND}",
     "ns": rf"nanos|(n|nano){_SECOND}",
 }
-_KIND_OF_UNIT: dict[str, Quantity] = {"g": "accel", "mg": "accel", "m/s2": "accel", "deg/s": "gyro", "rad/s": "gyro"}
-_KIND_OF_NAME: dict[Quantity, str] = {
+_KIND_OF_UNIT: dict[str, ImuSensor] = {"g": "accel", "mg": "accel", "m/s2": "accel", "deg/s": "gyro", "rad/s": "gyro"}
+_KIND_OF_NAME: dict[ImuSensor, str] = {
     "gyro": r"gyr|rotationrate|ang(ular)?(vel|rate|speed)|omega|^(g|w|as)$",
     "accel": r"acc|^(a|gf)$",
 }
@@ -72,7 +72,7 @@ def find_time(table: Table) -> Quantity:
     return min(found)[2]
 
 
-def find_sensor(table: Table, kind: Quantity, kind_of_file: Quantity | None) -> Quantity | None:
+def find_sensor(table: Table, kind: ImuSensor, kind_of_file: ImuSensor | None) -> Quantity | None:
     """`kind_of_file` is what the file's name says, for columns that are headed only x, y and z."""
     found = []
     for triple in _triples(table.headings, table.units):

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import DownbowError
 from ..samples import Floats
-from .imu_header import WORDS, Quantity
+from .imu_header import WORDS, ImuSensor
 from .timing import usual_step
 
 _SENSOR_WORD = re.compile(r"(gyr(?:o(?:scope)?)?)|acc(?:el(?:erometer|eration)?)?", re.IGNORECASE)
@@ -33,12 +33,12 @@ class Series:
         return usual_step(self.time_s)
 
 
-def kind_in_name(path: Path) -> Quantity | None:
+def kind_in_name(path: Path) -> ImuSensor | None:
     words = list(_SENSOR_WORD.finditer(path.stem))
     return None if not words else "gyro" if any(word[1] for word in words) else "accel"
 
 
-def find_partner(path: Path, wanted: Quantity) -> Path:
+def find_partner(path: Path, wanted: ImuSensor) -> Path:
     """The file beside this one whose name differs only in the sensor."""
 
     def rest(each: Path) -> str:

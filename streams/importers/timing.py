@@ -13,7 +13,7 @@ _MAX_SPAN_S = 24 * 3600.0
 _RUN = 48
 
 
-def usual_step(times: NDArray[np.float64]) -> float:
+def usual_step(times: NDArray[np.floating]) -> float:
     """Radios deliver several samples at once, so the step is taken over a run of them."""
     run = min(max(len(times) // 4, 1), _RUN)
     return float(np.median(times[run:] - times[:-run])) / run
