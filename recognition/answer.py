@@ -42,12 +42,16 @@ class Answer:
 
     def decide(self, opinions: Mapping[BranchName, Opinion], earlier: Mapping[Facet, "Answer"]) -> None:
         """`earlier` has the answers that the instrument lists before this one, which have already decided."""
-        self.fused = fuse(self.part.card, opinions, self.ranking)
+        self.fused = self.pool(opinions)
         self.shares, decisive = self.weigh(opinions)
         if any(map(self.reads, opinions)):
             self.decider.update(decisive)
         else:
             self.decider.stop()
+
+    def pool(self, opinions: Mapping[BranchName, Opinion]) -> Floats:
+        """The probabilities of the model's classes."""
+        return fuse(self.part.card, opinions, self.ranking)
 
     def weigh(self, opinions: Mapping[BranchName, Opinion]) -> tuple[Floats, Floats]:
         """From `fused`: the probabilities to send, and those to decide by."""

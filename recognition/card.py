@@ -10,7 +10,7 @@ from ..streams.names import clean_name, osc_name
 from ..streams.samples import Sensor
 from ..streams.takes import REST
 
-FORMAT = 1
+FORMAT = 2
 Recipe = Literal["live", "paper"]
 BranchName = str
 JOINT_BRANCH = "tensor"  # It reads several sensors at once, and so takes the place of a product of their branches.
@@ -55,7 +55,7 @@ class Scores(Strict):
 
 
 class Card(Strict):
-    format: Literal[1] = FORMAT
+    format: Literal[1, 2] = FORMAT
     instrument: str
     front_ends: dict[Sensor, int] = Field(min_length=1)
     """Each sensor that the branches read, and the version of the front end that they were trained with."""
@@ -76,6 +76,8 @@ class Card(Strict):
     """Less movement than this is rest, whatever the networks say."""
     seed: int = 0
     material: list[Material] = Field(default_factory=list)
+    credits: list[str] = Field(default_factory=list)
+    """Each set of other people's recordings that it was trained on, with its terms."""
     scores: Scores = Scores()
 
     @model_validator(mode="after")

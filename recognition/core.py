@@ -25,6 +25,7 @@ class Core:
         self._opened = False
         self._silencers: set[str] = set()
         self._paused_until_s: dict[str, float] = {}
+        self._introduce()
 
     def push(self, item: Input) -> list[Event]:
         now, events = self._move_on(item), list[Event]()
@@ -51,9 +52,16 @@ class Core:
             events += self._values_at_rest(name)
         if other is None:
             del self._players[name], self.parts[name]
+            self._introduce()
             return events
         self._players[name], self.parts[name] = other._players[name], other.parts[name]
+        self._introduce()
         return events + self._players[name].opening(self._now.time_s)
+
+    def _introduce(self) -> None:
+        """A microphone also hears the other players, so each part is shown the others."""
+        for player in self._players.values():
+            player.state.others = [other.state for other in self._players.values() if other is not player]
 
     def _move_on(self, item: Input) -> Now:
         time_s, heard_s = max(self._now.time_s, item.time_s), self._now.heard_s
@@ -75,6 +83,7 @@ class Core:
             self.on_fault(name, error)
             self._paused_until_s[name] = self._now.time_s + RESTART_AFTER_S
             self._players[name] = PartRecogniser(name, self.parts[name], self._observer)
+            self._introduce()
             return self._players[name].opening(self._now.time_s) + self._values_at_rest(name)
 
     def _values_at_rest(self, name: str) -> list[Event]:

@@ -26,6 +26,7 @@ class StartThreshold:
     def __init__(self) -> None:
         self._doubt_s = self._played_s = self._breath_s = 0.0
         self._stirred = False
+        self.needed = True
 
     def update(self, playing: bool, evidence_s: float) -> float:
         step_s = 1 / DECISION_RATE_HZ
@@ -38,7 +39,7 @@ class StartThreshold:
             self._stirred = True
         elif self._stirred and evidence_s == 0:
             self._doubt_s, self._stirred = min(self._doubt_s + PER_FALSE_START_S, MOST_DOUBT_S), False
-        return self._doubt_s + (0.0 if self._breath_s > 0 else AFTER_SILENCE_S)
+        return self._doubt_s + (0.0 if self._breath_s > 0 else AFTER_SILENCE_S) if self.needed else 0.0
 
 
 class Decider:

@@ -30,6 +30,8 @@ class PartState:
     alive: dict[Sensor, bool]
     playing: bool = False
     """As of the last decision."""
+    others: Sequence["PartState"] = ()
+    """The other parts on the stage. They may be read, and never changed."""
     _shared: dict[Callable[..., Any], Any] = field(default_factory=dict)
 
     def shared(self, make: Callable[["PartState"], T]) -> T:
@@ -37,6 +39,10 @@ class PartState:
         if make not in self._shared:
             self._shared[make] = make(self)
         return self._shared[make]
+
+    def existing(self, make: Callable[["PartState"], T]) -> T | None:
+        """The same, if the part has one already."""
+        return self._shared.get(make)
 
 
 @dataclass(eq=False)
@@ -106,8 +112,17 @@ class FrontEnd(ABC):
         self.part = part
         self.networks = {name: part.networks[name] for name in self.branches if name in part.networks}
 
+    @classmethod
+    def shipped_network(cls, classes: list[str]) -> Network | None:
+        """Its first branch as Downbow ships it, for the starter, which keeps no copy."""
+        return None
+
     @abstractmethod
     def push(self, sample: Any) -> list[SignalValue]: ...
+
+    def vet(self, found: list[SignalValue], arrival_s: float) -> list[SignalValue]:
+        """What may be sent of the signals that another sensor has just given."""
+        return found
 
     def opinions(self, now_s: float) -> Mapping[BranchName, Opinion]:
         """By branch. A branch that has nothing to go on is left out."""

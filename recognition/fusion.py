@@ -6,6 +6,7 @@ import numpy as np
 
 from ..streams.samples import Floats
 from .card import JOINT_BRANCH, BranchName, Card, key
+from .head import UNAWARE
 from .network import Opinion
 
 Ranking = Sequence[Sequence[BranchName]]
@@ -18,8 +19,28 @@ def softmax(logits: Floats) -> Floats:
 
 
 def product(logits: Sequence[Floats], weights: Sequence[float]) -> Floats:
-    """The violin paper's weighted product."""
-    return softmax((np.array(logits).T @ weights).T)
+    """The violin paper's weighted product.
+
+    A class of which some branches are unaware keeps the share that the others give it, taken as the only branches.
+    """
+    stacked = np.array(logits)
+    shares = softmax((stacked.T @ weights).T)
+    aware = (stacked > UNAWARE).reshape(len(stacked), -1, stacked.shape[-1]).any(axis=1)
+    if (aware == aware[0]).all():
+        return shares
+    apart, exponents = np.zeros_like(shares), np.array(weights)
+    for voters in sorted({tuple(column) for column in aware.T.tolist() if any(column) and not all(column)}):
+        own, theirs = (aware.T == voters).all(axis=1), exponents * voters
+        found = softmax((stacked.T @ (theirs * (exponents.sum() / theirs.sum()))).T) * own
+        apart += found
+        shares *= np.maximum(1 - found.sum(axis=-1, keepdims=True), 0)
+    shares += apart
+    return shares / shares.sum(axis=-1, keepdims=True)
+
+
+def pooled(card: Card, opinions: Mapping[BranchName, Opinion]) -> Floats:
+    names = sorted(opinions, key=card.branches.index)
+    return product([opinions[name].logits for name in names], card.fusion[key(names)])
 
 
 def shared_out(probabilities: Floats, odds: Floats) -> Floats:
@@ -41,9 +62,8 @@ def fuse(card: Card, opinions: Mapping[BranchName, Opinion], ranking: Ranking) -
     For example, an armband is certainly on the player, while a camera may be watching somebody else.
     """
 
-    def pooled(names: list[BranchName]) -> Floats:
-        names = sorted(names, key=card.branches.index)
-        return product([opinions[name].logits for name in names], card.fusion[key(names)])
+    def of(names: list[BranchName]) -> Floats:
+        return pooled(card, {name: opinions[name] for name in names})
 
     present = [own for names in ranking if (own := [x for x in names if x in opinions and x != JOINT_BRANCH])]
     joint = [name for name in ranking[0] if name in opinions and name == JOINT_BRANCH]
@@ -51,12 +71,12 @@ def fuse(card: Card, opinions: Mapping[BranchName, Opinion], ranking: Ranking) -
     voters = [name for name in judges if opinions[name].usable]
     if not voters:
         return only_rest(len(card.classes_of(ranking[0][0])))
-    probabilities = pooled(voters)
+    probabilities = of(voters)
     helpers = [name for names in others for name in names if opinions[name].usable]
     if helpers and joint:
-        return _with_joint(probabilities, pooled(joint) + 1e-12)
+        return _with_joint(probabilities, of(joint) + 1e-12)
     helpers = [name for name in helpers if softmax(opinions[name].logits)[-1] < 0.5]
-    return shared_out(probabilities, pooled([*helpers, *voters])[:-1] + 1e-30) if helpers else probabilities
+    return shared_out(probabilities, of([*helpers, *voters])[:-1] + 1e-30) if helpers else probabilities
 
 
 def _with_joint(judged: Floats, joint: Floats) -> Floats:

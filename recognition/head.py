@@ -1,6 +1,7 @@
 """A branch's last layer, kept outside the graph so that teaching can refit it without TensorFlow."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from ..streams.samples import Floats
 # lies well outside the training players, so this rejects only what is quite unlike them; the rest class does the rest.
 UNFAMILIAR = 3.0
 KEPT_OF_EACH, KEPT_OF_REST = 80, 800  # rest is everything else that people do
+UNAWARE = -10_000.0
+"""The logit of a class that a branch cannot perceive, or was never taught. Fusion leaves it to the other branches."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,22 @@ class Head:
 
     def logits(self, embedding: Floats) -> Floats:
         return embedding @ self.weights + self.bias
+
+    @property
+    def aware(self) -> np.ndarray:
+        """Which classes it can name."""
+        return self.bias > UNAWARE
+
+    def among(self, own: Sequence[str], classes: Sequence[str]) -> "Head":
+        """The head of `own` classes as one of other `classes`. It is unaware of the new ones."""
+        moved_to = np.array([classes.index(name) if name in classes else -1 for name in own])
+        weights = np.zeros((len(self.weights), len(classes)), np.float32)
+        bias, kept = np.full(len(classes), UNAWARE, np.float32), moved_to >= 0
+        weights[:, moved_to[kept]], bias[moved_to[kept]] = self.weights[:, kept], self.bias[kept]
+        labels = moved_to[self.example_labels].astype(np.int16)
+        return replace(
+            self, weights=weights, bias=bias, examples=self.examples[labels >= 0], example_labels=labels[labels >= 0]
+        )
 
     def novelty(self, embedding: Floats) -> Floats:
         """Squared Mahalanobis distance to the nearest class; above 1 is unlike anything in training.

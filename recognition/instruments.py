@@ -14,6 +14,7 @@ from .piano.front_ends import PictureFrontEnd, SoundFrontEnd
 from .strings.articulation import Articulation
 from .strings.depth import DepthFrontEnd
 from .strings.imu import ImuFrontEnd
+from .strings.microphone import MicrophoneFrontEnd
 
 _MODELS = Path(__file__).resolve().parents[1] / "models"
 
@@ -64,7 +65,7 @@ class Instrument:
 VIOLIN = Instrument(
     name="violin",
     family="strings",
-    front_ends=(ImuFrontEnd, DepthFrontEnd),
+    front_ends=(ImuFrontEnd, DepthFrontEnd, MicrophoneFrontEnd),
     answers=(Articulation,),
     starter=_MODELS / "starter",
     example='imu = { driver = "osc", port = 8000, preset = "ngimu" }',

@@ -51,7 +51,9 @@ class Model:
         for network in self.networks.values():
             digest.update(network.front + network.graph)
             digest.update(b"".join(array.tobytes() for array in asdict(network.head).values()))
-        for path in (path for front_end in self.instrument.front_ends for path in front_end.shipped):
+        # 0.1.0 ran no other front ends than the card's.
+        front_ends = [x for x in self.instrument.front_ends if self.card.format > 1 or x.sensor in self.card.sensors]
+        for path in (path for front_end in front_ends for path in front_end.shipped):
             if (checksum := _checksum(path.read_bytes())) not in UNNAMED_NETWORKS:
                 digest.update(checksum.encode())
         return digest.hexdigest()
@@ -138,6 +140,9 @@ def _read(folder: Path) -> Model:
     card = Card.model_validate(migrated(stored))
     _check_front_ends(card, folder)
     for branch in card.branches:
+        if f"{branch}.tflite" not in checksums and (shipped := _shipped(card, branch)):
+            networks[branch] = shipped
+            continue
         files = {name: (folder / name).read_bytes() for name in _file_names(card, branch)}
         for name, content in files.items():
             if _checksum(content) != checksums[name]:
@@ -148,6 +153,11 @@ def _read(folder: Path) -> Model:
         if len(networks[branch].head.bias) != len(card.classes_of(branch)):
             raise DownbowError(f"{folder / 'card.json'}: classes: the networks have another number of them. {_REMEDY}")
     return Model(card, networks)
+
+
+def _shipped(card: Card, branch: BranchName) -> Network | None:
+    found = (x.shipped_network(card.classes) for x in INSTRUMENTS[card.instrument].front_ends if branch in x.branches)
+    return next(found, None)
 
 
 def _check_front_ends(card: Card, folder: Path) -> None:
@@ -172,14 +182,19 @@ def check_destination(folder: Path) -> None:
         raise DownbowError(f"{folder}: this exists and is not a model. Choose a new folder for the output.")
 
 
-def save_model(model: Model, folder: Path) -> Path | None:
-    """Write the folder atomically. A model that was there is moved aside, never lost; returns where to."""
+def save_model(model: Model, folder: Path, without: Collection[BranchName] = ()) -> Path | None:
+    """Write the folder atomically. A model that was there is moved aside, never lost; returns where to.
+
+    The branches `without` are left out, and so load as Downbow ships them.
+    """
     check_destination(folder)
     folder, kept = folder.resolve(), None
     with atomic(folder) as draft:
         draft.mkdir()
         checksums = {}
         for branch, network in model.networks.items():
+            if branch in without:
+                continue
             head = io.BytesIO()
             np.savez_compressed(head, **asdict(network.head))
             contents = network.graph, head.getvalue(), network.weights, network.front

@@ -58,7 +58,7 @@ class PartRecogniser:
         self._name, self._instrument, self._observer = name, instrument, observer
         self._liveness: dict[Sensor, Liveness] = {sensor: Liveness() for sensor in instrument.sensors}
         self.alive: dict[Sensor, bool] = dict.fromkeys(instrument.sensors, False)
-        self._state = state = PartState(model.card, model.networks, part.calibration, self.alive)
+        self.state = state = PartState(model.card, model.networks, part.calibration, self.alive)
         self._front_ends = [front_end(state) for front_end in instrument.front_ends]
         ranking = [front_end.branches for front_end in instrument.front_ends]
         self._answers = {x.facet: x(state, ranking) for x in instrument.answers if x.classes_in(model.card)}
@@ -82,6 +82,9 @@ class PartRecogniser:
                 front_end.skip()
                 continue
             found = front_end.push(sample)
+            for other in self._front_ends:
+                if other.sensor != sensor and self.alive[other.sensor]:
+                    found = other.vet(found, sample.arrival_s)
             if now.muted or max(now.time_s, sample.arrival_s) - sample.time_s > STREAMS[sensor].late_s:
                 found = [(signal, value) for signal, value in found if not isinstance(signal, Trigger)]
             events += self._events(found, now)
@@ -98,7 +101,7 @@ class PartRecogniser:
                     [x for each in self._front_ends if each.sensor == sensor for x in each.lose()], now
                 )
         due = math.floor(now.time_s * DECISION_RATE_HZ + self._instrument.decision_phase + 1e-6)
-        if due > self._decided or (now.muted and self._state.playing):
+        if due > self._decided or (now.muted and self.state.playing):
             self._decided = due
             if self._held_up(now):
                 self._put_off_s.append(now.time_s)
@@ -134,7 +137,7 @@ class PartRecogniser:
         answers = list(self._answers.values())
         for answer in answers:
             answer.decide(opinions, self._answers)
-        self._state.playing = any(answer.decider.playing for answer in answers)
+        self.state.playing = any(answer.decider.playing for answer in answers)
         if self._observer:
             announced = self._instrument.label_for({answer.facet.name: answer.label for answer in answers})
             self._observer(Verdict(self._name, now.time_s, opinions, answers[0].fused, announced))

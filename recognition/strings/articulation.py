@@ -1,15 +1,19 @@
-"""A string player's one facet."""
+"""A string player's one facet, from any of the movement and the sound."""
 
 from collections.abc import Mapping
+
+import numpy as np
 
 from ...streams.samples import Floats
 from ..answer import Answer
 from ..card import BranchName
 from ..decision import Decider, StartThreshold
 from ..front_end import PartState
-from ..fusion import Ranking
+from ..fusion import Ranking, fuse, only_rest, pooled, softmax
+from ..head import UNAWARE
 from ..network import Opinion
 from .imu import adaptation_for
+from .presence import PIZZICATO, SOUND, Presence, SoundOpinion
 from .signals import ARTICULATION
 
 STROKE_MARGIN = 0.3  # between one stroke and the next, the networks often favour a third for a moment
@@ -20,11 +24,47 @@ class Articulation(Answer):
 
     def __init__(self, part: PartState, ranking: Ranking) -> None:
         super().__init__(part, ranking)
-        self.decider = Decider(len(self.classes), StartThreshold(), STROKE_MARGIN)
-        self._adaptation = part.shared(adaptation_for)
+        self._start = StartThreshold()
+        self.decider = Decider(len(self.classes), self._start, STROKE_MARGIN)
+        self._adaptation, self._presence = part.shared(adaptation_for), part.shared(Presence)
+        self._plucked = np.array(self.classes[:-1]) == PIZZICATO
+
+    def pool(self, opinions: Mapping[BranchName, Opinion]) -> Floats:
+        heard, motion = opinions.get(SOUND), {name: each for name, each in opinions.items() if name != SOUND}
+        seen = self._seen(motion)
+        # A twitch can look like a stroke, but it does not sound like one.
+        self._start.needed = not (heard and self._presence.listening)
+        if not isinstance(heard, SoundOpinion) or (motion and not self._presence.listening):
+            return seen
+        return self._with_sound(heard, motion, seen)
 
     def weigh(self, opinions: Mapping[BranchName, Opinion]) -> tuple[Floats, Floats]:
         if not self._adaptation:
             return self.fused, self.fused
         self.fused, decisive = self._adaptation.sharpen(self.fused, opinions)
         return self.fused, decisive
+
+    def _seen(self, motion: Mapping[BranchName, Opinion]) -> Floats:
+        """The probabilities by movement alone."""
+        return fuse(self.part.card, motion, self.ranking)
+
+    def _with_sound(self, heard: SoundOpinion, motion: Mapping[BranchName, Opinion], seen: Floats) -> Floats:
+        card, named = self.part.card, SOUND in self.part.networks
+        # An arm that moves in no known way is not an idle one, and its sensor may be faulty.
+        judges = [each for each in motion.values() if each.familiar or each.still]
+        heard_odds = softmax(heard.logits[:-1] * card.fusion[SOUND][0]) if named else np.zeros(len(seen) - 1)
+        unseen = self._plucked | (judges[0].logits[:-1] == UNAWARE) if judges else self._plucked
+        free = heard_odds * unseen
+        bowing = self._presence.weigh(
+            heard, float(free.sum()) if named else heard.plucked, 1.0 - float(seen[-1]) if judges else None
+        )
+        # Each branch that finds playing helps to name it.
+        usable = {name: each for name, each in motion.items() if each.usable and name in card.branches}
+        voters: dict[BranchName, Opinion] = {x: each for x, each in usable.items() if softmax(each.logits)[-1] < 0.5}
+        if named and (heard.playing > 0.5 or not voters):
+            voters[SOUND] = heard
+        odds = (pooled(card, voters or usable) if voters or usable else seen)[:-1] * ~(unseen & (heard_odds > 0))
+        shares = only_rest(len(seen))
+        shares[:-1] = heard.playing * free + bowing * odds / (odds.sum() + 1e-30)
+        shares[-1] = max(1.0 - shares[:-1].sum(), 0.0)
+        return shares

@@ -1,0 +1,133 @@
+"""A string player's microphone: onsets, pitch and level at once, and an opinion of the articulation."""
+
+import math
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from ...streams.liveness import LOST_AFTER_S
+from ...streams.samples import AUDIO_RATE_HZ, AudioBlock, Floats
+from ..card import BranchName
+from ..decision import DECISION_RATE_HZ
+from ..front_end import FrontEnd, PartState, Rows, SensorFeed, SignalValue
+from ..fusion import softmax
+from ..head import UNAWARE
+from ..network import Network, Opinion
+from .bleed import Bleed
+from .presence import PIZZICATO, SOUND, WEIGHTS, Presence, SoundOpinion
+from .signals import LEVEL, ONSET, PITCH, WEAKEST
+from .sound.listener import Graphs, Heard, Listener
+from .sound.model import STARTER, load_sound_model
+
+GAP_S = 0.2  # blocks further apart than this are not one sound
+# No room is so quiet that a microphone's samples stay this close together for so long.
+DEAD_RANGE, DEAD_AFTER_S = 2, 0.1
+
+starter_sound = cache(load_sound_model)
+
+
+class MicrophoneFeed(SensorFeed):
+    """Rows are the embeddings of the articulation network, which is its `front`."""
+
+    rate_hz = DECISION_RATE_HZ
+
+    def __post_init__(self) -> None:
+        own = starter_sound().graphs
+        self._listener = Listener(Graphs(own.pitch, own.onset, self.front or own.articulation))
+        self._end_s = self._row_s = -math.inf
+
+    @property
+    def time_s(self) -> float:
+        return self._row_s
+
+    def hear(self, block: AudioBlock) -> tuple[list[Heard], bool]:
+        """The hops that the block completes, and whether the sound has begun again with them."""
+        begins = block.time_s - len(block.pcm) / AUDIO_RATE_HZ - self._end_s > GAP_S
+        if begins and self._end_s > -math.inf:
+            self._listener.reset()
+        self._end_s = block.time_s
+        return self._listener.hear(block.pcm), begins
+
+    def read(self, sample: AudioBlock) -> Rows:
+        hops, begins = self.hear(sample)
+        rows = []
+        for hop in hops:
+            if hop.embedding is not None:
+                self._row_s = sample.time_s - hop.ago_s
+                rows.append(hop.embedding)
+        return rows, begins
+
+    def inputs(self, windows: Floats) -> dict[BranchName, Floats]:
+        return {SOUND: windows[..., -1, :]}
+
+
+class MicrophoneFrontEnd(FrontEnd):
+    """A model with no branch for sound uses the starter's, which then says whether anyone plays, but not what."""
+
+    sensor = "audio"
+    signals = (ONSET, LEVEL, PITCH)
+    branches = (SOUND,)
+    feed = MicrophoneFeed
+    front_file = "sound.front.tflite"
+    new_front = STARTER / "articulation.tflite"
+    shipped = (
+        *(STARTER / name for name in ("pitch.tflite", "onset.tflite", "articulation.tflite")),
+        *(STARTER / name for name in ("articulation.head.npz", "neighbours.weights.npz")),
+        WEIGHTS,
+    )
+
+    def __init__(self, part: PartState) -> None:
+        super().__init__(part)
+        self._feed: MicrophoneFeed = self.new_feed()
+        self._presence, self._bleed = part.shared(Presence), part.shared(Bleed)
+        starter = starter_sound()
+        self._head = self.networks[SOUND].head if self.networks else starter.head
+        self._plucked = np.array(part.card.classes if self.networks else starter.classes)[:-1] == PIZZICATO
+        self._embedding: Floats | None = None
+        self._heard_s = self._varied_s = -math.inf
+        self._last_sample, self._hops = 0, 0
+
+    @classmethod
+    def shipped_network(cls, classes: list[str]) -> Network:
+        starter = starter_sound()
+        return Network(b"", starter.head.among(starter.classes, classes), b"", starter.graphs.articulation)
+
+    def push(self, sample: AudioBlock) -> list[SignalValue]:
+        presence, found = self._presence, list[SignalValue]()
+        self._heard_s = sample.arrival_s
+        if len(pcm := sample.pcm):
+            if int(pcm.max(initial=self._last_sample)) - int(pcm.min(initial=self._last_sample)) > DEAD_RANGE:
+                self._varied_s = sample.time_s
+            self._last_sample = int(pcm[-1])
+        presence.listening = sample.time_s - self._varied_s < DEAD_AFTER_S
+        for hop in self._feed.hear(sample)[0]:
+            time_s = sample.time_s - hop.ago_s
+            self._bleed.push(time_s, hop.partials)
+            if hop.embedding is not None:
+                self._embedding = hop.embedding
+            if hop.onset is not None and self._bleed.leads_the_rise() and presence.note_begins(sample.arrival_s):
+                found.append((ONSET, max(hop.onset, WEAKEST)))
+            sounding, self._hops = presence.sounding(sample.arrival_s), self._hops + 1
+            if sounding and hop.pitch is not None:
+                found.append((PITCH, hop.pitch))
+            if self._hops % 2:
+                found.append((LEVEL, min(hop.level, 1.0) if sounding else 0.0))
+        return presence.confirmed(sample.arrival_s) + found
+
+    def vet(self, found: list[SignalValue], arrival_s: float) -> list[SignalValue]:
+        return self._presence.vet(found, arrival_s)
+
+    def opinions(self, now_s: float) -> Mapping[BranchName, Opinion]:
+        if self._embedding is None or now_s - self._heard_s > LOST_AFTER_S:
+            return {}
+        logits = self._head.logits(self._embedding)
+        playing = (1.0 - float(softmax(logits)[-1])) * (1.0 - self._bleed.doubt())
+        plucked = float(softmax(logits[:-1])[self._plucked].sum())
+        if not self.networks:
+            logits = np.append(np.full(len(self.part.card.classes) - 1, UNAWARE), 0.0)
+        return {SOUND: SoundOpinion(logits, embedding=self._embedding, playing=playing, plucked=plucked)}
+
+    def lose(self) -> list[SignalValue]:
+        self._embedding, self._presence.listening = None, False
+        return [(LEVEL, 0.0)]

@@ -1,0 +1,109 @@
+"""Whether the sound and the movement are one player's playing. Each vouches for the other."""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ...streams.samples import Floats
+from ..front_end import PartState, SignalValue
+from ..network import Opinion
+from .signals import DOWN, ENERGY, RATE, SPEED, UP
+
+SOUND, PIZZICATO = "sound", "pizzicato"
+WEIGHTS = Path(__file__).with_name("presence.json")
+SUREST = 6.0  # log odds. No network is right so often that more would mean anything
+# The networks take up to this long to recognise a note. A stroke and an onset are believed for as long.
+RECOGNISED_S = 0.5
+# After an onset that was not the player's, the next is not believed for this long.
+DISTRUST_S = 4.0
+
+
+@dataclass(frozen=True, slots=True)
+class SoundOpinion(Opinion):
+    playing: float = 0.0
+    """The probability that this microphone's own string instrument sounds."""
+    plucked: float = 0.0
+    """If it does, the probability that it is plucked."""
+
+
+@cache
+def _weights() -> Floats:
+    return np.array(json.loads(WEIGHTS.read_bytes()))
+
+
+def _log_odds(probability: float) -> float:
+    return max(-SUREST, min(SUREST, math.log((probability + 1e-9) / (1 - min(probability, 1.0) + 1e-9))))
+
+
+def features(moving: float, sounding: float, stroke_age_s: float) -> Floats:
+    """From the probability of bowing as seen and as heard, and the time since the last bow change."""
+    seen, heard = _log_odds(moving), _log_odds(sounding)
+    return np.array([1.0, seen, heard, min(seen, heard), math.exp(-stroke_age_s / (2 * RECOGNISED_S))])
+
+
+class Presence:
+    """Times are those of arrival, so that sensors with different delays can be compared."""
+
+    def __init__(self, part: PartState) -> None:
+        self._part, self._weights = part, _weights()
+        self.listening = False
+        """Whether a microphone is working."""
+        self._heard = self._own = self._plucked = False
+        self._held: list[SignalValue] = []
+        self._now_s = 0.0
+        self._stroke_s = self._note_s = self._stranger_s = -math.inf
+        self._unproven_s = math.inf
+
+    def weigh(self, heard: SoundOpinion, unseen: float, moving: float | None) -> float:
+        """The probability that the player is bowing. Ask once for each decision.
+
+        `unseen` is the share of the sound's classes that movement cannot show, such as pizzicato. `moving` is the
+        probability of bowing by movement alone, if any sensor can tell.
+        """
+        bowing, free = heard.playing * (1 - unseen), heard.playing * unseen
+        if moving is not None:
+            cues = features(moving, bowing / (1 - free + 1e-9), self._now_s - self._stroke_s)
+            bowing = (1 - free) / (1 + math.exp(-float(cues @ self._weights)))
+        self._heard, self._own = heard.playing > 0.5, bowing + free > 0.5
+        self._plucked = heard.playing * heard.plucked > 0.5 and (moving or 0.0) < 0.5
+        if self._own:
+            self._stranger_s, self._unproven_s = -math.inf, math.inf
+        elif self._now_s - self._unproven_s > RECOGNISED_S:
+            self._stranger_s, self._unproven_s = self._now_s, math.inf
+        return bowing
+
+    def sounding(self, now_s: float) -> bool:
+        """Whether what the microphone hears is the player."""
+        self._now_s = now_s
+        return self._own or self._part.playing or now_s - self._note_s < RECOGNISED_S
+
+    def note_begins(self, now_s: float) -> bool:
+        """An onset is heard, long before the networks can say whose it is. Whether to take it for the player's."""
+        self._unproven_s = min(self._unproven_s, now_s)
+        vouched = self._own or self._part.playing or now_s - self._stroke_s < RECOGNISED_S
+        if believed := vouched or now_s - self._stranger_s > DISTRUST_S:
+            self._note_s = now_s
+        return believed
+
+    def vet(self, found: list[SignalValue], now_s: float) -> list[SignalValue]:
+        """While the bow makes no sound, holds back its latest change and sets its meters to 0."""
+        if strokes := [each for each in found if each[0] is DOWN or each[0] is UP]:
+            self._stroke_s, self._held = now_s, []
+        if not self.listening or self._bow_sounds(now_s):
+            return found
+        self._held = strokes or self._held
+        return [(x, 0.0 if x in (ENERGY, SPEED, RATE) else value) for x, value in found if x not in (DOWN, UP)]
+
+    def confirmed(self, now_s: float) -> list[SignalValue]:
+        """The bow change that was held back, as soon as its sound comes."""
+        if not self._held or not self._bow_sounds(now_s):
+            return []
+        held, self._held = self._held, []
+        return held if now_s - self._stroke_s < RECOGNISED_S else []
+
+    def _bow_sounds(self, now_s: float) -> bool:
+        return (self._heard or self.sounding(now_s)) and not self._plucked
