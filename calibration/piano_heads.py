@@ -20,7 +20,7 @@ from ..recognition.piano.classes import UNKNOWN, split_classes
 from ..streams.errors import DownbowError
 from ..streams.samples import Floats
 from ..streams.takes import Take
-from .refit import Fit, refit
+from ..models.refit import Fit, refit
 
 WINDOWS_PER_CLASS, MOST_WINDOWS, MOST_TESTED = 160, 4000, 1500
 

@@ -19,7 +19,7 @@ from ..streams.kinds import STREAMS
 from ..streams.samples import Input, sensor_of
 from ..streams.takes import REST, Take
 from .piano_heads import fit_hand_shapes, fit_playing
-from .refit import Fit
+from ..models.refit import Fit
 from .review import Reviewer, seconds_of
 from .violin_heads import fit_strokes
 

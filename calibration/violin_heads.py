@@ -19,7 +19,7 @@ from ..recognition.graphs import StreamedGraph
 from ..recognition.model import Model
 from ..streams.samples import Floats
 from ..streams.takes import Take
-from .refit import Fit, refit
+from ..models.refit import Fit, refit
 
 VARIETY = 0.3  # one player varies less than many
 IMU_WINDOWS_PER_CLASS, MOST_IMU_WINDOWS = 450, 12_000

@@ -1,6 +1,7 @@
 """Fits the exponents of the fusion product. They also act as temperatures, which calibrates the confidences."""
 
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 from scipy.optimize import minimize
@@ -47,7 +48,21 @@ def fused_logits(
 ) -> tuple[Floats, Ints]:
     """The group's pooled logits at each moment that it shares, and the labels."""
     logits, labels = _shared(validation, group)
-    return np.tensordot(weights[key(group)], logits, 1), labels
+    return np.log(product([each.astype(float) for each in logits], weights[key(group)]) + 1e-30), labels
+
+
+def best_logits(
+    branches: list[BranchName], validation: Validation, weights: dict[str, list[float]]
+) -> tuple[Floats, Ints]:
+    """The same for every moment, each from all the branches that have it."""
+    left, found = dict(validation), []
+    for group in reversed(groups(branches)):
+        found.append(fused_logits(group, left, weights))
+        taken = reduce(np.intersect1d, (left[name][0] for name in group))
+        for name in group:
+            (moments, logits, labels), kept = left[name], ~np.isin(left[name][0], taken)
+            left[name] = moments[kept], logits[kept], labels[kept]
+    return np.vstack([logits for logits, _ in found]), np.concatenate([labels for _, labels in found])
 
 
 def accuracies(branches: list[BranchName], validation: Validation, weights: dict[str, list[float]]) -> dict[str, float]:

@@ -29,6 +29,7 @@ def joined(old: Model, new: Model) -> Model:
         "front_ends": first.front_ends | second.front_ends,
         "fusion": {key(group): fusion[key(group)] for group in groups(branches)},
         "still_below": first.still_below | second.still_below,
+        "silent": [*dict.fromkeys([*first.silent, *second.silent])],
         "material": [*(x for x in first.material if x not in second.material), *second.material],
         "credits": [*dict.fromkeys([*first.credits, *second.credits])],
         "scores": {

@@ -60,6 +60,10 @@ class Track:
         rows[early] = self.feed.before_start(rows[early])
         return rows, np.where(early, UNLABELLED, self.label[low])
 
+    def without(self, labels: Iterable[int]) -> "Track":
+        """With the rows of these classes unlabelled."""
+        return replace(self, label=np.where(np.isin(self.label, list(labels)), UNLABELLED, self.label))
+
     def windows(self, ends: Ints, length: int) -> Floats:
         """Just what the live ring buffer holds at each of `ends`."""
         return self.read(ends, np.arange(length)[None, ::-1])[0]

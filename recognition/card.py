@@ -74,6 +74,8 @@ class Card(Strict):
     """The exponents of the product, for each combination of branches that may be left."""
     still_below: dict[Sensor, float] = Field(default_factory=dict)
     """Less movement than this is rest, whatever the networks say."""
+    silent: list[str] = Field(default_factory=list)
+    """The classes that are gestures with no sound, and so are recognised although a microphone hears nothing."""
     seed: int = 0
     material: list[Material] = Field(default_factory=list)
     credits: list[str] = Field(default_factory=list)

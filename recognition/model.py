@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,15 @@ class Model:
             if (checksum := _checksum(path.read_bytes())) not in UNNAMED_NETWORKS:
                 digest.update(checksum.encode())
         return digest.hexdigest()
+
+    def classes_for(self, sensors: Collection[str]) -> list[str]:
+        """Those that the networks of these sensors can name."""
+        own = [
+            network.head.aware
+            for name, network in self.networks.items()
+            if name in self.card.playing_branches and set(self.instrument.sensors_of(name)) & set(sensors)
+        ]
+        return list(compress(self.card.classes, np.any(own, axis=0))) if own else self.card.classes
 
     def front(self, branch: BranchName) -> bytes:
         """The small network that this branch was trained behind, if there is one."""

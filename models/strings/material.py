@@ -17,6 +17,7 @@ from ..labels import Split
 from ..settings import Report, Settings, silent
 from ..tracks import IDLE, Track, TrackReader, join, read_tracks, require_classes, spread
 from .camera import rotate_depth
+from .sound_head import silent_classes
 
 # A sensor's own noise, and movement that is certainly not stillness, in the units of its feed's `movement`.
 STILL_BOUNDS: dict[Sensor, tuple[float, float]] = {"imu": (1.0, 6.0), "depth": (0.01, 0.08)}
@@ -46,7 +47,7 @@ def gather(
     for sensor in sorted(sensors or takes[0].sensors):
         usable = [track.label[~track.held] for track in found if track.sensor == sensor]
         require_classes(sensor, np.concatenate([np.empty(0, np.intp), *usable]), classes, split.labels)
-        if idle:
+        if idle and sensor in IDLE_AMOUNT:
             report("Simulating rest", 0.0)
             found += [x for take in _idle_takes(sensor, idle) for x in read_tracks(take, IDLE, classes, settings)]
     return join(found)
@@ -63,6 +64,15 @@ def still_below(track: Track, classes: int, window_s: float) -> float:
     ends = spread(settled if settled.any() else playing, 500)
     amounts = [feed.movement(feed.coarse(track.windows(end[None], length))) for end in ends]
     return round(float(np.clip(np.percentile(amounts, 1) / 2, *STILL_BOUNDS[track.sensor])), 4)
+
+
+def gestures_apart(tracks: dict[Sensor, Track], classes: list[str]) -> tuple[dict[Sensor, Track], list[str]]:
+    """Leaves gestures with no sound to the motion sensors. Also returns the names of those gestures."""
+    if "audio" not in tracks or len(tracks) == 1:
+        return tracks, []
+    silent = silent_classes(tracks["audio"], classes)
+    heard = tracks["audio"].without(map(classes.index, silent))
+    return {x: each for x, each in (tracks | {"audio": heard}).items() if (each.label >= 0).any()}, silent
 
 
 def _idle_takes(sensor: Sensor, amount: float) -> list[Take]:

@@ -28,15 +28,17 @@ class Articulation(Answer):
         self.decider = Decider(len(self.classes), self._start, STROKE_MARGIN)
         self._adaptation, self._presence = part.shared(adaptation_for), part.shared(Presence)
         self._plucked = np.array(self.classes[:-1]) == PIZZICATO
+        self._silent = np.isin(self.classes, part.card.silent)
 
     def pool(self, opinions: Mapping[BranchName, Opinion]) -> Floats:
         heard, motion = opinions.get(SOUND), {name: each for name, each in opinions.items() if name != SOUND}
         seen = self._seen(motion)
         # A twitch can look like a stroke, but it does not sound like one.
-        self._start.needed = not (heard and self._presence.listening)
+        self._start.needed = not (heard and self._presence.listening) or bool(self.part.card.silent)
         if not isinstance(heard, SoundOpinion) or (motion and not self._presence.listening):
             return seen
-        return self._with_sound(heard, motion, seen)
+        gestures = seen * self._silent
+        return gestures + (1 - gestures.sum()) * self._with_sound(heard, motion, seen)
 
     def weigh(self, opinions: Mapping[BranchName, Opinion]) -> tuple[Floats, Floats]:
         if not self._adaptation:

@@ -24,11 +24,13 @@ GAP_S = 0.2  # blocks further apart than this are not one sound
 # No room is so quiet that a microphone's samples stay this close together for so long.
 DEAD_RANGE, DEAD_AFTER_S = 2, 0.1
 
+EMBEDDING, LOUDNESS = np.s_[..., :-1], np.s_[..., -1]
+
 starter_sound = cache(load_sound_model)
 
 
 class MicrophoneFeed(SensorFeed):
-    """Rows are the embeddings of the articulation network, which is its `front`."""
+    """Rows are the embeddings of the articulation network, which is its `front`, each with the level."""
 
     rate_hz = DECISION_RATE_HZ
 
@@ -55,11 +57,11 @@ class MicrophoneFeed(SensorFeed):
         for hop in hops:
             if hop.embedding is not None:
                 self._row_s = sample.time_s - hop.ago_s
-                rows.append(hop.embedding)
+                rows.append(np.append(hop.embedding, hop.level))
         return rows, begins
 
     def inputs(self, windows: Floats) -> dict[BranchName, Floats]:
-        return {SOUND: windows[..., -1, :]}
+        return {SOUND: windows[..., -1, :][EMBEDDING]}
 
 
 class MicrophoneFrontEnd(FrontEnd):

@@ -1,15 +1,16 @@
 """Refits one branch's head to new examples, without forgetting the classes that they leave out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
 
-from ..models.tracks import Ints
 from ..recognition.fusion import softmax
 from ..recognition.head import Head, fit_head
 from ..recognition.model import Model
 from ..streams.samples import Floats
+from .tracks import Ints
 
 # The head's own examples of a class count for this much beside new ones of the same class.
 OLD_SHARE = 0.1
@@ -26,6 +27,15 @@ class Fit:
     """(held-out windows, classes), from a first fit without those windows."""
     labels: Ints
     notes: list[str]
+
+
+def retaught(head: Head, own: Sequence[str], classes: Sequence[str], embeddings: Floats, labels: Ints) -> Head:
+    """A head of `own` classes as one of `classes`. It stays unaware of those that it neither knows nor is shown."""
+    known = [name for name, aware in zip(own, head.aware, strict=True) if aware and name in classes]
+    active = [name for index, name in enumerate(classes) if name in known or index in labels]
+    moved_to = np.array([active.index(name) for name in known])
+    labels = (np.cumsum(np.isin(classes, active)) - 1)[labels]
+    return refit(head.among(own, known), moved_to, len(active), embeddings, labels).among(active, classes)
 
 
 def refit(head: Head, moved_to: Ints, classes: int, embeddings: Floats, labels: Ints) -> Head:
