@@ -11,6 +11,7 @@ from ..models.labels import classes_of, hold_out, split
 from ..models.piano.corpus import Corpus, read_corpus
 from ..models.piano.examples import PianoExamples
 from ..models.piano.hand import fit_hand
+from ..models.refit import Fit, refit
 from ..models.settings import Settings
 from ..models.tracks import Ints, batches, spread
 from ..recognition.card import BranchName
@@ -20,7 +21,6 @@ from ..recognition.piano.classes import UNKNOWN, split_classes
 from ..streams.errors import DownbowError
 from ..streams.samples import Floats
 from ..streams.takes import Take
-from ..models.refit import Fit, refit
 
 WINDOWS_PER_CLASS, MOST_WINDOWS, MOST_TESTED = 160, 4000, 1500
 

@@ -90,7 +90,9 @@ class Microphone:
     GESTURE_SWELL = 4.0  # the loudest moment of a second, against the softest
 
     def __init__(self, model: Model) -> None:
-        self._feed = SoundFeed(front=finder) if (finder := model.front("sound")) else None
+        """A string player's notes are left to the model."""
+        finder = model.front("sound") if model.instrument.family == "piano" else b""
+        self._feed = SoundFeed(front=finder) if finder else None
 
     def read(self, block: AudioBlock) -> ArrayLike | None:
         note = self._feed.rows(block.pcm, block.time_s)[0][:, STRUCK].max(initial=0) if self._feed else 0.0

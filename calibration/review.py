@@ -12,6 +12,7 @@ from ..recognition.calibration import Calibration
 from ..recognition.core import Core, Part
 from ..recognition.model import Model
 from ..recognition.part import Verdict
+from ..recognition.strings.presence import PIZZICATO, SOUND
 from ..streams.kinds import STREAMS
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.names import osc_name
@@ -48,21 +49,25 @@ class Reviewer:
         self._arrivals = {sensor: Arrivals() for sensor in sensors}
         self._seen: dict[Sensor, tuple[list[float], list]] = {sensor: ([], []) for sensor in sensors}
         # As in fusion, an armband alone says whether its wearer plays.
-        self._judges: list[Sensor] = ["imu"] if "imu" in sensors else list(self._watchers)
-        known = (*model.card.classes, *techniques_of(model))
+        self._bowed = model.instrument.family == "strings"
+        others: list[Sensor] = [x for x in self._watchers if not (self._bowed and x == "audio")]
+        self._judges: list[Sensor] = ["imu"] if "imu" in sensors else others or ["audio"]
+        known = model.classes_for(sensors) if self._bowed else (*model.card.classes, *techniques_of(model))
         self._known = {osc_name(name.casefold()) for name in known}
         self._decided_s, self._heard = [-1.0], [False]
+        self._sounded = [False]
 
         def note(verdict: Verdict) -> None:
             self._decided_s.append(verdict.time_s - ANNOUNCED_AFTER_S)
             self._heard.append(verdict.announced != REST)
+            self._sounded.append(getattr(verdict.opinions.get(SOUND), "playing", 0.0) > 0.5)
 
         self._core = None if hand else Core({part: Part(model, calibration)}, note)
 
     def push(self, item: Input) -> None:
         if not isinstance(item, Sample) or (sensor := sensor_of(item)) not in self._watchers:
             return
-        if self._core and sensor in self._judges:
+        if self._core and sensor in (*self._judges, "audio"):
             self._core.push(item)
         if self._arrivals[sensor].add(item) and (row := self._watchers[sensor].read(item)) is not None:
             self._seen[sensor][0].append(item.time_s)
@@ -89,16 +94,32 @@ class Reviewer:
                     faults.append(_unseen(sensor, unseen.sum() / RATE_HZ, label.name))
                     good &= ~unseen
             if good.any():
-                played = self._played(grid_s, good, sensors, osc_name(label.name.casefold()) not in self._known)
-                faults.append(_unplayed((good & ~played).sum() / RATE_HZ, label.name, sensors))
-                good &= played
+                for played, by in self._evidence(grid_s, good, sensors, label.name):
+                    if unplayed_s := (good & ~played).sum() / RATE_HZ:
+                        faults.append(_unplayed(unplayed_s, label.name, by, "instrument" if self._bowed else "piano"))
+                    good = good & played
         least = min(PAUSE_S * RATE_HZ, len(grid_s) / 2)
         kept = [Label(float(grid_s[a]), float(grid_s[b - 1]), label.name) for a, b in runs(good) if b - a >= least]
         return Review(kept, "" if good.all() else faults[0])
 
-    def _played(self, grid_s: Floats, received: Mask, sensors: list[Sensor], new: bool) -> Mask:
+    def _evidence(
+        self, grid_s: Floats, received: Mask, sensors: list[Sensor], name: str
+    ) -> list[tuple[Mask, list[Sensor]]]:
+        """When the class was played, by each group of sensors that must agree that it was."""
+        new, judges = osc_name(name.casefold()) not in self._known, [x for x in self._judges if x in sensors]
+        if not (self._bowed and "audio" in sensors):
+            return [(self._played(grid_s, received, judges, new, self._heard), sensors)]
+        found = [(self._played(grid_s, received, ["audio"], new, self._sounded), list[Sensor](["audio"]))]
+        audible = found[0][0][received].mean() >= LEAST_UNHEARD
+        if not judges or judges == ["audio"] or name.casefold() == PIZZICATO or (new and audible):
+            return found
+        # A new class that makes no sound is a gesture.
+        return [*([] if new else found), (self._played(grid_s, received, judges, new, self._heard), judges)]
+
+    def _played(self, grid_s: Floats, received: Mask, judges: list[Sensor], new: bool, said: list[bool]) -> Mask:
+        """`said` is whether the model took each moment for playing."""
         looks = np.ones(len(grid_s), bool)
-        for sensor in [x for x in self._judges if x in sensors]:
+        for sensor in judges:
             times_s, rows = self._seen[sensor]
             near = _near(times_s, grid_s)
             if not rows[near]:
@@ -107,7 +128,7 @@ class Reviewer:
             for start, stop in runs(received):
                 looks[start:stop] &= _without_pauses(self._watchers[sensor].playing(even[start:stop], new))
         near = _near(self._decided_s, grid_s)
-        heard = np.interp(grid_s, self._decided_s[near], self._heard[near]) > 0.5
+        heard = np.interp(grid_s, self._decided_s[near], said[near]) > 0.5
         return _without_pauses(heard | looks & (looks[received].mean() >= LEAST_UNHEARD))
 
 
@@ -132,9 +153,9 @@ def _unseen(sensor: Sensor, seconds: float, name: str) -> str:
     return f"The {STREAMS[sensor].device} lost sight of the player for {seconds:.1f} s during {name}. Clear its view."
 
 
-def _unplayed(seconds: float, name: str, sensors: list[Sensor]) -> str:
+def _unplayed(seconds: float, name: str, sensors: list[Sensor], instrument: str) -> str:
     if "audio" in sensors:
-        what, check = "No playing was heard", "the microphone is near the piano"
+        what, check = "No playing was heard", f"the microphone is near the {instrument}"
     else:
         what, check = (
             "The arm kept still or only swayed",

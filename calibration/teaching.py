@@ -10,16 +10,18 @@ import numpy as np
 from ..models.evaluation import techniques_of, verdicts_on
 from ..models.labels import labelled, material_of, respelt
 from ..models.piano.training import by_kind
+from ..models.refit import Fit
 from ..models.tracks import near_labels
 from ..recognition.calibration import parse_calibration
 from ..recognition.model import Model
+from ..recognition.network import Network
 from ..recognition.piano.answers import HandAnswer
+from ..recognition.strings.presence import SOUND
 from ..streams.errors import DownbowError
 from ..streams.kinds import STREAMS
 from ..streams.samples import Input, sensor_of
 from ..streams.takes import REST, Take
 from .piano_heads import fit_hand_shapes, fit_playing
-from ..models.refit import Fit
 from .review import Reviewer, seconds_of
 from .violin_heads import fit_strokes
 
@@ -183,13 +185,17 @@ def _wary(model: Model, before: Model) -> Model:
     for logit in REST_LOGITS:
         networks = dict(model.networks)
         for name, network in model.networks.items():
-            if name != "hand" and network is not before.networks.get(name):
+            if name != "hand" and _is_refitted(network, before.networks.get(name)):
                 bias = network.head.bias.copy()
                 bias[-1] += logit
                 networks[name] = replace(network, head=replace(network.head, bias=bias))
         if not _worse_on_rest(wary := replace(model, networks=networks), before):
             return wary
     return model
+
+
+def _is_refitted(network: Network, before: Network | None) -> bool:
+    return before is None or network.head.examples.tobytes() != before.head.examples.tobytes()
 
 
 def _recognised(takes: list[Take], model: Model) -> dict[str, float]:
@@ -210,10 +216,11 @@ def _recognised(takes: list[Take], model: Model) -> dict[str, float]:
 
 def _false_alarms(model: Model, rival: Model) -> float:
     """The share of the examples of rest that the rival's heads keep which the model's heads take for playing."""
-    shares = [0.0]
+    shares = defaultdict(list)
     for name, network in rival.networks.items():
         rest = network.head.examples[network.head.example_labels == rival.card.classes_of(name).index(REST)]
         if len(rest) and name in model.networks and model.networks[name].graph == network.graph:
             logits = model.networks[name].head.logits(rest)
-            shares.append(float((logits.argmax(axis=1) < logits.shape[1] - 1).mean()))
-    return sum(shares) / max(1, len(shares) - 1)
+            # A string player's sound is judged apart, as it may be the only sensor or the only one not taught.
+            shares[name == SOUND and not network.graph].append((logits.argmax(axis=1) < logits.shape[1] - 1).mean())
+    return max((float(np.mean(each)) for each in shares.values()), default=0.0)

@@ -1,4 +1,4 @@
-"""Cuts a violinist's takes into examples, and refits the heads of each sensor that they have."""
+"""Cuts a string player's takes into examples, and refits the heads of each sensor that they have."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -8,18 +8,23 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
 from ..models.embedding import embed
-from ..models.fusion_weights import accuracies, fitted_weights, fused_logits
+from ..models.fitted import Fitted
+from ..models.fusion_weights import accuracies, best_logits, fitted_weights
+from ..models.joining import with_classes
 from ..models.labels import split
+from ..models.refit import Fit, retaught
 from ..models.settings import Settings
 from ..models.strings.examples import Examples
-from ..models.strings.material import gather, still_below
+from ..models.strings.material import STILL_BOUNDS, gather, gestures_apart, movements, still_below
+from ..models.strings.sound_head import fit_sound
 from ..models.tracks import Ints, Track, held_moments, spread
-from ..recognition.card import BranchName, Scores
+from ..recognition.card import FORMAT, BranchName, Scores
 from ..recognition.graphs import StreamedGraph
 from ..recognition.model import Model
-from ..streams.samples import Floats
+from ..recognition.strings.presence import PIZZICATO, SOUND
+from ..streams.kinds import STREAMS
+from ..streams.samples import Floats, Sensor
 from ..streams.takes import Take
-from ..models.refit import Fit, refit
 
 VARIETY = 0.3  # one player varies less than many
 IMU_WINDOWS_PER_CLASS, MOST_IMU_WINDOWS = 450, 12_000
@@ -35,44 +40,50 @@ def fit_strokes(takes: list[Take], base: Model) -> Fit:
     card, notes = base.card, []
     material = split(takes, card.seed, card.classes)
     classes, held_out = material.classes, material.held_out
-    moved_to = np.array([classes.index(name) for name in card.classes])
-    tracks = gather(material, Settings.like(base))
-
-    networks, validation = {}, {}
+    tracks, silent = gestures_apart(gather(material, Settings.like(base)), classes)
+    heard, base = tracks.pop("audio", None), with_classes(base, classes)
+    if heard:
+        tracks = _of_moving_arms(tracks, base, heard)
+    every_s = max(0.2, max(track.held.sum() for track in (*tracks.values(), *filter(None, [heard]))) / 5000)
+    fitted = {SOUND: fit_sound(heard, classes, base, every_s)} if heard else {}
     for track in tracks.values():
-        pupil = _Pupil(base, track, len(classes))
-        first, labels = pupil.examples(pupil.clear_of_held(), 0.5)
-        moments, ends = held_moments(track, max(0.2, track.held.sum() / 5000))
-        tests = pupil.at(ends)
-        final, final_labels = pupil.examples(np.ones_like(track.held), 1.0)
-        for name in final:
-            head = base.networks[name].head
-            trial = refit(head, moved_to, len(classes), first[name], labels)
-            validation[name] = (moments, trial.logits(tests[name].reshape(-1, len(head.weights))), track.label[ends])
-            head = refit(head, moved_to, len(classes), final[name], final_labels)
-            networks[name] = replace(base.networks[name], head=head)
+        fitted |= _Pupil(base, track, len(classes)).taught(every_s)
 
-    taught: list[BranchName] = [name for name in card.branches if name in networks]
-    if classes != card.classes:
-        base = base.narrowed(taught)
-        notes += [
-            f"The sessions have no {sensor}, which so cannot know the new classes and is left out of the model."
-            for sensor in sorted(card.sensors - tracks.keys())
-        ]
-    fusion, still = dict(base.card.fusion), dict(base.card.still_below)
+    taught: list[BranchName] = [name for name in card.branches if name in fitted]
+    validation = {name: (each.moments, each.logits, each.labels) for name, each in fitted.items()}
+    model = Model(base.card, {**base.networks, **{name: each.network for name, each in fitted.items()}})
+    for sensor in sorted(card.sensors):
+        unknown = [x for x in classes if x not in (*card.classes, *silent, *model.classes_for([sensor]))]
+        if unknown:
+            notes.append(f"The {STREAMS[sensor].device} has not learnt {', '.join(unknown)}, so that needs the others.")
+    fusion, still = dict(card.fusion), dict(card.still_below)
     # How far to trust each branch cannot be told from a lesson in a few of the classes.
-    if 2 * len({label.name for take in takes for label in take.labels}) > len(classes):
+    if 2 * len(material.labels) > len(model.classes_for({sensor for take in takes for sensor in take.sensors})):
         fusion |= fitted_weights(taught, validation)
     for sensor, track in tracks.items():
         still[sensor] = min(still[sensor], still_below(track, len(classes), card.window_s))
     changes = {
-        "classes": classes,
+        "format": FORMAT,
         "fusion": fusion,
         "still_below": still,
+        "silent": sorted({*silent, *({*card.silent} - material.labels if heard else card.silent)}),
         "scores": Scores(held_out=held_out, accuracy=accuracies(taught, validation, fusion)),
     }
-    model = Model(base.card.model_copy(update=changes), {**base.networks, **networks})
-    return Fit(model, classes, *fused_logits(tuple(taught), validation, fusion), notes)
+    model = replace(model, card=model.card.model_copy(update=changes))
+    return Fit(model, classes, *best_logits(taught, validation, fusion), notes)
+
+
+def _of_moving_arms(tracks: dict[Sensor, Track], model: Model, heard: Track) -> dict[Sensor, Track]:
+    """Leaves to the microphone what is played with the bow arm at rest. To the others, it would look like rest."""
+    card, found = model.card, {}
+    for sensor, track in tracks.items():
+        known, left = model.classes_for([sensor]), []
+        for index, name in enumerate(card.classes):
+            if name not in known and index in heard.label and index in track.label:
+                moved = np.median(movements(track, track.label == index, card.window_s))
+                left += [index] if name == PIZZICATO or moved < STILL_BOUNDS[sensor][1] else []
+        found[sensor] = track.without(left)
+    return {sensor: track for sensor, track in found.items() if (track.label >= 0).any()}
 
 
 class _Pupil:
@@ -82,6 +93,21 @@ class _Pupil:
         self._model, self._track, self._classes = model, track, classes
         self._length = track.feed.window_rows(model.card.window_s)
         self._rng = np.random.default_rng(model.card.seed)
+
+    def taught(self, every_s: float) -> dict[BranchName, Fitted]:
+        """Each head is fitted twice: without the held-out windows, to be scored on them, and then on everything."""
+        track, classes, fitted = self._track, self._model.card.classes, {}
+        first, labels = self.examples(self.clear_of_held(), 0.5)
+        moments, ends = held_moments(track, every_s)
+        tests = self.at(ends)
+        final, final_labels = self.examples(np.ones_like(track.held), 1.0)
+        for name in final:
+            network = self._model.networks[name]
+            trial = retaught(network.head, classes, classes, first[name], labels)
+            logits = trial.logits(tests[name].reshape(-1, len(trial.weights)))
+            head = retaught(network.head, classes, classes, final[name], final_labels)
+            fitted[name] = Fitted(replace(network, head=head), moments, logits, track.label[ends])
+        return fitted
 
     def clear_of_held(self) -> NDArray[np.bool_]:
         """The rows that no held-out window reaches back to, for each class that has enough of them."""

@@ -30,7 +30,7 @@ def product(logits: Sequence[Floats], weights: Sequence[float]) -> Floats:
         return shares
     apart, exponents = np.zeros_like(shares), np.array(weights)
     for voters in sorted({tuple(column) for column in aware.T.tolist() if any(column) and not all(column)}):
-        own, theirs = (aware.T == voters).all(axis=1), exponents * voters
+        own, theirs = (voters == aware.T).all(axis=1), exponents * voters
         found = softmax((stacked.T @ (theirs * (exponents.sum() / theirs.sum()))).T) * own
         apart += found
         shares *= np.maximum(1 - found.sum(axis=-1, keepdims=True), 0)

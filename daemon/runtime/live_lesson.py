@@ -54,7 +54,7 @@ def plan_lesson(
     base = load_model(start or (config.model if config.model and config.model.exists() else None), config.instrument)
     check_teachable(base, config.sensors, hand)
     hand = hand or base.card.branches == ["hand"]
-    known = base.card.classes_of("hand") if hand else base.card.classes
+    known = base.card.classes_of("hand") if hand else base.classes_for(config.sensors)
     if not names and not known:
         raise DownbowError("The model has no hand shapes yet. Name them, as in --classes curved,flat.")
     names = list(dict.fromkeys([*(names or known[:-1]), *([REST] if ignore else [])]))

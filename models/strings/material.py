@@ -55,15 +55,20 @@ def gather(
 
 def still_below(track: Track, classes: int, window_s: float) -> float:
     """Half of the least movement with which anything was played."""
-    feed, length = track.feed, track.feed.window_rows(window_s)
-    assert isinstance(feed, MotionFeed)
     playing = (track.label >= 0) & (track.label < classes - 1)
-    settled = playing & (np.arange(len(playing)) - track.first >= length)
     if not playing.any():
         return STILL_BOUNDS[track.sensor][1]
-    ends = spread(settled if settled.any() else playing, 500)
-    amounts = [feed.movement(feed.coarse(track.windows(end[None], length))) for end in ends]
-    return round(float(np.clip(np.percentile(amounts, 1) / 2, *STILL_BOUNDS[track.sensor])), 4)
+    least = np.percentile(movements(track, playing, window_s), 1)
+    return round(float(np.clip(least / 2, *STILL_BOUNDS[track.sensor])), 4)
+
+
+def movements(track: Track, chosen: np.ndarray, window_s: float) -> Floats:
+    """How much the windows that end at some of the chosen rows move."""
+    feed, length = track.feed, track.feed.window_rows(window_s)
+    assert isinstance(feed, MotionFeed)
+    settled = chosen & (np.arange(len(chosen)) - track.first >= length)
+    ends = spread(settled if settled.any() else chosen, 500)
+    return np.array([feed.movement(feed.coarse(track.windows(end[None], length))) for end in ends])
 
 
 def gestures_apart(tracks: dict[Sensor, Track], classes: list[str]) -> tuple[dict[Sensor, Track], list[str]]:
