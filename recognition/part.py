@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..streams.kinds import STREAMS
 from ..streams.liveness import LOST_AFTER_S, Liveness
-from ..streams.samples import Floats, Sample, Sensor, sensor_of
+from ..streams.samples import SENSORS, Floats, Sample, Sensor, sensor_of
 from ..streams.signals import Event, Signal, Trigger
 from .calibration import Calibration
 from .card import BranchName
@@ -25,11 +25,13 @@ HELD_UP_S = 0.06
 class Part:
     model: Model
     calibration: Calibration = field(default_factory=Calibration)
+    sensors: frozenset[Sensor] = frozenset(SENSORS)
 
     @property
     def signals(self) -> list[Signal]:
-        """Those of its instrument, with the model's classes. A facet that the model does not know is left out."""
-        return [*self.model.facets, *self.model.instrument.front_end_signals]
+        """Those that its sensors can give, with the model's classes. A facet that the model lacks is left out."""
+        own = (x for each in self.model.instrument.front_ends if each.sensor in self.sensors for x in each.signals)
+        return [*self.model.facets, *dict.fromkeys(own)]
 
 
 @dataclass(frozen=True, slots=True)

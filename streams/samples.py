@@ -104,4 +104,6 @@ def sensor_of(sample: Sample) -> Sensor:
 
 
 def instrument_of(sensors: Iterable[str]) -> InstrumentName:
-    return "violin" if set(sensors).isdisjoint(SENSORS_OF["piano"]) else "piano"
+    """Where none is declared. A camera or a microphone with no sensor of the bow arm beside it is a pianist's."""
+    found = {*sensors} & {*SENSORS}
+    return "piano" if found and found.isdisjoint(SENSORS_OF["violin"]) else "violin"

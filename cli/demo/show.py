@@ -52,7 +52,9 @@ def _simulated_part(name: InstrumentName, models: ModelChoice) -> PartConfig:
     table: dict[str, Any] = {sensor: {"driver": "session", "path": "simulated"} for sensor in model.card.sensors}
     if "camera" in table:
         table["camera"] = {"driver": "opencv", "name": "simulated"}
-    return PartConfig.model_validate({**table, "performer": "simulated", "model": folder and folder.absolute()})
+    return PartConfig.model_validate(
+        {**table, "instrument": name, "performer": "simulated", "model": folder and folder.absolute()}
+    )
 
 
 class DemoShow(RunningShow):

@@ -32,7 +32,9 @@ def loaded_part(
     instrument = model.card.instrument
     stored = calibration.model_dump(mode="json") if INSTRUMENTS[instrument].calibrates else None
     info = PartInfo(performer, stored, str(folder) if folder else None, model.digest, instrument)
-    return LoadedPart(Part(model, calibration), info, frozenset(sensors))
+    # A cue for a pianist's angles has always been accepted without a camera.
+    shown = frozenset(sensors if model.instrument.family == "strings" else model.instrument.sensors)
+    return LoadedPart(Part(model, calibration, shown), info, frozenset(sensors))
 
 
 def load_parts(show: Show) -> LoadedParts:

@@ -50,12 +50,14 @@ def test_a_new_front_end_gives_a_violin_a_microphone_and_changes_nothing_else(mo
 
     bowing = list(perform([Passage("detache", 3.0)]).take(["imu"]).inputs())
     inputs = sorted([*bowing, *drumming("violin", 0, 0.5)], key=lambda sample: sample.arrival_s)
-    before, digest = events_of({"violin": Part(load_model(None))}, inputs), load_model(None).digest
+    model = load_model(None).narrowed(["accel", "gyro"])
+    monkeypatch.setitem(INSTRUMENTS, "violin", replace(VIOLIN, front_ends=VIOLIN.front_ends[:2]))
+    before, digest = events_of({"violin": Part(model)}, inputs), replace(model).digest
     monkeypatch.setitem(INSTRUMENTS, "violin", replace(VIOLIN, front_ends=(*VIOLIN.front_ends[:2], Meter)))
-    after = events_of({"violin": Part(load_model(None))}, inputs)
+    after = events_of({"violin": Part(model)}, inputs)
     assert [event.value for event in after if event.address == "/violin/hit"] == [0.5]
     assert [event for event in after if event.signal not in (HIT, LOUDNESS)] == before
-    assert load_model(None).digest == digest
+    assert replace(model).digest == digest
 
 
 def test_an_instrument_can_use_the_models_of_its_own_family_alone(monkeypatch):

@@ -21,9 +21,12 @@ def edit_card(folder, **changes):
     card.write_text(json.dumps(json.loads(card.read_text()) | changes))
 
 
-def test_the_starter_is_small_and_learnt_from_simulation_alone():
+def test_the_starter_is_small_and_learnt_from_simulation_and_credited_recordings():
     card = load_model(None).card
-    assert set(card.classes) == {"detache", "legato", "sautille", "spiccato", "martele", "tremolo", "rest"}
+    assert set(card.classes) == {
+        *["detache", "legato", "sautille", "spiccato", "martele", "tremolo", "pizzicato", "rest"]
+    }
+    assert any("Philharmonia" in line for line in card.credits)
     assert [material.simulated for material in card.material] == [True]
     assert sum(file.stat().st_size for file in VIOLIN.starter.iterdir()) < 5e6
 
@@ -56,7 +59,7 @@ def test_saving_never_displaces_other_files(tmp_path):
         (lambda folder: (folder / "card.json").write_text("[]"), "not a Downbow model card"),
         (lambda folder: (folder / "gyro.tflite").write_bytes(b"TFL3"), "gyro.tflite: the file is damaged"),
         (lambda folder: (folder / "accel.head.npz").unlink(), "accel.head.npz: this part of the model is missing"),
-        (lambda folder: edit_card(folder, format=2), "newer Downbow"),
+        (lambda folder: edit_card(folder, format=3), "newer Downbow"),
         (lambda folder: edit_card(folder, window_s=-1), "window_s"),
         (lambda folder: edit_card(folder, window_s=3), "window_s"),
         (lambda folder: edit_card(folder, classes=["a", "rest"]), "classes"),
