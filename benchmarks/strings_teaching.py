@@ -10,7 +10,7 @@ from real_data import row
 from strings_kit import FIVE, announced, medley, pcm_of, technique_sounds, with_noise
 from strings_technique import SCORED, scenes, without
 
-from downbow.calibration.refit import refit
+from downbow.models.refit import refit
 from downbow.recognition.strings.sound.listener import Listener
 
 NEW = ("col-legno-battuto", "sul-ponticello", "martele")
