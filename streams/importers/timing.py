@@ -19,14 +19,14 @@ def usual_step(times: NDArray[np.floating]) -> float:
     return float(np.median(times[run:] - times[:-run])) / run
 
 
-def spread_repeats(time_s: NDArray[np.float64]) -> NDArray[np.float64]:
+def spread_repeats(time_s: NDArray[np.floating]) -> NDArray[np.float64]:
     """Some loggers give all the samples of a packet one time. These follow it at the usual step."""
     stamps_s, first, packet, counts = np.unique(time_s, return_index=True, return_inverse=True, return_counts=True)
     steps_s = np.minimum(np.diff(stamps_s, append=np.inf) / counts, usual_step(time_s))
     return time_s + (np.arange(len(time_s)) - first[packet]) * steps_s[packet]
 
 
-def check_times(time_s: NDArray[np.float64], where: Callable[[int], str]) -> None:
+def check_times(time_s: NDArray[np.floating], where: Callable[[int], str]) -> None:
     """`where(i)` names the file and the place in it of sample i."""
     if len(bad := np.flatnonzero(~np.isfinite(time_s))):
         raise DownbowError(f"{where(bad[0])}: the time is {time_s[bad[0]]}. Mend or remove it.")
