@@ -78,8 +78,8 @@ def log_topic(log: CueLog) -> list[tuple[float, str, bool, str, int]]:
 
 
 def _cue(cue: Cue) -> dict[str, Any]:
-    table = cue.table
-    return {"name": cue.name, "when": f"{table.key} {table.source}", "to": table.to, "scenes": table.scene}
+    config = cue.config
+    return {"name": cue.name, "when": f"{config.key} {config.source}", "to": config.to, "scenes": config.scene}
 
 
 def _facet(part: str, facet: Facet) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from .model_choice import ModelChoice, parts_for
 from .places import format_time, parse_place
 from .readings import AS_SENT, AsSent, Reading, Rerecognised, require_events
 from .tracks import Track, find_track
-from .transport import SHORTEST_LOOP_S, Passage
+from .transport import SHORTEST_LOOP_S, Excerpt
 
 STARTER = "starter"
 
@@ -48,7 +48,7 @@ class Choice:
     session: Session
     readings: dict[str, Reading]
     """By the name that the user sees. The first is played, and the second, if there is one, is compared with it."""
-    passage: Passage
+    passage: Excerpt
     track: Track | None
 
 
@@ -114,9 +114,9 @@ def _rival(session: Session, against: str, models: ModelChoice) -> tuple[str, Lo
     return path.name, loaded
 
 
-def _passage(session: Session, options: Options) -> Passage:
+def _passage(session: Session, options: Options) -> Excerpt:
     markers, duration_s = sorted(session.markers, key=lambda marker: marker.time_s), session.duration_s
-    passage = Passage(times=options.times)
+    passage = Excerpt(times=options.times)
     try:
         if options.start is not None:
             passage = replace(passage, start_s=parse_place(options.start, markers, duration_s))
@@ -125,7 +125,7 @@ def _passage(session: Session, options: Options) -> Passage:
     except DownbowError as error:
         raise DownbowError(f"{session.path}: {error}") from error
     length_s = min(passage.end_s, duration_s) - passage.start_s
-    if passage != Passage() and length_s <= (SHORTEST_LOOP_S if passage.times > 1 else 0):
+    if passage != Excerpt() and length_s <= (SHORTEST_LOOP_S if passage.times > 1 else 0):
         raise DownbowError(
             f"{session.path} lasts {format_time(duration_s)}, so there is too little to play from "
             f"{format_time(passage.start_s)} to {format_time(min(passage.end_s, duration_s))}. "

@@ -94,7 +94,7 @@ class Precomputation:
 def _describe(reading: Reading) -> dict[str, Any] | None:
     """What the child needs to load the same reading. None stands for the events as sent."""
     if isinstance(reading, Rerecognised):
-        return {name: (asdict(player.info), list(player.sensors)) for name, player in reading.loaded.items()}
+        return {name: (asdict(each.info), list(each.sensors)) for name, each in reading.loaded.items()}
 
 
 def _load(parts: dict[str, Any] | None, source: str) -> Reading:

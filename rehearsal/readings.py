@@ -33,11 +33,9 @@ class Rerecognised:
     loaded: LoadedParts
 
     def moments(self, session: Session, start_s: float) -> Iterator[Moment]:
-        """From `WARM_S` before `start_s`. A sensor that the loaded lacks is left out."""
+        """From `WARM_S` before `start_s`. A sensor that the loaded parts lack is left out."""
         from_s, core = max(start_s - WARM_S, 0.0), make_core(self.loaded)
-        unused = {
-            (name, each) for name, player in self.loaded.items() for each in session.sensors(name) - player.sensors
-        }
+        unused = {(name, each) for name, part in self.loaded.items() for each in session.sensors(name) - part.sensors}
         inputs = session.inputs(start_s=from_s, read_ahead=True)
         for item in chain(session.controls_on(from_s), inputs):
             if not (unused and isinstance(item, Sample) and (item.part, sensor_of(item)) in unused):

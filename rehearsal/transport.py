@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Passage:
+class Excerpt:
     start_s: float = 0.0
     end_s: float = math.inf
     times: float = 1
@@ -37,7 +37,7 @@ class Transport:
         reading: Reading,
         outputs: ReplayOutputs,
         inbox: Inbox,
-        passage: Passage,
+        passage: Excerpt,
         speed: float,
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
@@ -88,13 +88,13 @@ class Transport:
         start_s, end_s = max(start_s, 0.0), min(end_s, self._duration_s)
         if end_s - start_s < SHORTEST_LOOP_S:
             raise DownbowError(f"A loop lasts at least {SHORTEST_LOOP_S:g} s. Put its end later than its start.")
-        self.passage = Passage(start_s, end_s, math.inf)
+        self.passage = Excerpt(start_s, end_s, math.inf)
         if not start_s <= self.place_s < end_s:
             self.seek(start_s)
         self._set_stop()
 
     def end_loop(self) -> None:
-        self.passage = Passage()
+        self.passage = Excerpt()
         self._set_stop()
 
     def play_from(self, reading: Reading) -> None:

@@ -16,7 +16,7 @@ from .show import Show
 
 @dataclass(frozen=True)
 class LoadedPart:
-    """Two players are equal if they would recognise alike and be recorded alike."""
+    """Two are equal if they would recognise alike and be recorded alike."""
 
     part: Part = field(compare=False)
     info: PartInfo

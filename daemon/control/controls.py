@@ -14,10 +14,10 @@ class Controls:
 
     def release(self, show: Show | None) -> None:
         """Close what this show does not ask for, so that its port is free for a sensor."""
-        if self._port and self._port.table != (show and show.control):
+        if self._port and self._port.config != (show and show.control):
             self._port.close()
             self._port = None
-        if self._pedal and self._pedal.table != (show and show.pedal):
+        if self._pedal and self._pedal.config != (show and show.pedal):
             self._pedal.close()
             self._pedal = None
 

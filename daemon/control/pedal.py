@@ -68,9 +68,9 @@ class PedalButtons:
 class Pedal:
     """Listens until closed. A pedal that is absent or unplugged is reported and looked for again."""
 
-    def __init__(self, table: PedalConfig, inbox: Inbox) -> None:
-        self.table, self._inbox = table, inbox
-        self._port, self._buttons = MidiPort("pedal", table, "MidiIn"), PedalButtons(table.buttons)
+    def __init__(self, config: PedalConfig, inbox: Inbox) -> None:
+        self.config, self._inbox = config, inbox
+        self._port, self._buttons = MidiPort("pedal", config, "MidiIn"), PedalButtons(config.buttons)
         self._changed, self._closed = threading.Condition(), False
         self._thread = threading.Thread(target=self._run, name="pedal", daemon=True)
         self._thread.start()

@@ -29,12 +29,12 @@ _RETRY_S = 0.5
 class ControlPort:
     """Listens until closed. A port that is busy or breaks is reported and tried again."""
 
-    def __init__(self, table: ControlConfig, inbox: Inbox, names: Names) -> None:
-        self.table, self._inbox, self._buttons = table, inbox, OscButtons(names)
+    def __init__(self, config: ControlConfig, inbox: Inbox, names: Names) -> None:
+        self.config, self._inbox, self._buttons = config, inbox, OscButtons(names)
         self._log = ThrottledLog(log)
         self._marks = Allowance(per_s=5, burst=100)  # Faster than any hand.
         self._answers = Allowance(per_s=20, burst=100)
-        self._is_allowed = lru_cache(maxsize=256)(table.allows)
+        self._is_allowed = lru_cache(maxsize=256)(config.allows)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(self._open(),), name="control", daemon=True)
         self._thread.start()
@@ -45,12 +45,12 @@ class ControlPort:
 
     def _open(self) -> socket.socket | None:
         try:
-            listener = listen(self.table.bind, self.table.port)
+            listener = listen(self.config.bind, self.config.port)
         except DownbowError as error:
             self._log.log(logging.ERROR, "port", "control: %s Until then, hold and panic cannot be heard.", error)
             return None
         listener.settimeout(_POLL_S)
-        self._log.info("open", "control: listening on %s UDP port %d", self.table.bind, self.table.port)
+        self._log.info("open", "control: listening on %s UDP port %d", self.config.bind, self.config.port)
         return listener
 
     def _run(self, listener: socket.socket | None) -> None:

@@ -44,45 +44,45 @@ class SharedState:
 
 
 def make_action(cue: Cue, output: Output, shared: SharedState) -> Action:
-    table = cue.table
+    config = cue.config
     if isinstance(output, DmxOutput):
         return _Light(cue, output, shared.mixer)
     if isinstance(output, MidiOutput):
         return _midi(cue, output, shared)
-    assert isinstance(output, OscOutput) and table.address
-    address, args = table.address, table.args
+    assert isinstance(output, OscOutput) and config.address
+    address, args = config.address, config.args
     if args is None:
-        args = [VALUE if table.follow or table.range else 1.0]
+        args = [VALUE if config.follow or config.range else 1.0]
 
     def packet(values: Sequence[Argument], amount: float) -> bytes:
-        value = _within(table.range or (0.0, 1.0), amount)
+        value = _within(config.range or (0.0, 1.0), amount)
         return message(address, [value if x == VALUE else round(value) if x == WHOLE_VALUE else x for x in values])
 
-    release = table.release if table.release is not None else bool(table.follow or table.length_s)
+    release = config.release if config.release is not None else bool(config.follow or config.length_s)
     if release is True:  # The same message with a 0 for its last number, or the bottom of the range for its value.
         last = max((at for at, x in enumerate(args) if not isinstance(x, str)), default=None)
         zeroed = [type(x)(0) if at == last else x for at, x in enumerate(args)]
         release = args if VALUE in args or WHOLE_VALUE in args else zeroed
     darkens = bool(args) and not any(args)
     ending = None if release is False else packet(release, 0.0)
-    return _Message(cue, shared, (table.to, address), output.put, lambda amount: packet(args, amount), ending, darkens)
+    return _Message(cue, shared, (config.to, address), output.put, lambda amount: packet(args, amount), ending, darkens)
 
 
 def _midi(cue: Cue, output: MidiOutput, shared: SharedState) -> Action:
-    table, channel = cue.table, max(cue.table.channel, default=1) - 1
-    span = table.range or ((0, 127) if table.follow else None)
-    if table.note is not None:
-        opening, fixed, least = bytes([NOTE_ON | channel, table.note]), table.velocity, 1
-        ending = bytes([NOTE_OFF | channel, table.note, 0])
+    config, channel = cue.config, max(cue.config.channel, default=1) - 1
+    span = config.range or ((0, 127) if config.follow else None)
+    if config.note is not None:
+        opening, fixed, least = bytes([NOTE_ON | channel, config.note]), config.velocity, 1
+        ending = bytes([NOTE_OFF | channel, config.note, 0])
     else:
-        opening, fixed, least = bytes([CONTROLLER | channel, table.controller or 0]), table.value, 0
-        rest = table.release[0] if isinstance(table.release, list) else span[0] if span else 0
-        ending = None if table.release is False else opening + bytes([round(rest)])
+        opening, fixed, least = bytes([CONTROLLER | channel, config.controller or 0]), config.value, 0
+        rest = config.release[0] if isinstance(config.release, list) else span[0] if span else 0
+        ending = None if config.release is False else opening + bytes([round(rest)])
 
     def packet(amount: float) -> bytes:
         return opening + bytes([max(least, round(_within(span, amount))) if span else fixed])
 
-    return _Message(cue, shared, (table.to, opening), output.put, packet, ending, darkens=not (span or fixed))
+    return _Message(cue, shared, (config.to, opening), output.put, packet, ending, darkens=not (span or fixed))
 
 
 def _within(span: Sequence[float], amount: float) -> float:
@@ -112,7 +112,7 @@ class _Message:
         if not quietly:
             if self.cue.lights and not self._flash(now_s):
                 return False
-            if self.cue.table.note is not None and self.ending and self.shared.holders[self.key]:
+            if self.cue.config.note is not None and self.ending and self.shared.holders[self.key]:
                 self.put(self.ending)  # Some instruments count note-ons, and need as many note-offs.
             self.put(self.packet(amount))
         self._hold()
@@ -158,24 +158,26 @@ class _Light:
     shows_state = undoes = True
 
     def __init__(self, cue: Cue, output: DmxOutput, mixer: Mixer) -> None:
-        self._table = table = cue.table
+        self._config = config = cue.config
         self._mixer, self._momentary = mixer, cue.kind != "panic" and cue.length_s is not None
-        levels = table.level * len(table.channel) if len(table.level) == 1 else table.level
-        self._glow = mixer.glow(table.to, output, dict(zip(table.channel, levels, strict=True)))
+        levels = config.level * len(config.channel) if len(config.level) == 1 else config.level
+        self._glow = mixer.glow(config.to, output, dict(zip(config.channel, levels, strict=True)))
 
     def start(self, amount: float, now_s: float, quietly: bool) -> bool:
         """A light that lasts comes up as soon as the limit lets it. A flash that would be late does not come."""
         if self._momentary and not self._mixer.allows(self._glow, now_s):
             return False
-        self._mixer.fade(self._glow, _within(self._table.range or (255, 255), amount) / 255, self._table.fade_s, now_s)
+        self._mixer.fade(
+            self._glow, _within(self._config.range or (255, 255), amount) / 255, self._config.fade_s, now_s
+        )
         return True
 
     def follow(self, amount: float, now_s: float) -> None:
-        self._mixer.fade(self._glow, _within(self._table.range or (0, 255), amount) / 255, 0.0, now_s)
+        self._mixer.fade(self._glow, _within(self._config.range or (0, 255), amount) / 255, 0.0, now_s)
 
     def end(self, now_s: float) -> None:
-        table = self._table
-        self._mixer.fade(self._glow, 0.0, table.fade_s if table.fade_out_s is None else table.fade_out_s, now_s)
+        config = self._config
+        self._mixer.fade(self._glow, 0.0, config.fade_s if config.fade_out_s is None else config.fade_out_s, now_s)
 
     def clear(self) -> None:
         """Every frame has all the levels, so the first one does this."""

@@ -58,7 +58,7 @@ class CueEngine:
         """Change to another sheet, or other outputs. What was released comes back, and no other message is repeated."""
         self._end(self._watches)
         self.sheet, self._flashes.per_s = sheet, sheet.flashes_per_s
-        self._watches = [Watch(cue, make_action(cue, outputs[cue.table.to], self._shared)) for cue in sheet.cues]
+        self._watches = [Watch(cue, make_action(cue, outputs[cue.config.to], self._shared)) for cue in sheet.cues]
         self._universes = [output for output in outputs.values() if isinstance(output, DmxOutput)]
         self._in_scene, self._measured_s = [], {}
         self._wanted = set(sheet.flags)
@@ -173,7 +173,7 @@ class CueEngine:
     def _index(self, scene: str) -> None:
         self.scene, before = scene, set(self._in_scene)
         self.scene_number = self.sheet.scenes.index(scene) + 1 if scene else 0
-        self._in_scene = [x for x in self._watches if not x.cue.table.scene or scene in x.cue.table.scene]
+        self._in_scene = [x for x in self._watches if not x.cue.config.scene or scene in x.cue.config.scene]
         self._by_source, self._by_during = {}, {}
         for watch in self._in_scene:
             cue = watch.cue
@@ -210,7 +210,7 @@ class CueEngine:
         for watch in watches:
             cue = watch.cue
             if cue.kind == "trigger":
-                weak = f"weaker than {cue.table.min_strength:g}" if value < cue.table.min_strength else None
+                weak = f"weaker than {cue.config.min_strength:g}" if value < cue.config.min_strength else None
                 why = f"{source[1].title.lower()}, strength {value:.2f}"
                 self._try(watch, watch.amount(value), why, self._now.unfit(watch.cue) or weak, cue.length_s)
             elif cue.kind == "follow":
@@ -227,9 +227,9 @@ class CueEngine:
                 self._note(watch, False, obstacle)
         else:
             amount = watch.smoothed(value, self.now_s)
-            if self.now_s - watch.fired_s >= watch.cue.table.cooldown_s:
+            if self.now_s - watch.fired_s >= watch.cue.config.cooldown_s:
                 if not watch.on:
-                    self._note(watch, True, f"following {watch.cue.table.source}")
+                    self._note(watch, True, f"following {watch.cue.config.source}")
                 watch.on, watch.fired_s = True, self.now_s
                 watch.action.follow(amount, self.now_s)
         watch.met = not obstacle
@@ -238,9 +238,9 @@ class CueEngine:
         """Its condition has come or gone."""
         first, watch.met = watch.met is None, met
         if not met:
-            unripe = watch.sure_since_s is None or self.now_s - watch.sure_since_s <= watch.cue.table.hold_s + 1e-9
+            unripe = watch.sure_since_s is None or self.now_s - watch.sure_since_s <= watch.cue.config.hold_s + 1e-9
             if watch in self._waiting and unripe and not watch.quietly:
-                brief = f"it did not last {watch.cue.table.hold_s:g} s"
+                brief = f"it did not last {watch.cue.config.hold_s:g} s"
                 self._note(watch, False, doubt(watch.cue) if watch.sure_since_s is None else brief)
             self._waiting.pop(watch, None)
             if watch.ends_s == math.inf:
@@ -278,27 +278,27 @@ class CueEngine:
 
     def _ripen(self, watch: Watch) -> None:
         """Fire once the condition has held, with enough confidence, for the cue's hold time."""
-        cue, table = watch.cue, watch.cue.table
+        cue, config = watch.cue, watch.cue.config
         if not self._now.is_sure(cue):
             watch.sure_since_s = None
             return
         if watch.sure_since_s is None:
             watch.sure_since_s = self.now_s
-        if self.now_s - watch.sure_since_s >= table.hold_s - 1e-9:
+        if self.now_s - watch.sure_since_s >= config.hold_s - 1e-9:
             del self._waiting[watch]
             assert cue.cause
             if cue.kind == "threshold":
                 value = self._now.values[cue.cause.sources[0]]
-                why = f"{table.source} is {value:.2f}"
+                why = f"{config.source} is {value:.2f}"
             else:
                 value = self._now.confidence(watch.cue)
-                why = f"{'entered' if cue.kind == 'enter' else 'left'} {table.source}, confidence {value:.2f}"
+                why = f"{'entered' if cue.kind == 'enter' else 'left'} {config.source}, confidence {value:.2f}"
             self._try(watch, watch.amount(value), why, self._now.unfit(watch.cue), cue.length_s, watch.quietly)
 
     def _try(
         self, watch: Watch, amount: float, why: str, obstacle: str | None, length_s: float | None, quietly: bool = False
     ) -> None:
-        cooldown_s = watch.cue.table.cooldown_s
+        cooldown_s = watch.cue.config.cooldown_s
         if not obstacle and self.now_s - watch.fired_s < cooldown_s - 1e-9:
             obstacle = f"within its cooldown of {cooldown_s:g} s"
         if not obstacle and not watch.action.start(amount, self.now_s, quietly):

@@ -44,7 +44,7 @@ class Cause:
 class Cue:
     name: str
     kind: Kind
-    table: CueConfig
+    config: CueConfig
     cause: Cause | None
     during: Cause | None
     lights: bool
@@ -53,7 +53,7 @@ class Cue:
     @property
     def length_s(self) -> float | None:
         """None lasts for as long as its cause does."""
-        return self.table.length_s or (self.table.fade_s + _MOMENT_S if self.kind in ("trigger", "leave") else None)
+        return self.config.length_s or (self.config.fade_s + _MOMENT_S if self.kind in ("trigger", "leave") else None)
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Sheet:
     @property
     def memory_s(self) -> float:
         """After this long, nothing that a cue has done still counts. The flash limit goes on counting in real time."""
-        tables = (cue.table for cue in self.cues)
-        return 2 + max((x.cooldown_s + (x.length_s or 0) + (x.fade_out_s or x.fade_s) for x in tables), default=0)
+        configs = (cue.config for cue in self.cues)
+        return 2 + max((x.cooldown_s + (x.length_s or 0) + (x.fade_out_s or x.fade_s) for x in configs), default=0)
 
     def scene_for(self, which: str, current: str) -> str:
         """The scene that an operator means. `next` and `previous` stop at the ends."""
@@ -108,18 +108,18 @@ def make_sheet(show: Show, signals: Mapping[str, Sequence[Signal]]) -> Sheet:
         known = [*causes[sort], *(["scene", "panic", "hand"] if sort == "trigger" else [])]
         raise DownbowError(f"{key}: the show recognises no {text[:100]!r}. {suggest(_plain(text), known)}")
 
-    for index, table in enumerate(show.cues):
-        kind, at = table.kind, f"cues[{index}]"
+    for index, config in enumerate(show.cues):
+        kind, at = config.kind, f"cues[{index}]"
         try:
-            cause = find(f"{at}.{table.key}", table.source, _SORT_OF[kind]) if kind in _SORT_OF else None
-            during = find(f"{at}.during", table.during, "class") if table.during else None
+            cause = find(f"{at}.{config.key}", config.source, _SORT_OF[kind]) if kind in _SORT_OF else None
+            during = find(f"{at}.during", config.during, "class") if config.during else None
         except DownbowError as error:
             faults.append(str(error))
             if len(faults) == MOST_FAULTS:
                 break
             continue
-        name = table.name or f"{index + 1} ({table.key} {table.source})"
-        cues.append(Cue(name, kind, table, cause, during, getattr(show.outputs[table.to], "lights", True)))
+        name = config.name or f"{index + 1} ({config.key} {config.source})"
+        cues.append(Cue(name, kind, config, cause, during, getattr(show.outputs[config.to], "lights", True)))
     if faults:
         raise DownbowError("\n".join(faults))
     flags = [(x.part, flag) for x in causes["class"].values() if isinstance(flag := x.sources[0][1], Flag)]
@@ -129,7 +129,7 @@ def make_sheet(show: Show, signals: Mapping[str, Sequence[Signal]]) -> Sheet:
 
 
 def sheet_for(show: Show, loaded: LoadedParts) -> Sheet:
-    return make_sheet(show, {name: player.part.signals for name, player in loaded.items()})
+    return make_sheet(show, {name: each.part.signals for name, each in loaded.items()})
 
 
 def _check_pedal(show: Show, sheet: Sheet) -> None:

@@ -41,11 +41,11 @@ class Situation:
         if barred := self.barred(cue):
             return barred
         if cue.during and not self.values.get(cue.during.sources[0]):
-            return f"not during {cue.table.during}"
+            return f"not during {cue.config.during}"
         return None if self.is_sure(cue) else doubt(cue)
 
     def is_sure(self, cue: Cue) -> bool:
-        return not cue.table.min_confidence or self.confidence(cue) >= cue.table.min_confidence
+        return not cue.config.min_confidence or self.confidence(cue) >= cue.config.min_confidence
 
     def confidence(self, cue: Cue) -> float:
         """In the class entered, or against the class left; otherwise in the `during` class, or against rest."""
@@ -58,4 +58,4 @@ class Situation:
 
 
 def doubt(cue: Cue) -> str:
-    return f"confidence under {cue.table.min_confidence:g}"
+    return f"confidence under {cue.config.min_confidence:g}"

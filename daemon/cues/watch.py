@@ -29,24 +29,24 @@ class Watch:
         return self.cue.cause.part if self.cue.cause else None
 
     def meets(self, value: float) -> bool:
-        table = self.cue.table
+        config = self.cue.config
         if self.cue.kind != "threshold":
             return bool(value) == (self.cue.kind == "enter")
         assert self.cue.cause
         low, high = self.cue.cause.span
-        mark, far = (table.above, low) if table.above is not None else (table.below or 0.0, high)
+        mark, far = (config.above, low) if config.above is not None else (config.below or 0.0, high)
         # By default the way back lies within the value's reach, or the cue would never end.
-        slack = min(_HYSTERESIS * (high - low), abs(mark - far) / 2) if table.hysteresis is None else table.hysteresis
-        return (value - mark if table.above is not None else mark - value) > (-slack if self.met else 0.0)
+        slack = min(_HYSTERESIS * (high - low), abs(mark - far) / 2) if config.hysteresis is None else config.hysteresis
+        return (value - mark if config.above is not None else mark - value) > (-slack if self.met else 0.0)
 
     def amount(self, value: float) -> float:
         """From 0 to 1, through the cue's `input` and `curve`."""
-        low, high = self.cue.table.input or (self.cue.cause.span if self.cue.cause else (0.0, 1.0))
-        return max(0.0, min((value - low) / (high - low), 1.0)) ** self.cue.table.curve
+        low, high = self.cue.config.input or (self.cue.cause.span if self.cue.cause else (0.0, 1.0))
+        return max(0.0, min((value - low) / (high - low), 1.0)) ** self.cue.config.curve
 
     def smoothed(self, value: float, now_s: float) -> float:
         """It starts from the bottom of its range, so that a light does not jump when the cue begins."""
-        amount, smooth_s = self.amount(value), self.cue.table.smooth_s
+        amount, smooth_s = self.amount(value), self.cue.config.smooth_s
         if not self.on:
             self._smoothed, self._smoothed_s = 0.0, now_s
         share = -math.expm1((self._smoothed_s - now_s) / smooth_s) if smooth_s else 1.0

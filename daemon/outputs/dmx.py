@@ -22,20 +22,20 @@ _FRAMES_PER_S = 44
 _REPEATS, _REPEAT_S, _KEEP_ALIVE_S = 3, 0.05, 0.8
 
 
-def _artnet_packet(table: ArtnetConfig, levels: bytes, count: int) -> bytes:
+def _artnet_packet(config: ArtnetConfig, levels: bytes, count: int) -> bytes:
     sequence = count % 255 + 1  # 0 would switch the receiver's reordering off.
     return (
         b"Art-Net\0\x00\x50\x00\x0e"  # ArtDmx, protocol 14
-        + struct.pack("<BBH", sequence, 0, table.universe)
+        + struct.pack("<BBH", sequence, 0, config.universe)
         + struct.pack(">H", CHANNELS)
         + levels
     )
 
 
-def _sacn_packet(table: SacnConfig, name: str, levels: bytes, count: int, last: bool) -> bytes:
+def _sacn_packet(config: SacnConfig, name: str, levels: bytes, count: int, last: bool) -> bytes:
     source, terminated = f"Downbow {name}".encode()[:63].decode(errors="ignore").encode(), 0x40 * last
     data = _layer(struct.pack(">BBHHHB", 2, 0xA1, 0, 1, 1 + CHANNELS, 0) + levels)
-    framing = struct.pack(">I64sBHBBH", 2, source, table.priority, 0, count % 256, terminated, table.universe)
+    framing = struct.pack(">I64sBHBBH", 2, source, config.priority, 0, count % 256, terminated, config.universe)
     return b"\x00\x10\x00\x00ASC-E1.17\0\0\0" + _layer(struct.pack(">I", 4) + _cid(name) + _layer(framing + data))
 
 
@@ -52,9 +52,9 @@ def _cid(name: str) -> bytes:
 class DmxOutput:
     """Cues write `levels`. Frames go out from `send`, which the engine calls at least every 25 ms."""
 
-    def __init__(self, name: str, table: DmxConfig) -> None:
+    def __init__(self, name: str, config: DmxConfig) -> None:
         self.levels = bytearray(CHANNELS)
-        self._name, self._table, self._sender = name, table, UdpSender(name, table)
+        self._name, self._config, self._sender = name, config, UdpSender(name, config)
         self._sent, self._sent_s, self._count, self._repeats = b"", 0.0, 0, 0
         self._frames = Allowance(_FRAMES_PER_S, burst=2)
 
@@ -67,10 +67,10 @@ class DmxOutput:
         """Send a frame now."""
         self._repeats = self._repeats + 1 if self.levels == self._sent else 1
         self._sent, self._sent_s = bytes(self.levels), time.perf_counter()
-        if isinstance(self._table, ArtnetConfig):
-            self._sender.transmit(_artnet_packet(self._table, self._sent, self._count))
+        if isinstance(self._config, ArtnetConfig):
+            self._sender.transmit(_artnet_packet(self._config, self._sent, self._count))
         else:
-            self._sender.transmit(_sacn_packet(self._table, self._name, self._sent, self._count, last))
+            self._sender.transmit(_sacn_packet(self._config, self._name, self._sent, self._count, last))
         self._count += 1
 
     def close(self) -> None:

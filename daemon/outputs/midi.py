@@ -17,8 +17,8 @@ _BACKLOG = 2048
 
 
 class MidiOutput:
-    def __init__(self, name: str, table: MidiConfig) -> None:
-        self._port = MidiPort(f"output {name}", table, "MidiOut")
+    def __init__(self, name: str, config: MidiConfig) -> None:
+        self._port = MidiPort(f"output {name}", config, "MidiOut")
         self._backlog: deque[tuple[float, bytes]] = deque()
         # The newest note-off or controller value that could not be sent, for each note and controller.
         self._owed: dict[bytes, bytes] = {}

@@ -22,9 +22,9 @@ _NO_SYSTEM_AGAIN_S = 10.0
 class MidiPort:
     """For one thread. `client` is the open rtmidi port, or None."""
 
-    def __init__(self, subject: str, table: MidiDeviceConfig, direction: Direction) -> None:
+    def __init__(self, subject: str, config: MidiDeviceConfig, direction: Direction) -> None:
         self.client: Any = None
-        self._subject, self._table, self._direction = subject, table, direction
+        self._subject, self._config, self._direction = subject, config, direction
         self._name, self._due_s, self._system_wait_s = "", 0.0, _LOOK_AGAIN_S
         self._log = ThrottledLog(log, every_s=60.0)
 
@@ -34,7 +34,7 @@ class MidiPort:
             return
         self._due_s = time.monotonic() + _LOOK_AGAIN_S
         try:
-            if self.client and not self._table.virtual and self._name not in self.client.get_ports():
+            if self.client and not self._config.virtual and self._name not in self.client.get_ports():
                 log.warning("%s: %s has gone", self._subject, self._name)
                 self.close()
             if not self.client:
@@ -46,23 +46,23 @@ class MidiPort:
             self.fail(error)
 
     def open(self) -> None:
-        rtmidi, table = import_extra("rtmidi", "midi"), self._table
+        rtmidi, config = import_extra("rtmidi", "midi"), self._config
         try:
-            api = rtmidi.API_UNIX_JACK if table.jack else rtmidi.API_UNSPECIFIED
+            api = rtmidi.API_UNIX_JACK if config.jack else rtmidi.API_UNSPECIFIED
             self.client = getattr(rtmidi, self._direction)(api, "Downbow")
             self._system_wait_s = _LOOK_AGAIN_S
-            if table.virtual:
-                self._name = table.device
-                self.client.open_virtual_port(table.device)
+            if config.virtual:
+                self._name = config.device
+                self.client.open_virtual_port(config.device)
             else:
                 names = self.client.get_ports()
-                self._name = _choose(table.device, names)
+                self._name = _choose(config.device, names)
                 self.client.open_port(names.index(self._name), self._subject)
         except (rtmidi.RtMidiError, NotImplementedError) as error:
             self._due_s = time.monotonic() + self._system_wait_s
             self._system_wait_s = min(2 * self._system_wait_s, _NO_SYSTEM_AGAIN_S)
             raise DownbowError(
-                f"Cannot open {table.device!r} ({error}). Check that MIDI works and that no other program has the port."
+                f"Cannot open {config.device!r} ({error}). Check that MIDI works, and that no other program has it."
             ) from error
 
     def fail(self, error: Exception) -> None:

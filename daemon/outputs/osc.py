@@ -19,11 +19,11 @@ def parse_destination(text: str) -> OscConfig:
     """The output for `--osc HOST:PORT`."""
     host, _, port = text.strip().rpartition(":")
     try:
-        table = OscConfig(host=host.strip("[]") or "127.0.0.1", port=int(port))
+        config = OscConfig(host=host.strip("[]") or "127.0.0.1", port=int(port))
     except ValueError:
         raise DownbowError(f"--osc takes HOST:PORT, as in 127.0.0.1:9000, and not {text!r}.") from None
-    look_up(table)
-    return table
+    look_up(config)
+    return config
 
 
 def datagram(event: Event | Message) -> bytes:
@@ -52,20 +52,20 @@ def _opening(address: str, tags: str) -> bytes:
 
 
 class OscOutput:
-    def __init__(self, name: str, table: OscConfig) -> None:
-        self._table, self._sender = table, UdpSender(name, table)
-        self._passes = lru_cache(maxsize=4096)(table.passes)
+    def __init__(self, name: str, config: OscConfig) -> None:
+        self._config, self._sender = config, UdpSender(name, config)
+        self._passes = lru_cache(maxsize=4096)(config.passes)
         self._releases_s: dict[str, float] = {}
 
     def send(self, events: Sequence[Event]) -> None:
-        table = self._table
+        config = self._config
         if self._releases_s:
             self._release(time.monotonic())
         for event in events:
-            if self._passes(event.address) and (table.strings or not any(isinstance(x, str) for x in event.args)):
+            if self._passes(event.address) and (config.strings or not any(isinstance(x, str) for x in event.args)):
                 self._sender.transmit(datagram(event))
-                if table.release_s is not None and isinstance(event.signal, Trigger):
-                    self._releases_s.setdefault(event.address, time.monotonic() + table.release_s)
+                if config.release_s is not None and isinstance(event.signal, Trigger):
+                    self._releases_s.setdefault(event.address, time.monotonic() + config.release_s)
 
     def put(self, packet: bytes) -> None:
         """A cue's message, which no filter stops."""

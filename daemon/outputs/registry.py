@@ -17,5 +17,5 @@ OUTPUTS: dict[str, Callable[[str, Any], Output]] = {
 }
 
 
-def open_output(name: str, table: OutputConfig) -> Output:
-    return OUTPUTS[table.protocol](name, table)
+def open_output(name: str, config: OutputConfig) -> Output:
+    return OUTPUTS[config.protocol](name, config)

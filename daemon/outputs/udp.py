@@ -13,49 +13,49 @@ log = logging.getLogger(__name__)
 _LOOK_UP_AGAIN_S = {"found": 30.0, "missing": 2.0}
 
 
-def look_up(table: UdpConfig, flags: int = 0) -> tuple[socket.AddressFamily, Any]:
+def look_up(config: UdpConfig, flags: int = 0) -> tuple[socket.AddressFamily, Any]:
     """This can wait on the network. IPv4 comes first, since most receivers listen on nothing else."""
     try:
-        found = socket.getaddrinfo(table.destination, table.port, type=socket.SOCK_DGRAM, flags=flags)
+        found = socket.getaddrinfo(config.destination, config.port, type=socket.SOCK_DGRAM, flags=flags)
     except (OSError, UnicodeError) as error:
         raise DownbowError(
-            f"Cannot find {table.destination!r} ({error}). Check the name, or give the computer's address."
+            f"Cannot find {config.destination!r} ({error}). Check the name, or give the computer's address."
         ) from error
     family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
     return family, address
 
 
-def open_socket(table: UdpConfig, family: socket.AddressFamily) -> socket.socket:
+def open_socket(config: UdpConfig, family: socket.AddressFamily) -> socket.socket:
     sender = socket.socket(family, socket.SOCK_DGRAM)
     try:
         sender.setblocking(False)
-        sender.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, table.broadcast)
-        if isinstance(table, SacnConfig) and table.multicast_from:
-            sender.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, table.multicast_from.packed)
+        sender.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, config.broadcast)
+        if isinstance(config, SacnConfig) and config.multicast_from:
+            sender.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, config.multicast_from.packed)
     except OSError:
         sender.close()
         raise
     return sender
 
 
-def why_unsendable(table: UdpConfig, error: OSError) -> str:
+def why_unsendable(config: UdpConfig, error: OSError) -> str:
     remedy = "Check the cable, and that this computer has an address on that network."
     if isinstance(error, PermissionError):
         remedy = "For a broadcast address, set `broadcast = true`; otherwise check the firewall."
-    return f"Cannot send to {table.destination} port {table.port} ({error.strerror}). {remedy}"
+    return f"Cannot send to {config.destination} port {config.port} ({error.strerror}). {remedy}"
 
 
 class UdpSender:
     """The socket is not connected, so a receiver that comes and goes changes nothing here."""
 
-    def __init__(self, name: str, table: UdpConfig) -> None:
-        self._name, self._table = name, table
+    def __init__(self, name: str, config: UdpConfig) -> None:
+        self._name, self._config = name, config
         self._log = ThrottledLog(log)
         self._sockets: dict[socket.AddressFamily, socket.socket] = {}
         self._route: tuple[socket.AddressFamily, Any] | None = None
         self._closed = threading.Event()
         try:
-            self._route = look_up(table, socket.AI_NUMERICHOST)
+            self._route = look_up(config, socket.AI_NUMERICHOST)
         except DownbowError:
             answered = threading.Event()
             threading.Thread(target=self._follow_name, args=(answered,), name=f"{name} look-up", daemon=True).start()
@@ -67,10 +67,10 @@ class UdpSender:
         family, address = self._route
         try:
             if family not in self._sockets:
-                self._sockets[family] = open_socket(self._table, family)
+                self._sockets[family] = open_socket(self._config, family)
             self._sockets[family].sendto(packet, address)
         except OSError as error:
-            self._log.warning("send", "output %s: %s", self._name, why_unsendable(self._table, error))
+            self._log.warning("send", "output %s: %s", self._name, why_unsendable(self._config, error))
 
     def close(self) -> None:
         self._closed.set()
@@ -81,7 +81,7 @@ class UdpSender:
         reminders, wait_s = ThrottledLog(log, every_s=60.0), 0.0
         while not self._closed.wait(wait_s):
             try:
-                self._route, wait_s = look_up(self._table), _LOOK_UP_AGAIN_S["found"]
+                self._route, wait_s = look_up(self._config), _LOOK_UP_AGAIN_S["found"]
             except DownbowError as error:
                 reminders.warning("name", "output %s: %s", self._name, error)
                 wait_s = _LOOK_UP_AGAIN_S["missing"]

@@ -128,7 +128,7 @@ class Engine:
             self.recorder.stop()
         elif not self.recorder.active:
             begins_s = 0.0 if self._fresh else self._clock() - self._origin_s
-            parts = {name: player.info for name, player in self.loaded.items()}
+            parts = {name: each.info for name, each in self.loaded.items()}
             if self.recorder.start(parts, begins_s, self._clock()):
                 self.recorder.mark_scene(begins_s, self.rig.cues.scene)
                 if not self._fresh:
@@ -236,7 +236,7 @@ class Engine:
 
     def _note_alive(self) -> None:
         up = self._core.alive()
-        alive = {(name, x): up.get((name, x), False) for name, player in self.loaded.items() for x in player.sensors}
+        alive = {(name, x): up.get((name, x), False) for name, each in self.loaded.items() for x in each.sensors}
         if alive != self.rig.health.alive:
             self.rig.health = replace(self.rig.health, alive=dict(sorted(alive.items())))
 

@@ -53,7 +53,7 @@ class RunningShow:
         self._attachments: list[Attachment] = []
         self._changing = threading.RLock()
         self._controls = Controls(self.inbox)
-        self._outputs: dict[str, Output] = {name: open_output(name, table) for name, table in show.outputs.items()}
+        self._outputs: dict[str, Output] = {name: open_output(name, config) for name, config in show.outputs.items()}
         self.engine = Engine(self.loaded, self._every_output(), self.clock, self.inbox, self._plan(show))
         self.engine.rig.cues.load(self._sheet, self._outputs)
         self.engine.sensor_conditions = self.sensors.conditions
@@ -105,11 +105,11 @@ class RunningShow:
 
     def _change(self, show: Show) -> None:
         loaded, sheet = self._load(show)
-        fresh = make_core({name: player for name, player in loaded.items() if player != self.loaded.get(name)})
+        fresh = make_core({name: each for name, each in loaded.items() if each != self.loaded.get(name)})
         # Nothing below fails.
         self._outputs = {
-            name: self._outputs[name] if self.show.outputs.get(name) == table else open_output(name, table)
-            for name, table in show.outputs.items()
+            name: self._outputs[name] if self.show.outputs.get(name) == config else open_output(name, config)
+            for name, config in show.outputs.items()
         }
         record = None if show.record.start == self.show.record.start else show.record.start
         cues = None if sheet == self._sheet and show.outputs == self.show.outputs else (sheet, self._outputs)

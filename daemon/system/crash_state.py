@@ -49,7 +49,7 @@ class CrashState:
         self._state = state
         self._wake.set()
         if self._thread is None:
-            self._thread = threading.Thread(target=self._run, name="memory", daemon=True)
+            self._thread = threading.Thread(target=self._run, name="crash state", daemon=True)
             self._thread.start()
 
     def forget(self) -> None:

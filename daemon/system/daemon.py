@@ -57,7 +57,7 @@ def _announce(path: Path, running: RunningShow, notifier: Notifier) -> None:
     show = running.show
     for note in show.warnings():
         log.warning("%s", note)
-    outputs = ", ".join(f"{name} ({table.where})" for name, table in show.outputs.items())
+    outputs = ", ".join(f"{name} ({config.where})" for name, config in show.outputs.items())
     status = f"running {path}: {', '.join(show.parts)} to {outputs or 'no output'}"
     log.info("%s", status)
     if show.cues:

@@ -22,7 +22,7 @@ from downbow.daemon.config.parts import load_parts, make_core
 from downbow.daemon.config.show import load_show
 from downbow.daemon.control.oscquery.addresses import Method, address_space
 from downbow.daemon.control.oscquery.mdns import SERVICE
-from downbow.daemon.control.oscquery.server import MOST_LISTENERS, OscQuery
+from downbow.daemon.control.oscquery.server import MOST_SUBSCRIBERS, OscQuery
 from downbow.daemon.cues.sheet import sheet_for
 from downbow.simulator import demo_performances
 from downbow.simulator.piano import demo_performances as piano_performances
@@ -107,7 +107,7 @@ def test_all_that_a_duo_sends_is_described_with_its_types_and_ranges(duo):
 
 
 def test_an_independent_client_browses_the_show(server):
-    client = OSCQueryClient(ServiceInfo(SERVICE, f"x.{SERVICE}", server.table.port, parsed_addresses=["127.0.0.1"]))
+    client = OSCQueryClient(ServiceInfo(SERVICE, f"x.{SERVICE}", server.config.port, parsed_addresses=["127.0.0.1"]))
     host = client.get_host_info()
     assert (host.name, host.osc_ip, host.osc_port, host.osc_transport) == ("Downbow", "127.0.0.1", 9001, "UDP")
     assert [node.full_path for node in client.query_node("/").contents] == ["/violin", "/piano", "/downbow"]
@@ -118,7 +118,7 @@ def test_an_independent_client_browses_the_show(server):
 
 
 def test_attributes_are_answered_as_the_proposal_says(server, duo):
-    port = server.table.port
+    port = server.config.port
     assert get(port, "/violin/speed?RANGE") == {"RANGE": [{"MIN": -1, "MAX": 1}]}
     assert get(port, "/piano/angle/neck?UNIT") == {"UNIT": ["angle.degree"]}
     assert get(port, "/downbow/fire?RANGE") == {"RANGE": [{"VALS": ["spark"]}]}
@@ -132,7 +132,7 @@ def test_attributes_are_answered_as_the_proposal_says(server, duo):
 
 
 def test_neighbours_have_different_descriptions_since_chataigne_names_them_so(server):
-    folders = [get(server.table.port, "/")]
+    folders = [get(server.config.port, "/")]
     for folder in folders:
         nodes = folder["CONTENTS"].values()
         assert len({node["DESCRIPTION"] for node in nodes}) == len(nodes)
@@ -152,21 +152,21 @@ def test_neighbours_have_different_descriptions_since_chataigne_names_them_so(se
     ],
 )
 def test_another_website_can_neither_browse_nor_listen(server, headers):
-    assert get(server.table.port, "/", **headers) == 403
-    with websockets(server.table.port) as (connect, _), pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
+    assert get(server.config.port, "/", **headers) == 403
+    with websockets(server.config.port) as (connect, _), pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
         connect(headers={name.replace("_", "-"): value for name, value in headers.items()})
 
 
 def test_a_stalled_listener_is_cut_off_and_their_number_is_limited(server):
-    with websockets(server.table.port) as (connect, wait):
-        links = [connect() for _ in range(MOST_LISTENERS)]
+    with websockets(server.config.port) as (connect, wait):
+        links = [connect() for _ in range(MOST_SUBSCRIBERS)]
         with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
             connect()
         wait(links[0].send_str(listen("/violin/energy")))
 
         def has_room():
             server.stream([event_at(0.0, "/violin/energy", (0.5,))] * 500)
-            return get(server.table.port, "/", Upgrade="websocket") != 503
+            return get(server.config.port, "/", Upgrade="websocket") != 503
 
         eventually(has_room)
 

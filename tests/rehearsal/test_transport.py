@@ -20,7 +20,7 @@ from downbow.rehearsal.marking import Marking
 from downbow.rehearsal.model_choice import ModelChoice, parts_for
 from downbow.rehearsal.readings import AsSent, Rerecognised
 from downbow.rehearsal.replay_outputs import ReplayOutputs
-from downbow.rehearsal.transport import Passage, Transport
+from downbow.rehearsal.transport import Excerpt, Transport
 from downbow.streams.errors import DownbowError
 from downbow.streams.orders import Order
 from downbow.streams.session import open_session
@@ -117,7 +117,7 @@ class Bench:
 def bench_for(concert, reading, *passage):
     session, show, sheet, readings = concert
     with closing(open_output("dmx", show.outputs["dmx"])) as dmx:
-        yield Bench(session, readings[reading], sheet, dmx, Passage(*passage))
+        yield Bench(session, readings[reading], sheet, dmx, Excerpt(*passage))
 
 
 either = pytest.mark.parametrize("reading", ["fresh", "sent"])

@@ -51,8 +51,8 @@ Space = dict[str, Method]
 
 
 def address_space(loaded: LoadedParts, sheet: Sheet, with_control: bool) -> Space:
-    signals = [(name, signal) for name, player in loaded.items() for signal in with_members(player.part.signals)]
-    sensors: list[SensorKey] = [(name, sensor) for name, player in loaded.items() for sensor in sorted(player.sensors)]
+    signals = [(name, signal) for name, each in loaded.items() for signal in with_members(each.part.signals)]
+    sensors: list[SensorKey] = [(name, sensor) for name, each in loaded.items() for sensor in sorted(each.sensors)]
     signals += [(DOWNBOW, signal) for signal in (HEARTBEAT, *resting_facts(sensors))]
     if sheet.scenes:
         signals.append((DOWNBOW, replace(SCENE, limits=(0.0, float(len(sheet.scenes))))))

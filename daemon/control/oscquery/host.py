@@ -1,4 +1,4 @@
-"""The stage's end of OSCQuery: an output that has a server for as long as the show file asks for one."""
+"""A running show's end of OSCQuery: an output that has a server for as long as the show file asks for one."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ class OscQueryHost:
 
     def change(self, show: Show, loaded: LoadedParts, sheet: Sheet) -> None:
         """This can wait, so the engine's thread must not call it."""
-        if self._server and self._server.table != show.oscquery:
+        if self._server and self._server.config != show.oscquery:
             self.close()
         if show.oscquery:
             from .server import OscQuery  # Other shows are spared aiohttp's time and memory.

@@ -12,21 +12,23 @@ SERVICE = "_oscjson._tcp.local."
 
 
 @asynccontextmanager
-async def advertised(table: OscQueryConfig) -> AsyncIterator[None]:
+async def advertised(config: OscQueryConfig) -> AsyncIterator[None]:
     """Only on the network of `bind`."""
-    zeroconf, addresses = import_extra("zeroconf", "mdns"), [str(table.bind)]
-    if table.bind.is_unspecified:
+    zeroconf, addresses = import_extra("zeroconf", "mdns"), [str(config.bind)]
+    if config.bind.is_unspecified:
         every = zeroconf.get_all_addresses()
         addresses = [each for each in every if not ip_address(each).is_loopback] or every
     # The computer's own name belongs to the system's responder.
     host = f"downbow-{osc_name(addresses[0]).replace('_', '-')}.local."
     service = zeroconf.ServiceInfo(
-        SERVICE, f"{table.name}.{SERVICE}", table.port, server=host, parsed_addresses=addresses
+        SERVICE, f"{config.name}.{SERVICE}", config.port, server=host, parsed_addresses=addresses
     )
     try:
         responder = import_extra("zeroconf.asyncio", "mdns").AsyncZeroconf(interfaces=addresses)
     except (OSError, RuntimeError) as error:
-        raise DownbowError(f"mDNS cannot start on {table.bind} ({error}). Type the address into the client.") from error
+        raise DownbowError(
+            f"mDNS cannot start on {config.bind} ({error}). Type the address into the client."
+        ) from error
     async with responder:
         await responder.async_register_service(service, allow_name_change=True)
         yield

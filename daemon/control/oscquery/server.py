@@ -23,11 +23,11 @@ from ...outputs.osc import message
 from ..origin_check import foreign, is_local
 from ..tcp import listen_tcp
 from .addresses import READ, Space, Values, describe
-from .listener import Listener, parse_command
 from .mdns import advertised
+from .subscriber import Subscriber, parse_command
 
 log = logging.getLogger(__name__)
-MOST_LISTENERS = 16
+MOST_SUBSCRIBERS = 16
 _RETRY_S = 0.5
 # About a second of everything that a duo sends. With more, a stall would lie unnoticed in the system's buffer.
 _SEND_BUFFER_BYTES = 16 << 10
@@ -44,11 +44,11 @@ _HEADERS = {
 class OscQuery:
     """A port that is busy is reported and tried again."""
 
-    def __init__(self, table: OscQueryConfig, space: Space, control: ControlConfig | None, values: Values) -> None:
-        self.table = table
+    def __init__(self, config: OscQueryConfig, space: Space, control: ControlConfig | None, values: Values) -> None:
+        self.config = config
         self._space, self._control, self._values = space, control, values
-        self._listeners: set[Listener] = set()
-        self._wanted: dict[str, list[tuple[Listener, str]]] = {}
+        self._subscribers: set[Subscriber] = set()
+        self._wanted: dict[str, list[tuple[Subscriber, str]]] = {}
         """By an event's address, who is streamed it and under which address. It is replaced, never changed."""
         self._log = ThrottledLog(log)
         self._loop, self._closed = asyncio.new_event_loop(), asyncio.Event()
@@ -72,12 +72,12 @@ class OscQuery:
 
     def _open(self) -> socket.socket | None:
         try:
-            port = listen_tcp(str(self.table.bind), self.table.port)
+            port = listen_tcp(str(self.config.bind), self.config.port)
         except DownbowError as error:
             self._log.log(logging.ERROR, "port", "oscquery: %s", error)
             return None
         port.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
-        log.info("oscquery: listening on %s TCP port %d", self.table.bind, self.table.port)
+        log.info("oscquery: listening on %s TCP port %d", self.config.bind, self.config.port)
         return port
 
     def _run(self, port: socket.socket | None) -> None:
@@ -96,14 +96,14 @@ class OscQuery:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(runner.cleanup)
             await web.SockSite(runner, port).start()
-            if self.table.advertise:
+            if self.config.advertise:
                 try:
-                    await stack.enter_async_context(advertised(self.table))
+                    await stack.enter_async_context(advertised(self.config))
                 except DownbowError as error:
                     log.error("oscquery: not advertised. %s", error)
             await self._closed.wait()
-            for listener in self._listeners:
-                listener.transport.close()
+            for subscriber in self._subscribers:
+                subscriber.transport.close()
 
     def _admits(self, transport: asyncio.BaseTransport) -> bool:
         """Clients cannot send a token, so another computer must be one that the control port obeys."""
@@ -116,7 +116,7 @@ class OscQuery:
             return _reply(403, text="This computer is not in the show's control.allow.")
         # With no token to tell them apart, every client is held to the console's rules for this computer.
         peer = request.remote or ""
-        if foreign(request.headers, str(self.table.bind)) or not is_local(request.headers, peer, own=peer):
+        if foreign(request.headers, str(self.config.bind)) or not is_local(request.headers, peer, own=peer):
             self._log.warning("foreign", "oscquery: a request is refused. %s", _DIRECT_ONLY)
             return _reply(403, text=_DIRECT_ONLY)
         if request.method not in ("GET", "HEAD"):
@@ -139,59 +139,59 @@ class OscQuery:
         return _json({name: node[name] for name in request.query if name in node})
 
     def _host_info(self) -> dict[str, Any]:
-        info: dict[str, Any] = {"NAME": self.table.name, "EXTENSIONS": dict.fromkeys(_EXTENSIONS, True)}
+        info: dict[str, Any] = {"NAME": self.config.name, "EXTENSIONS": dict.fromkeys(_EXTENSIONS, True)}
         if self._control:
             info |= {"OSC_PORT": self._control.port, "OSC_TRANSPORT": "UDP"}
-            if self._control.bind not in (str(self.table.bind), "0.0.0.0", "::"):
+            if self._control.bind not in (str(self.config.bind), "0.0.0.0", "::"):
                 info["OSC_IP"] = self._control.bind
         return info
 
     async def _listen(self, request: web.BaseRequest, transport: asyncio.Transport) -> web.StreamResponse:
-        if len(self._listeners) >= MOST_LISTENERS:
-            return _reply(503, text=f"{MOST_LISTENERS} clients are listening already.")
+        if len(self._subscribers) >= MOST_SUBSCRIBERS:
+            return _reply(503, text=f"{MOST_SUBSCRIBERS} clients are listening already.")
         link = web.WebSocketResponse(compress=False, max_msg_size=64 << 10, writer_limit=1024)
         await link.prepare(request)
         transport.set_write_buffer_limits(0)
-        self._listeners.add(listener := Listener(link, transport))
-        delivery = asyncio.create_task(listener.deliver())
+        self._subscribers.add(subscriber := Subscriber(link, transport))
+        delivery = asyncio.create_task(subscriber.deliver())
         try:
             async for received in link:
                 if received.type == WSMsgType.BINARY:
                     self._log.warning("order", "oscquery: OSC over the WebSocket is ignored; use the control port")
                 elif received.type == WSMsgType.TEXT:
-                    self._obey(listener, *parse_command(received.data))
+                    self._obey(subscriber, *parse_command(received.data))
         finally:
             delivery.cancel()
-            self._listeners.discard(listener)
+            self._subscribers.discard(subscriber)
             self._route()
         return link
 
-    def _obey(self, listener: Listener, command: str, address: str) -> None:
+    def _obey(self, subscriber: Subscriber, command: str, address: str) -> None:
         if command in ("LISTEN", "IGNORE") and address in self._space:
-            (listener.addresses.add if command == "LISTEN" else listener.addresses.discard)(address)
+            (subscriber.addresses.add if command == "LISTEN" else subscriber.addresses.discard)(address)
             self._route()
 
     def _route(self) -> None:
-        wanted: dict[str, list[tuple[Listener, str]]] = {}
-        for listener in self._listeners:
-            for address in listener.addresses & self._space.keys():
-                wanted.setdefault(self._space[address].shows or address, []).append((listener, address))
+        wanted: dict[str, list[tuple[Subscriber, str]]] = {}
+        for subscriber in self._subscribers:
+            for address in subscriber.addresses & self._space.keys():
+                wanted.setdefault(self._space[address].shows or address, []).append((subscriber, address))
         self._wanted = wanted
 
     def _share(self, events: Sequence[Event]) -> None:
         now_s = self._loop.time()
         for event in events:
-            for listener, address in self._wanted.get(event.address, ()):
-                listener.put(message(address, self._space[address].value(event.args)), now_s)
+            for subscriber, address in self._wanted.get(event.address, ()):
+                subscriber.put(message(address, self._space[address].value(event.args)), now_s)
 
     def _change(self, space: Space, control: ControlConfig | None) -> None:
         changed, self._space, self._control = space != self._space, space, control
         self._route()
-        for listener in self._listeners:
-            if not self._admits(listener.transport):
-                listener.transport.abort()
+        for subscriber in self._subscribers:
+            if not self._admits(subscriber.transport):
+                subscriber.transport.abort()
             elif changed:
-                listener.put(json.dumps({"COMMAND": "PATH_CHANGED", "DATA": "/"}), self._loop.time())
+                subscriber.put(json.dumps({"COMMAND": "PATH_CHANGED", "DATA": "/"}), self._loop.time())
 
 
 def _reply(status: int, text: str | None = None) -> web.Response:

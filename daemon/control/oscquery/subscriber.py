@@ -11,7 +11,7 @@ from aiohttp import web
 _MOST_BEHIND_S = 1.0
 
 
-class Listener:
+class Subscriber:
     def __init__(self, socket: web.WebSocketResponse, transport: asyncio.Transport) -> None:
         self.addresses: set[str] = set()
         self.transport, self._socket = transport, socket
