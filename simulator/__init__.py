@@ -4,7 +4,7 @@ from .imu import Imu
 from .microphone import Microphone
 from .notes import Note
 from .performance import DEPTH_SHAPE, HALF_DEPTH_SHAPE, Performance, perform
-from .player import Band, Player
+from .player import PLACES, Band, Player
 from .programmes import DEMO_SCRIPT, demo_performances, random_programme
 from .room import Box, Room
 from .script import ARTICULATIONS, EVERYDAY, NON_PLAYING, PIZZICATO, TUNING, Passage
@@ -18,6 +18,7 @@ __all__ = [
     "HALF_DEPTH_SHAPE",
     "NON_PLAYING",
     "PIZZICATO",
+    "PLACES",
     "TUNING",
     "Band",
     "BowChange",

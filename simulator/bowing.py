@@ -15,22 +15,27 @@ from .plucking import add_plucks
 from .script import Passage
 from .strokes import HAIR_M, BowChange, Phrase, bow_changes, bow_place, plan
 
-# From between the shoulders to where the violin meets the neck; and from there along a full-size violin.
-CHIN_M = np.array([-0.03, 0.06, 0.035])
-TO_BOW_M, TO_LEFT_HAND_M = 0.19, 0.47
 HAND_M = 0.075  # from the wrist to the fingers on the bow
 
 
 def violin_axes(player: Player) -> tuple[Array, Array, Array]:
-    """In the trunk's axes: across the strings to the right, along them to the scroll, and out of the belly."""
-    rotation = turn(2, np.radians(player.violin_yaw_deg)) @ turn(0, -np.radians(player.violin_droop_deg))
+    """In the trunk's axes: across the strings to the right, along them away from the head, and out of the belly."""
+    yaw_deg, droop_deg = player.violin_yaw_deg + player.hold.yaw_deg, player.violin_droop_deg + player.hold.droop_deg
+    rotation = turn(2, np.radians(yaw_deg)) @ turn(0, -np.radians(droop_deg))
     return rotation @ RIGHT, rotation @ FORWARD, rotation @ UP
+
+
+def on_strings_m(player: Player, along_m: float, shoulder: float = 0.0) -> Array:
+    """From between the shoulders, or the right (1) or left (-1) one, to a place on the line of the strings."""
+    hold = player.hold
+    # A spike and a stool are set to suit the player, while a violin has one size.
+    along_m *= player.scale if hold.upright else 1.0
+    return player.scale * (hold.top_m - shoulder * pose.HALF_SHOULDERS_M * RIGHT) + along_m * violin_axes(player)[1]
 
 
 def _contact_m(player: Player) -> Array:
     """From the right shoulder to where the hair meets the string."""
-    _, along, normal = violin_axes(player)
-    return player.scale * (CHIN_M - pose.HALF_SHOULDERS_M * RIGHT) + TO_BOW_M * along + 0.03 * normal
+    return on_strings_m(player, player.hold.to_bow_m, 1.0) + 0.03 * violin_axes(player)[2]
 
 
 def _usable_hair_m(player: Player) -> float:
@@ -38,7 +43,7 @@ def _usable_hair_m(player: Player) -> float:
     across, contact_m = violin_axes(player)[0], _contact_m(player)
     arm_m = player.scale * (0.95 * (UPPER_ARM_M + FOREARM_M) + HAND_M) + 0.02
     nearest_m = -float(contact_m @ across)
-    return min(HAIR_M - 0.02, nearest_m + float(np.sqrt(arm_m**2 - contact_m @ contact_m + nearest_m**2)))
+    return min(player.hold.hair_m, nearest_m + float(np.sqrt(arm_m**2 - contact_m @ contact_m + nearest_m**2)))
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class _Hand:
     arm_share: Array
     lift_m: Array  # of the wrist, away from the string
     hair_m: Array  # over the string
+    jolt_g: Array
     pressure: Array
     sounding: Array
     playing: Array
@@ -58,9 +64,9 @@ def at_the_string(
 ) -> tuple[Array, list[BowChange]]:
     """The motion, with the bow set on the string for `margin_s` at each end; bow changes are timed without that."""
     count = steps(sum(passage.seconds for passage in passages) + 2.0 * margin_s) + 1
-    opening_m, phrases = plan(passages, margin_s, _usable_hair_m(player), rng)
+    opening_m, phrases = plan(passages, margin_s, _usable_hair_m(player), player.heavy_spiccato, rng)
     place_m = bow_place(opening_m, phrases, count)
-    hand = _hand(phrases, place_m, rng)
+    hand = _hand(phrases, place_m, player.heavy_spiccato, rng)
     string = _strings(phrases, count, rng) + 0.1 * hand.playing * wander(rng, count, 0.6)[:, 0]
 
     # A long bow is never quite even: each new note under the slur nudges it.
@@ -82,7 +88,8 @@ def at_the_string(
     leak_m = np.column_stack(leaks_m) @ rng.normal(0.0, 1.0, (4, 7))
 
     across, along, normal = violin_axes(player)
-    slope = np.radians(player.lowest_string_deg + player.string_step_deg * string)[:, None]
+    step_deg = -player.string_step_deg if player.hold.upright else player.string_step_deg
+    slope = np.radians(player.lowest_string_deg + player.hold.lowest_string_deg + step_deg * string)[:, None]
     down_bow, off_string = (
         np.cos(slope) * across - np.sin(slope) * normal,
         np.sin(slope) * across + np.cos(slope) * normal,
@@ -98,7 +105,7 @@ def at_the_string(
     wrist_m = grip_m - player.scale * HAND_M * unit(along + rng.uniform(0.0, 1.4) * (out - 0.5) * down_bow)
     shoulder_m = rng.uniform(0.01, 0.05) * out**2 * FORWARD + 0.12 * leak_m[:, 2:5]
     # The elbow rides higher on one stroke than on the other.
-    drop = player.elbow_drop + rng.normal(0.0, 0.3) * (out - 0.5) + 2.5 * leak_m[:, 5:6]
+    drop = player.elbow_drop + player.hold.elbow_drop + rng.normal(0.0, 0.3) * (out - 0.5) + 2.5 * leak_m[:, 5:6]
     drop += (
         rng.normal(0.0, 0.06) * smooth(speed_mps, 0.07)[:, None]
         + 0.04 * wander(rng, count, 0.4) * hand.playing[:, None]
@@ -121,6 +128,7 @@ def at_the_string(
     motion[:, [pose.HOLDING, pose.VIOLIN_UP]] = 1.0
     motion[:, pose.SOUNDING] = hand.sounding * np.interp(string, (0.0, 3.0), (1.0, 0.3))
     motion[:, pose.STRING], motion[:, pose.PRESSURE] = string, hand.pressure
+    motion[:, pose.JOLT] = hand.jolt_g
     motion[:, pose.BOW_SPEED] = rate_of(place_m)
     sway = np.zeros((count, pose.NOD + 1))
     pose.add_sway(sway, player.sway, rng)
@@ -138,8 +146,8 @@ def _span(phrase: Phrase) -> slice:
     return slice(steps(phrase.start_s[0]), steps(phrase.start_s[-1] + phrase.seconds[-1]))
 
 
-def _hand(phrases: Sequence[Phrase], place_m: Array, rng: Rng) -> _Hand:
-    lift_m, hair_m, playing, loudness = np.zeros((4, len(place_m)))
+def _hand(phrases: Sequence[Phrase], place_m: Array, heavy: bool, rng: Rng) -> _Hand:
+    lift_m, hair_m, jolt_g, playing, loudness = np.zeros((5, len(place_m)))
     arm_share = np.ones(len(place_m))
     for phrase in phrases:
         span, name = _span(phrase), phrase.passage.activity
@@ -154,7 +162,12 @@ def _hand(phrases: Sequence[Phrase], place_m: Array, rng: Rng) -> _Hand:
         if name == "spiccato":
             # The arm throws the bow and rides with it; the slower the strokes, the more it holds the bow back.
             pull_mps2 = rng.uniform(0.3, 0.8) / float(phrase.seconds.mean()) * (0.7 + 0.8 * phrase.dynamics)
-            height_m, push = bounce(phase, stroke_s, rng.uniform(0.06, 0.11), pull_mps2)
+            contact_s = rng.uniform(0.06, 0.11)
+            if heavy:
+                pull_mps2, contact_s = pull_mps2 * rng.uniform(0.9, 2.2), contact_s * rng.uniform(1.0, 1.7)
+            height_m, push = bounce(phase, stroke_s, contact_s, pull_mps2)
+            if heavy:  # the whole weight of the bow lands, and the hand feels it
+                jolt_g[span][1:] = ((push[1:] > 0.0) & (push[:-1] == 0.0)) * log_uniform(rng, 0.02, 0.4)
             lift_m[span] = fade * height_m * rng.uniform(0.7, 1.3)
         else:
             # The stick rebounds by itself under the first finger, and the hand takes the recoil.
@@ -164,12 +177,18 @@ def _hand(phrases: Sequence[Phrase], place_m: Array, rng: Rng) -> _Hand:
         loudness[span] *= push
     sounding = loudness * np.tanh(np.abs(rate_of(place_m)) / 0.1)
     return _Hand(
-        smooth(arm_share, 0.05), smooth(lift_m, 0.006), hair_m, loudness, smooth(sounding, 0.03), smooth(playing, 0.25)
+        smooth(arm_share, 0.05),
+        smooth(lift_m, 0.006),
+        hair_m,
+        jolt_g,
+        loudness,
+        smooth(sounding, 0.03),
+        smooth(playing, 0.25),
     )
 
 
 def _strings(phrases: Sequence[Phrase], count: int, rng: Rng) -> Array:
-    """0 for the G string to 3 for the E. Music mostly runs on in the same direction."""
+    """0 for the lowest string to 3 for the highest. Music mostly runs on in the same direction."""
     string, heading = Moves(count, float(rng.integers(4))), 1
     for phrase in phrases:
         slurred = phrase.passage.activity == "legato"
@@ -190,7 +209,9 @@ def _strings(phrases: Sequence[Phrase], count: int, rng: Rng) -> Array:
 
 
 def _left_arm(player: Player, count: int, rng: Rng) -> Array:
-    _, along, normal = violin_axes(player)
-    wrist_m = player.scale * (CHIN_M + pose.HALF_SHOULDERS_M * RIGHT) + (TO_LEFT_HAND_M - 0.03) * along - 0.06 * normal
-    angles = reach((wrist_m * (-1.0, 1.0, 1.0))[None], -UP[None], player.scale)
+    across, _, normal = violin_axes(player)
+    # The wrist is under a violin's neck, and beside a cello's.
+    beside_m, elbow_towards = (0.1 * across, RIGHT - UP) if player.hold.upright else (0.06 * normal, -UP)
+    wrist_m = on_strings_m(player, player.hold.to_left_hand_m - 0.03, -1.0) - beside_m
+    angles = reach((wrist_m * (-1.0, 1.0, 1.0))[None], elbow_towards[None], player.scale)
     return np.append(angles, -1.0) + wander(rng, count, 0.5, 5) * (0.02, 0.02, 0.015, 0.03, 0.0)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..streams.samples import IMU_RATE_HZ
 from . import pose
 from .arm import FOREARM_M, UPPER_ARM_M
+from .bowing import HAND_M
 from .curves import RATE_HZ, Array, Rng, acceleration_of, rate_of, resonate, wander
-from .geometry import UP, dot, turn
+from .geometry import UP, apply, dot, turn, unit
 from .player import Band, Player
 
 G_MPS2 = 9.81
@@ -37,16 +37,25 @@ def _mounting(band: Band) -> Array:
     return turn(0, np.radians(band.roll_deg)) @ tilt
 
 
-def _forearm(motion: Array, player: Player) -> tuple[Array, Array, Array]:
-    """In the forearm's axes: its acceleration in g, the direction of up, and its spin in degrees a second."""
+def _limb(motion: Array, player: Player) -> tuple[Array, Array, Array]:
+    """In the axes of the limb: its acceleration in g, the direction of up, and its spin in degrees a second."""
     band = player.band
-    shoulder_m, upper, fore, hinge = pose.right_arm(motion, player, *pose.trunk(motion, player))
+    pelvis_m, trunk = pose.trunk(motion, player)
+    shoulder_m, upper, fore, hinge = pose.right_arm(motion, player, pelvis_m, trunk)
     # The skin by the elbow takes part in less of the pronation than the wrist does.
     roll = (USUAL_ROLL + (0.2 + 0.8 * band.along) * (motion[:, pose.PRONATE] - 0.8))[:, None]
     z = np.cos(roll) * hinge + np.sin(roll) * np.cross(hinge, fore)
     x = -fore
-    y = np.cross(z, x)
     place_m = shoulder_m + player.scale * (UPPER_ARM_M * upper + band.along * FOREARM_M * fore)
+    if band.on_hand:
+        # The hand points between the forearm's line and the frog, and rolls a little with the stick.
+        share = band.on_hand * motion[:, pose.VIOLIN_UP, None]
+        x = -unit((1.0 - share) * fore + share * apply(trunk, motion[:, pose.GRIP]) / (player.scale * HAND_M))
+        stick = apply(trunk, motion[:, pose.STICK])
+        z -= share * dot(z, stick) * stick
+        z = unit(z - dot(z, x) * x)
+        place_m -= 0.8 * player.scale * HAND_M * x
+    y = np.cross(z, x)
     side = np.radians(band.roll_deg)
     place_m += SKIN_M * player.girth * (np.cos(side) * z - np.sin(side) * y)
     axes = np.stack([x, y, z], 1)
@@ -56,7 +65,7 @@ def _forearm(motion: Array, player: Player) -> tuple[Array, Array, Array]:
 
 def read(motion: Array, player: Player, start_s: float, rng: Rng) -> Imu:
     band = player.band
-    accel_g, up, gyro_dps = _forearm(motion, player)
+    accel_g, up, gyro_dps = _limb(motion, player)
 
     jolts = motion[:, pose.JOLT, None] * (rng.normal(0.0, 0.6, 3) + 0.5 * wander(rng, len(motion), 0.3, 3))
     accel_g += 2.0 * resonate(jolts, rng.uniform(12.0, 22.0), 0.25)
@@ -65,7 +74,7 @@ def read(motion: Array, player: Player, start_s: float, rng: Rng) -> Imu:
     gyro_dps += rate_of(wobble_deg)
     accel_g += 0.25 * (flesh_g - 2.0 * np.tanh(accel_g / 2.0)) + band.gravity * up
 
-    every = round(RATE_HZ / IMU_RATE_HZ)
+    every = round(RATE_HZ / band.rate_hz)
     mounting = _mounting(band)
     accel_g, gyro_dps = accel_g[:-1:every] @ mounting, gyro_dps[:-1:every] @ mounting
     count = len(accel_g)
@@ -78,7 +87,7 @@ def read(motion: Array, player: Player, start_s: float, rng: Rng) -> Imu:
         (count, 3)
     )
 
-    time_s = start_s + np.arange(count) / IMU_RATE_HZ
+    time_s = start_s + np.arange(count) / band.rate_hz
     frozen = _freezes(count, band, rng)
     return Imu(
         time_s,
@@ -94,8 +103,8 @@ def _digitise(values: Array, step: float, limit: float) -> Array:
 
 def _freezes(count: int, band: Band, rng: Rng) -> np.ndarray:
     frozen = np.zeros(count, dtype=bool)
-    for start in np.flatnonzero(rng.random(count) < band.freezes_per_min / 60.0 / IMU_RATE_HZ):
-        frozen[start : start + round(IMU_RATE_HZ * 0.06 * 8.0 ** rng.random())] = True
+    for start in np.flatnonzero(rng.random(count) < band.freezes_per_min / 60.0 / band.rate_hz):
+        frozen[start : start + round(band.rate_hz * 0.06 * 8.0 ** rng.random())] = True
     return frozen
 
 

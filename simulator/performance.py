@@ -132,7 +132,9 @@ class Performance:
             return iter(heapq.merge(*opened, key=lambda item: item.arrival_s))
 
         name = name or f"{self.player.name}-take-{self.seed}"
-        return Take(name, self.player.name, part, chosen, self.labels, inputs, simulated=True)
+        return Take(
+            name, self.player.name, part, chosen, self.labels, inputs, simulated=True, instrument=self.player.instrument
+        )
 
 
 def _rng(seed: int, player: Player, stream: int) -> Rng:

@@ -1,14 +1,18 @@
-"""Who plays: a body, a way of holding the violin, and an armband."""
+"""Who plays: a body, a way of holding the instrument, and an armband."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..streams.samples import Vector
+from ..streams.errors import DownbowError
+from ..streams.samples import IMU_RATE_HZ, Vector
 from .curves import Rng, log_uniform, seeded
+from .instruments import BUILDS, Hold
+
+PLACES = ("forearm", "wrist", "hand")
 
 
 @dataclass(frozen=True)
 class Band:
-    """An IMU on the right forearm. As usually worn, x points to the elbow and z is roughly up while playing."""
+    """An IMU on the right forearm or hand. As usually worn, x points to the elbow and z is up while playing."""
 
     roll_deg: float = 0.0
     reversed: bool = False
@@ -27,6 +31,9 @@ class Band:
     repeat_share: float = 0.0  # samples that only repeat the one before
     freezes_per_min: float = 0.0  # spells of up to half a second in which the reading stands still
     jitter_s: float = 0.003
+    rate_hz: float = IMU_RATE_HZ  # 50 or 100
+    # Above 0 it is on the back of the hand. At 1 the hand turns only with the bow, and below that with the forearm too.
+    on_hand: float = 0.0
 
     @staticmethod
     def random(rng: Rng, any_mounting: bool) -> "Band":
@@ -53,6 +60,21 @@ class Band:
             jitter_s=log_uniform(rng, 0.001, 0.006),
         )
 
+    def worn_at(self, place: str, rng: Rng) -> "Band":
+        """A watch or a small sensor in place of the armband. It has bone under it, and a better radio."""
+        if place == "forearm":
+            return self
+        return replace(
+            self,
+            along=rng.uniform(0.88, 1.0) if place == "wrist" else 1.0,
+            on_hand=0.0 if place == "wrist" else rng.uniform(0.15, 0.75),
+            rate_hz=100.0,
+            gravity=rng.random() < 0.5,
+            wobble_hz=rng.uniform(8.0, 18.0),
+            repeat_share=0.0,
+            freezes_per_min=0.0,
+        )
+
 
 @dataclass(frozen=True)
 class Player:
@@ -72,6 +94,11 @@ class Player:
     tremor: float = 0.8
     band: Band = Band()
     instrument: str = "violin"
+    heavy_spiccato: bool = False  # slower and longer, from the arm, near the frog
+
+    def __post_init__(self) -> None:
+        if self.instrument not in BUILDS:
+            raise DownbowError(f"The simulator has no instrument {self.instrument!r}. Use one of: {', '.join(BUILDS)}.")
 
     @staticmethod
     def random(seed: int, any_mounting: bool = False) -> "Player":
@@ -92,6 +119,24 @@ class Player:
             tremor=log_uniform(rng, 0.45, 1.5),
             band=Band.random(rng, any_mounting),
         )
+
+    @staticmethod
+    def varied(seed: int, instrument: str = "violin", place: str = "forearm") -> "Player":
+        """A random player with any mounting at one of `PLACES`. Half of them have a heavy spiccato."""
+        if place not in PLACES:
+            raise DownbowError(f"The simulator cannot put a sensor on the {place}. Use one of: {', '.join(PLACES)}.")
+        player, rng = Player.random(seed, any_mounting=True), seeded(seed, 9)
+        heavy = rng.random() < 0.5
+        return replace(player, instrument=instrument, heavy_spiccato=heavy, band=player.band.worn_at(place, rng))
+
+    @property
+    def hold(self) -> Hold:
+        return BUILDS[self.instrument].hold
+
+    @property
+    def on_chair(self) -> bool:
+        """A cellist always sits. A bassist who is `seated` is perched on a high stool."""
+        return self.instrument == "cello" or (self.seated and self.instrument != "bass")
 
     @property
     def scale(self) -> float:

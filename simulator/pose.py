@@ -28,16 +28,17 @@ COLUMNS = 39
 # Adult proportions at a height of 1.72 m.
 THIGH_M, SHIN_M, TRUNK_M, HALF_SHOULDERS_M = 0.43, 0.48, 0.49, 0.18
 SITTING = (1.5, 1.55, 1.45, 1.4)
+PERCHED = (0.55, 0.5, 1.0, 1.5)
 
 
 def at_ease(count: int, player: Player, rng: Rng, standing: bool = False) -> Array:
     """Arms hanging, or in the lap when seated."""
     motion = np.zeros((count, COLUMNS))
-    seated = player.seated and not standing
+    seated = player.on_chair and not standing
     arm = (0.15, 0.15, 0.5, 1.1, 1.0) if seated else (0.0, 0.12, 0.3, 0.25, 0.3)
     for side in (RIGHT_ARM, LEFT_ARM):
         motion[:, side] = rng.normal(arm, (0.06, 0.04, 0.2, 0.1, 0.25))
-    motion[:, LEGS] = SITTING if seated else (0.03, 0.06, 0.03, 0.06)
+    motion[:, LEGS] = SITTING if seated else PERCHED if player.seated and not standing else (0.03, 0.06, 0.03, 0.06)
     motion[:, STICK] = rng.normal((0.0, 0.6, 0.5 if seated else -0.7), 0.15)
     return motion
 

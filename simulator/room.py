@@ -91,7 +91,7 @@ def draw_room(room: Room, player: Player, camera: Camera) -> tuple[Picture, np.n
     picture = _crossings(rays, np.subtract(low, camera.place_m), np.subtract(high, camera.place_m))[1]
     seat_m = 0.42 * player.scale
     chair = (Box((0.0, 0.05, seat_m), (0.44, 0.42, 0.05)), Box((0.0, -0.2, seat_m), (0.42, 0.04, 2.0 * seat_m)))
-    for box in room.furniture + chair * player.seated:
+    for box in room.furniture + chair * player.on_chair:
         rotation = turn(2, np.radians(box.yaw_deg)) @ turn(0, np.radians(box.pitch_deg))
         half_m = 0.5 * np.array(box.size_m)
         corners = camera.project(box.centre_m + (half_m * list(product((-1, 1), repeat=3))) @ rotation.T)

@@ -4,7 +4,7 @@ import numpy as np
 
 from . import pose
 from .arm import FOREARM_M, UPPER_ARM_M, directions
-from .bowing import CHIN_M, HAND_M, violin_axes
+from .bowing import HAND_M, on_strings_m, violin_axes
 from .curves import Array
 from .geometry import FORWARD, RIGHT, UP, apply, turn, unit
 from .player import Player
@@ -52,14 +52,29 @@ def capsules(motion: Array, player: Player) -> tuple[Array, Array]:
 
     held = (motion[:, pose.HOLDING] > 0.5).astype(np.float64)
     parts.append((hands_m[0], hands_m[0] + BOW_M * unit(apply(rotation, motion[:, pose.STICK])), 0.006 * held))
-    # The violin hangs by its neck from the left hand, and swings up to the chin.
-    chin_m = on_trunk(*(CHIN_M + pose.TRUNK_M * UP).tolist())
-    to_tail = unit(up * unit(chin_m - hands_m[1]) + (1.0 - up) * (0.3 * (rotation @ FORWARD) - UP))
-    across = rotation @ violin_axes(player)[0]
-    parts.append((hands_m[1] - 0.1 * to_tail, hands_m[1] + 0.15 * to_tail, 0.018 * held))
-    for side in (-1.0, 1.0):
-        ends_m = [hands_m[1] + along * to_tail + side * half * across for along, half in ((0.15, 0.04), (0.42, 0.058))]
-        parts.append((ends_m[0], ends_m[1], 0.042 * held))
+    if player.hold.upright:
+        shoulders_m = on_trunk(0.0, 0.0, pose.TRUNK_M)
+        parts += [(shoulders_m + rotation @ a, shoulders_m + rotation @ b, r * held) for a, b, r in _upright(player)]
+    else:
+        # The violin hangs by its neck from the left hand, and swings up to the chin.
+        chin_m = on_trunk(*(player.hold.top_m + pose.TRUNK_M * UP).tolist())
+        to_tail = unit(up * unit(chin_m - hands_m[1]) + (1.0 - up) * (0.3 * (rotation @ FORWARD) - UP))
+        across, hand_m = rotation @ violin_axes(player)[0], hands_m[1]
+        parts.append((hand_m - 0.1 * to_tail, hand_m + 0.15 * to_tail, 0.018 * held))
+        for side in (-1.0, 1.0):
+            ends_m = [hand_m + along * to_tail + side * half * across for along, half in ((0.15, 0.04), (0.42, 0.058))]
+            parts.append((ends_m[0], ends_m[1], 0.042 * held))
 
     ends = np.stack([np.stack([a, b], 1) for a, b, _ in parts], 1)
     return ends, np.stack([np.broadcast_to(radius, len(motion)) for _, _, radius in parts], 1)
+
+
+def _upright(player: Player) -> list[tuple[Array, Array, float]]:
+    """A cello or a bass, in the trunk's axes from between the shoulders."""
+    hold, (across, _, normal) = player.hold, violin_axes(player)
+    parts = [(on_strings_m(player, hold.to_left_hand_m - 0.25), on_strings_m(player, hold.to_bow_m), 0.025)]
+    for from_m, to_m, radius_m in hold.bouts_m:
+        for side in (-1.0, 1.0):
+            shift_m = radius_m * side * across - (radius_m + 0.04) * normal
+            parts.append((on_strings_m(player, from_m) + shift_m, on_strings_m(player, to_m) + shift_m, radius_m))
+    return parts

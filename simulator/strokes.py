@@ -30,6 +30,7 @@ TECHNIQUES = {
     "tremolo": Technique((9.5, 17.0), (0.01, 0.04), 0.45, (0.55, 0.9), (0.2, 0.7)),
     TUNING: Technique((0.4, 1.0), (0.12, 0.35), 0.3, (0.6, 0.8), (0.8, 1.0)),
 }
+HEAVY_SPICCATO = Technique((1.9, 5.5), (0.05, 0.2), 0.6, (0.15, 0.38), (0.7, 1.0))
 # Where a stroke's speed is tabulated: closely at its ends, where it changes fast.
 _PHASE = 0.5 - 0.5 * np.cos(np.linspace(0.0, np.pi, 33))
 
@@ -58,13 +59,16 @@ class Phrase:
     shape: Array  # (strokes, phases): speed, with a mean of 1
 
 
-def plan(passages: Sequence[Passage], start_s: float, usable_m: float, rng: Rng) -> tuple[float, list[Phrase]]:
+def plan(
+    passages: Sequence[Passage], start_s: float, usable_m: float, heavy: bool, rng: Rng
+) -> tuple[float, list[Phrase]]:
     """Where on the hair the bow starts, and the strokes that follow on from each other from there."""
     phrases: list[Phrase] = []
     opening_m, place_m, sign = usable_m * rng.uniform(0.1, 0.8), None, 1.0
     for passage in passages:
         if passage.activity not in (BOW_SET, PIZZICATO):
-            phrase = _phrase(passage, start_s, place_m, sign, usable_m, rng)
+            technique = HEAVY_SPICCATO if heavy and passage.activity == "spiccato" else TECHNIQUES[passage.activity]
+            phrase = _phrase(passage, technique, start_s, place_m, sign, usable_m, rng)
             if not phrases:
                 opening_m = float(phrase.end_m[0] - phrase.travel_m[0])
             phrases.append(phrase)
@@ -73,8 +77,16 @@ def plan(passages: Sequence[Passage], start_s: float, usable_m: float, rng: Rng)
     return opening_m, phrases
 
 
-def _phrase(passage: Passage, start_s: float, place_m: float | None, sign: float, usable_m: float, rng: Rng) -> Phrase:
-    name, technique = passage.activity, TECHNIQUES[passage.activity]
+def _phrase(
+    passage: Passage,
+    technique: Technique,
+    start_s: float,
+    place_m: float | None,
+    sign: float,
+    usable_m: float,
+    rng: Rng,
+) -> Phrase:
+    name = passage.activity
     tempo = passage.strokes_per_s or log_uniform(rng, *technique.strokes_per_s)
     dynamics = rng.random() if passage.dynamics is None else passage.dynamics
     soft_m, loud_m = technique.length_m
