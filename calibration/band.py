@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..recognition.calibration import LARGEST_BIAS_DPS
-from ..recognition.strings.bow.arm import GRAVITY_FROM_G
+from ..recognition.strings.bow.arm import GRAVITY_FROM_G, UPRIGHT_FALL_WEIGHT
 from ..streams.errors import DownbowError
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import IMU_RATE_HZ, Floats, ImuSample, Vector
@@ -36,7 +36,9 @@ class BandMeasure:
     """How fast the forearm turned in the down-bow sense at each of `time_s`."""
 
 
-def measure_band(samples: Sequence[ImuSample], prompted: Sequence[Label], start_s: float, end_s: float) -> BandMeasure:
+def measure_band(
+    samples: Sequence[ImuSample], prompted: Sequence[Label], start_s: float, end_s: float, upright: bool
+) -> BandMeasure:
     """`prompted` says when down bows were asked for. Without any, the first stroke from a set bow is one."""
     if end_s - start_s < LEAST_STILL_S:
         raise DownbowError("The armband gave under two seconds of readings. Run `downbow check`, then try again.")
@@ -57,7 +59,7 @@ def measure_band(samples: Sequence[ImuSample], prompted: Sequence[Label], start_
         # The strokes are counted from the first, so those after a dropout could be down bows or up bows.
         playing &= ~np.logical_or.accumulate(playing & lost)
         try:
-            return _measure(time_s[playing], readings[playing], readings[still], prompted)
+            return _measure(time_s[playing], readings[playing], readings[still], prompted, upright)
         except DownbowError as fault:
             faults.append(fault)
     if lost.any() or bridged.sum() >= LEAST_BLAMED_S * IMU_RATE_HZ:
@@ -80,7 +82,7 @@ def _still_spells(readings: Floats, bridged: NDArray[np.bool_]) -> list[slice]:
     return [spell for spell in spells if spell.stop - spell.start >= LEAST_STILL_S * IMU_RATE_HZ]
 
 
-def _measure(time_s: Floats, playing: Floats, still: Floats, prompted: Sequence[Label]) -> BandMeasure:
+def _measure(time_s: Floats, playing: Floats, still: Floats, prompted: Sequence[Label], upright: bool) -> BandMeasure:
     bias_dps = np.median(still[:, 3:], axis=0)
     turn_dps = playing[:, 4:] - bias_dps[1:]
     powers, axes = np.linalg.eigh(turn_dps.T @ turn_dps)
@@ -102,8 +104,11 @@ def _measure(time_s: Floats, playing: Floats, still: Floats, prompted: Sequence[
             "The forearm swung as it does in up bows. Start near the frog and move toward the tip. "
             "If you did, the sensor's axes are left-handed: check their order and signs."
         )
-    # The hand falls in a down bow, so the end of the band that rises points at the elbow.
+    # The hand falls in a down bow, so the end of the band that rises points at the elbow. A cellist's or a
+    # bassist's hand may not fall, but it is below the elbow.
     x_rises = up[1] * z - up[2] * y
+    if upright:
+        x_rises = up[0] + UPRIGHT_FALL_WEIGHT * x_rises
     known = has_gravity and abs(x_rises) > LEAST_SLOPE
     bias_x, bias_y, bias_z = bias_dps.round(2).tolist()
     return BandMeasure(

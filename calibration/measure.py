@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..recognition.calibration import Calibration
+from ..recognition.instruments import INSTRUMENTS
 from ..streams.errors import DownbowError
 from ..streams.samples import DEPTH_RATE_HZ, DepthFrame, ImuSample, Input, Sensor
 from ..streams.takes import Label, Take
@@ -27,16 +28,25 @@ STROKE_FROM_MPS, LEAST_SWEEP_M = 0.05, 0.08
 
 
 def measure_live(
-    inputs: Iterator[Input], sensors: frozenset[Sensor], earlier: Calibration, wait_s: float, prompter: Prompter
+    inputs: Iterator[Input],
+    sensors: frozenset[Sensor],
+    earlier: Calibration,
+    wait_s: float,
+    prompter: Prompter,
+    instrument: str = "violin",
 ) -> Calibration:
     """The exercise is prompted again if a dropout spoils it."""
+
+    def attempt(prompts: list[Prompt]) -> Calibration:
+        return measure(replace(perform_exercise(prompts, inputs, sensors, prompter), instrument=instrument), earlier)
+
     prompts = exercise(wait_s)
     for _ in range(MOST_TRIES - 1):
         try:
-            return measure(perform_exercise(prompts, inputs, sensors, prompter), earlier)
+            return attempt(prompts)
         except DropoutError as dropout:
             prompts = exercise(AGAIN_WAIT_S, str(dropout))
-    return measure(perform_exercise(prompts, inputs, sensors, prompter), earlier)
+    return attempt(prompts)
 
 
 def perform_exercise(
@@ -64,7 +74,8 @@ def measure(take: Take, earlier: Calibration) -> Calibration:
     if "imu" in take.sensors:
         end_s = (prompted[0].start_s if prompted else first_s + SEARCHED_S) + PLAYING_S
         samples = [each for each in _until(take, end_s) if isinstance(each, ImuSample)]
-        band = measure_band(samples, prompted, first_s, _end_s(take, end_s, prompted))
+        upright = INSTRUMENTS[take.instrument].profile.upright
+        band = measure_band(samples, prompted, first_s, _end_s(take, end_s, prompted), upright)
         found |= {"gyro_bias_dps": band.gyro_bias_dps, "down_axis": band.down_axis, "reversed": band.reversed}
     if "depth" in take.sensors:
         start_s = float(band.time_s[0]) if band else prompted[0].start_s if prompted else first_s

@@ -19,7 +19,7 @@ def calibrate_show(path: Path, part: str | None, performer: str, output: Path | 
     performer = performer or config.performer
     target, earlier = destination(config, name, path.parent, performer, output)
     with prompting(path, name) as (live, terminal):
-        calibration = measure_live(live.inputs, live.sensors, earlier, wait_s, terminal)
+        calibration = measure_live(live.inputs, live.sensors, earlier, wait_s, terminal, config.instrument)
     print(keep_calibration(calibration, live.sensors, target))
     if config.calibration and config.calibration.resolve() == target.resolve():
         print("A running show picks it up when it is reloaded or restarted.")

@@ -133,7 +133,7 @@ class Job:
             raise DownbowError(f"A {config.instrument} is not calibrated. To fit its player, teach.")
         target, earlier = destination(config, self._name, self._folder, config.performer, None)
         _require_writable(target)
-        measured = measure_live(live.inputs, live.sensors, earlier, request.wait_s, self._page)
+        measured = measure_live(live.inputs, live.sensors, earlier, request.wait_s, self._page, config.instrument)
         self._page.say(keep_calibration(measured, live.sensors, target))
         return ["calibration"], target
 

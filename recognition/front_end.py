@@ -13,6 +13,7 @@ from ..streams.signals import Signal
 from .calibration import Calibration
 from .card import BranchName, Card, Recipe
 from .network import Network, Opinion
+from .profile import VIOLIN_PROFILE, Profile
 
 T = TypeVar("T")
 SignalValue = tuple[Signal, float]
@@ -28,6 +29,7 @@ class PartState:
     networks: Mapping[BranchName, Network]
     calibration: Calibration
     alive: dict[Sensor, bool]
+    profile: Profile = VIOLIN_PROFILE
     playing: bool = False
     """As of the last decision."""
     others: Sequence["PartState"] = ()

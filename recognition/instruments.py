@@ -1,7 +1,7 @@
 """Every instrument that Downbow recognises."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..streams.samples import AUDIO_BLOCK, SENSORS, SHORT_AUDIO_BLOCK, Sensor
@@ -11,6 +11,7 @@ from .card import BranchName
 from .front_end import FrontEnd
 from .piano.answers import HandAnswer, PostureAnswer, TechniqueAnswer, label_for
 from .piano.front_ends import PictureFrontEnd, SoundFrontEnd
+from .profile import VIOLIN_PROFILE, Profile
 from .strings.articulation import Articulation
 from .strings.depth import DepthFrontEnd
 from .strings.imu import ImuFrontEnd
@@ -39,6 +40,7 @@ class Instrument:
     """The class that a lesson would give to what is announced, which is by the name of each facet."""
     decision_phase: float = 0.0
     """A share of the time between decisions. Instruments that decide at different moments do not delay each other."""
+    profile: Profile = VIOLIN_PROFILE
 
     @property
     def sensors(self) -> tuple[Sensor, ...]:
@@ -72,6 +74,9 @@ VIOLIN = Instrument(
     calibrates=True,
     audio_block=SHORT_AUDIO_BLOCK,
 )
+VIOLA = replace(VIOLIN, name="viola", profile=Profile((45.0, 104.0)))
+CELLO = replace(VIOLIN, name="cello", profile=Profile((33.0, 100.0), 40.0, 0.87, 0.94, 0.98, upright=True))
+BASS = replace(VIOLIN, name="bass", profile=Profile((21.0, 91.0), 60.0, 0.94, 0.98, 0.995, upright=True))
 PIANO = Instrument(
     name="piano",
     family="piano",
@@ -82,4 +87,4 @@ PIANO = Instrument(
     label_for=label_for,
     decision_phase=0.5,
 )
-INSTRUMENTS = {instrument.name: instrument for instrument in (VIOLIN, PIANO)}
+INSTRUMENTS = {instrument.name: instrument for instrument in (VIOLIN, VIOLA, CELLO, BASS, PIANO)}

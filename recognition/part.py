@@ -60,7 +60,7 @@ class PartRecogniser:
         self._name, self._instrument, self._observer = name, instrument, observer
         self._liveness: dict[Sensor, Liveness] = {sensor: Liveness() for sensor in instrument.sensors}
         self.alive: dict[Sensor, bool] = dict.fromkeys(instrument.sensors, False)
-        self.state = state = PartState(model.card, model.networks, part.calibration, self.alive)
+        self.state = state = PartState(model.card, model.networks, part.calibration, self.alive, instrument.profile)
         self._front_ends = [front_end(state) for front_end in instrument.front_ends]
         ranking = [front_end.branches for front_end in instrument.front_ends]
         self._answers = {x.facet: x(state, ranking) for x in instrument.answers if x.classes_in(model.card)}

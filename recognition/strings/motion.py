@@ -116,7 +116,7 @@ class MotionFrontEnd(FrontEnd):
 
 
 def _bow_follower(part: PartState) -> BowFollower:
-    return BowFollower(part.calibration)
+    return BowFollower(part.calibration, part.profile)
 
 
 @cache

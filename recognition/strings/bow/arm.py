@@ -2,7 +2,10 @@
 
 import math
 
-from ....streams.samples import Vector
+import numpy as np
+
+from ....streams.samples import Floats, Vector
+from ...profile import VIOLIN_PROFILE, Profile
 from .axis import dot
 from .smoothing import Mean
 
@@ -11,10 +14,8 @@ GRAVITY_MEMORY_S = 3.0
 # A sensor that takes gravity out reads up to about 0.5 g in bowing, and one that leaves it in reads 1.
 GRAVITY_FROM_G = 0.72
 
-# Sines of the forearm's slope. A recorded hanging arm reads 0.87 or more, which a bow arm can reach at the frog.
-LEVEL_SINE = 0.75
-HANGING_SINE = 0.85
-PLUMB_SINE = 0.96
+# In a level down bow the hand may fall or rise, so that says less about the direction.
+UPRIGHT_FALL_WEIGHT = 0.3
 
 # The hardest recorded martelé reaches 250 °/s and 2.5 g with gravity. Throws, swings and claps go well beyond.
 VIOLENT_DPS = 480.0
@@ -29,7 +30,8 @@ USUAL_HAND = -0.8  # a Myo is usually worn with x toward the elbow
 
 
 class ArmPosture:
-    def __init__(self, reversed_band: bool | None) -> None:
+    def __init__(self, reversed_band: bool | None, profile: Profile = VIOLIN_PROFILE) -> None:
+        self._profile = profile
         self.up: Vector = (0.0, 0.0, 0.0)
         """The smoothed accelerometer, which points upward if it includes gravity."""
         self.has_gravity = False
@@ -52,7 +54,15 @@ class ArmPosture:
 
     @property
     def level(self) -> bool:
-        return abs(self.up[0]) < LEVEL_SINE * max(math.hypot(*self.up), 1.0)
+        return abs(self.up[0]) < self._profile.level_sine * max(math.hypot(*self.up), 1.0)
+
+    def as_violinist(self, up_g: Floats) -> Floats:
+        """What a violinist's still arm would read in place of `up_g`, which is (3, 1)."""
+        if not self._profile.slope_deg:
+            return up_g
+        across_g = math.hypot(*up_g[1:, 0]) + 1e-9
+        slope = math.atan2(up_g[0, 0], across_g) + math.copysign(math.radians(self._profile.slope_deg), self.hand)
+        return np.vstack([math.sin(slope), up_g[1:] * max(math.cos(slope), 0.0) / across_g])
 
     def downness(self, axis: complex) -> float:
         """Positive if gravity says that turning about this unit y + zj is a down bow; about 1 when it is plain.
@@ -61,7 +71,8 @@ class ArmPosture:
         right forearm clockwise as seen from above, which holds whichever end of the band is toward the hand.
         """
         up = complex(*self.up[1:])
-        return (self.hand * dot(up, axis * 1j) - dot(up, axis)) / max(abs(up), 0.5)
+        hand = self.hand * (UPRIGHT_FALL_WEIGHT if self._profile.upright else 1.0)
+        return (hand * dot(up, axis * 1j) - dot(up, axis)) / max(abs(up), 0.5)
 
     def settled(self, time_s: float) -> bool:
         # In a sensor's first readings, a jolt can pass for gravity.
@@ -79,11 +90,11 @@ class ArmPosture:
             return
         sine = self.up[0] / max(size_g, 0.5)
         droop = abs(sine) if self._known_hand is None else -sine * self._known_hand
-        if droop > HANGING_SINE and not bowing:
+        if droop > self._profile.hanging_sine and not bowing:
             self.hanging_s, self._steep_s = time_s, self._steep_s - math.copysign(elapsed_s, sine)
         elif bowing:
             self._steep_s = 0.0
         elif time_s - self.hanging_s > BOWING_FOLLOWS_S:
             self._hung_s, self._steep_s = max(-HANGS_FOR_S, min(HANGS_FOR_S, self._hung_s + self._steep_s)), 0.0
-        if droop > PLUMB_SINE:
+        if droop > self._profile.plumb_sine:
             self.plumb_s = time_s

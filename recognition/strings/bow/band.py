@@ -3,6 +3,7 @@
 import math
 
 from ....streams.samples import IMU_RATE_HZ, ImuSample
+from ...profile import Profile
 from .arm import ArmPosture
 from .axis import Axis
 from .direction import USUAL_DOWN, Direction
@@ -27,9 +28,9 @@ def is_repeat(sample: ImuSample, last: ImuSample) -> bool:
 class ImuStrokes:
     """Follows one unbroken run of samples. What should outlast a lost sensor is in `direction`."""
 
-    def __init__(self, direction: Direction, reversed_band: bool | None, start_s: float) -> None:
+    def __init__(self, direction: Direction, reversed_band: bool | None, profile: Profile, start_s: float) -> None:
         self._direction = direction
-        self._arm = ArmPosture(reversed_band)
+        self._arm = ArmPosture(reversed_band, profile)
         self._axis = Axis(direction.down or USUAL_DOWN)
         self._history = History()
         self._first_stroke = FirstStroke(self._arm, self._history)

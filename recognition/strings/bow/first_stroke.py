@@ -95,7 +95,8 @@ class FirstStroke:
             min(time_s - arm.hanging_s, 4.0) / 4,
             math.exp((self._bowed_s - time_s) / 5.0),
         )
-        shape = np.arcsinh(gyro_dps / 10), np.arcsinh((accel_g - resting_g) / 0.05), resting_g * arm.has_gravity
+        posture_g = arm.as_violinist(resting_g) * arm.has_gravity
+        shape = np.arcsinh(gyro_dps / 10), np.arcsinh((accel_g - resting_g) / 0.05), posture_g
         return np.concatenate([*(part.ravel() for part in shape), context], dtype=np.float32)
 
     def _rises(self, sample: ImuSample, least_dps: float, times: float) -> bool:

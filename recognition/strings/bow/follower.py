@@ -6,6 +6,7 @@ from ....streams.liveness import LOST_AFTER_S
 from ....streams.samples import DEPTH_RATE_HZ, ImuSample, Sensor
 from ...calibration import Calibration
 from ...front_end import SignalValue
+from ...profile import VIOLIN_PROFILE, Profile
 from ..signals import DOWN, ENERGY, UP
 from .band import ImuStrokes
 from .depth_bow_speed import BowReading
@@ -22,10 +23,10 @@ WEAKEST = 0.02  # a receiver may take a strength of 0 for a release
 class BowFollower:
     """`playing` is the networks' verdict, which is only a hint here. Gyro bias has already been removed."""
 
-    def __init__(self, calibration: Calibration) -> None:
+    def __init__(self, calibration: Calibration, profile: Profile = VIOLIN_PROFILE) -> None:
         for name in ("onset", "flutter", "strokes"):
             load_layers(name)  # now, so that no sample waits for the disk
-        self._calibration = calibration
+        self._calibration, self._profile = calibration, profile
         self._direction = Direction(calibration)
         self._meters = Meters()
         self._band: ImuStrokes | None = None
@@ -41,7 +42,7 @@ class BowFollower:
             return [] if self._depth_alive else [(ENERGY, 0.0)]  # still frozen
         if self._band is None or (last and sample.time_s - last.time_s > LOST_AFTER_S + 0.1):
             self._band, self._depth_strokes = (
-                ImuStrokes(self._direction, self._calibration.reversed, sample.time_s),
+                ImuStrokes(self._direction, self._calibration.reversed, self._profile, sample.time_s),
                 None,
             )
         return self._report(sample.time_s, self._band.push(sample, playing))

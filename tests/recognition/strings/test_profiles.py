@@ -1,0 +1,46 @@
+from dataclasses import replace
+
+import pytest
+from bow_scoring import bow_changes, tally
+
+from downbow.calibration.measure import measure
+from downbow.recognition.calibration import Calibration
+from downbow.recognition.core import Core, Part
+from downbow.recognition.model import load_model
+from downbow.simulator import Band, Passage, Player, perform
+
+PHRASE = [Passage("bow_set", 3.0), Passage("detache", 4.0, 2.5, 0.7)]
+
+
+def played(performance, instrument):
+    core = Core({"part": Part(load_model(None, instrument))})
+    events = [event for sample in performance.imu_samples("part") for event in core.push(sample)]
+    said = [event.label for event in events if event.address == "/part/articulation"]
+    return tally(performance.bow_changes, bow_changes(events), performance.end_s), said[-1]
+
+
+@pytest.mark.parametrize("instrument", ["viola", "cello", "bass"])
+def test_each_instrument_gives_its_bow_changes_and_articulation(instrument):
+    found, articulation = played(perform(PHRASE, Player(instrument=instrument)), instrument)
+    assert (found.right, found.extra, articulation) == (found.strokes, 0, "detache")
+
+
+def test_a_bassists_steep_bow_arm_is_not_taken_for_a_hanging_one():
+    player = Player(instrument="bass", band=Band(tilt_deg=(-28.0, 0.0)))
+    phrases = [perform(PHRASE, player, seed=seed) for seed in range(6)]
+    as_bass, as_violin = (sum(played(each, name)[0].firsts_on_time for each in phrases) for name in ("bass", "violin"))
+    assert as_bass == len(phrases) > as_violin
+
+
+@pytest.mark.parametrize("on_hand", [0.0, 0.7])
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize("instrument", ["cello", "bass"])
+def test_calibration_finds_which_way_round_a_cellist_or_bassist_wears_the_sensor(instrument, backwards, on_hand):
+    band = Band(roll_deg=70.0, reversed=backwards, along=1.0 if on_hand else 0.3, on_hand=on_hand)
+    for seed in range(4):
+        player = replace(Player.random(seed), instrument=instrument, band=band)
+        exercise = perform([Passage("bow_set", 3.0), Passage("legato", 10.0, 0.8, 0.7)], player, seed=seed)
+        calibration = measure(exercise.take(["imu"]), Calibration())
+        assert calibration.reversed is backwards
+        turn_dps = exercise.imu.gyro_dps @ calibration.down_axis
+        assert turn_dps @ exercise.bow_speed_mps(exercise.imu.time_s) > 0
