@@ -1,4 +1,4 @@
-"""What the benchmarks of string sound share. `announced` is the only function that drives the listener."""
+"""What the benchmarks of string sound share. `announced` is the only function that drives the core."""
 
 import csv
 from dataclasses import dataclass
@@ -8,18 +8,20 @@ import numpy as np
 from real_data import DATA
 from scipy.signal import fftconvolve
 
+from downbow.models.assemble_starter import sound_model
 from downbow.models.strings.sound.acoustics import amplitude, room, unit
 from downbow.models.strings.sound.corpus import BACH, BACH_VALIDATED, read_bach, read_sound, trimmed
-from downbow.recognition.decision import Decider
-from downbow.recognition.fusion import softmax
-from downbow.recognition.strings.sound.listener import HOP_S, Listener
-from downbow.recognition.strings.sound.neighbours import Neighbours
+from downbow.recognition.core import Core, Part
+from downbow.recognition.model import Model
+from downbow.recognition.strings.signals import ONSET, PITCH
+from downbow.recognition.strings.sound.listener import HOP_S
 from downbow.recognition.strings.sound.spectrum import HOP
 from downbow.streams.samples import AUDIO_RATE_HZ as RATE
+from downbow.streams.samples import AudioBlock
+from downbow.streams.signals import Facet
 
 STRINGS = DATA / "strings"
 FIVE = ("legato", "detache", "spiccato", "tremolo", "pizzicato")
-MARGIN = 0.3
 HALL_DECAY_S, HALL_DIRECT_DB = 1.8, 0.0  # The echo is as loud as the direct sound.
 
 
@@ -43,21 +45,22 @@ def pcm_of(sound):
 
 def announced(model, *sounds):
     """Play each sound to a part of its own, all on one stage, in blocks of 10 ms."""
-    listeners, neighbours = [Listener(model.graphs) for _ in sounds], Neighbours(model.neighbours, len(sounds))
-    deciders = [Decider(len(model.classes), margin=MARGIN) for _ in sounds]
-    sent, pitches = [[] for _ in sounds], [0.0] * len(sounds)
-    for blocks in zip(*(pcm_of(each[: len(each) // HOP * HOP]).reshape(-1, HOP) for each in sounds), strict=True):
-        heard = [listener.hear(block)[0] for listener, block in zip(listeners, blocks, strict=True)]
-        if heard[0].embedding is not None:
-            for each, decider, doubt in zip(
-                heard, deciders, neighbours.update([h.partials for h in heard]), strict=True
-            ):
-                shares = softmax(model.head.logits(each.embedding)) * (1 - doubt)
-                shares[-1] += doubt
-                decider.update(shares)
-        for part, each in enumerate(heard):
-            pitches[part] = each.pitch or pitches[part]
-            sent[part].append((model.classes[deciders[part].current], each.onset is not None, pitches[part]))
+    model = model if isinstance(model, Model) else sound_model(model)
+    core = Core({str(part): Part(model) for part in range(len(sounds))})
+    sent, said, pitches = [[] for _ in sounds], ["rest"] * len(sounds), [0.0] * len(sounds)
+    cut = (pcm_of(each[: len(each) // HOP * HOP]).reshape(-1, HOP) for each in sounds)
+    for number, blocks in enumerate(zip(*cut, strict=True), 1):
+        time_s, onsets = number * HOP_S, set()
+        for part, block in enumerate(blocks):
+            for event in core.push(AudioBlock(str(part), time_s, time_s, block)):
+                if event.signal is PITCH:
+                    pitches[part] = event.value
+                elif event.signal is ONSET:
+                    onsets.add(part)
+                elif isinstance(event.signal, Facet):
+                    said[int(event.part)] = event.label
+        for part, own in enumerate(sent):
+            own.append((said[part], part in onsets, pitches[part]))
     return [Sent(*map(np.array, zip(*each, strict=True))) for each in sent]
 
 

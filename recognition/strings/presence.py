@@ -29,6 +29,10 @@ class SoundOpinion(Opinion):
     plucked: float = 0.0
     """If it does, the probability that it is plucked."""
 
+    def bowed(self, unseen: float) -> float:
+        """The probability of bowing against that of rest, if this share of the playing is neither."""
+        return self.playing * (1 - unseen) / (1 - self.playing * unseen + 1e-9)
+
 
 @cache
 def _weights() -> Floats:
@@ -66,7 +70,7 @@ class Presence:
         """
         bowing, free = heard.playing * (1 - unseen), heard.playing * unseen
         if moving is not None:
-            cues = features(moving, bowing / (1 - free + 1e-9), self._now_s - self._stroke_s)
+            cues = features(moving, heard.bowed(unseen), self._now_s - self._stroke_s)
             bowing = (1 - free) / (1 + math.exp(-float(cues @ self._weights)))
         self._heard, self._own = heard.playing > 0.5, bowing + free > 0.5
         self._plucked = heard.playing * heard.plucked > 0.5 and (moving or 0.0) < 0.5

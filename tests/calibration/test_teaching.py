@@ -37,7 +37,7 @@ def test_a_players_own_gesture_and_what_to_ignore_are_learnt_and_the_rest_is_not
     assert [heard(takes[1], model) for model in (load_model(None), lesson.model)] == ["tremolo", "rest"]
     assert heard(played("martele", seed=1, tempo=1.3), lesson.model) == "martele"
     assert heard(played("walk", seed=1), lesson.model) == "rest"
-    assert lesson.model.card.branches == ["accel", "gyro"]
+    assert lesson.model.classes_for(["depth", "audio"]) == load_model(None).card.classes
     assert "no depth" in lesson.notes[0]
 
 
@@ -70,7 +70,7 @@ def test_the_command_needs_no_tensorflow_and_keeps_the_previous_model(tmp_path):
     said = subprocess.run([*command, "--from", tmp_path / "ada"], check=True, capture_output=True, text=True).stdout
     assert "held-out" in said
     assert load_model(tmp_path / "ada.previous-1").digest == first.digest != load_model(tmp_path / "ada").digest
-    assert first.card.branches == ["depth", "accel", "gyro"]
+    assert first.card.branches == ["depth", "accel", "gyro", "sound"]
 
 
 def lesson_of(script, again_at_s=np.inf):
