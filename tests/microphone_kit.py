@@ -32,7 +32,7 @@ def blocks(pcm, part="violin", size=160):
 
 
 def merged(*streams):
-    return heapq.merge(*streams, key=lambda sample: sample.arrival_s)
+    return heapq.merge(*streams, key=lambda item: getattr(item, "arrival_s", item.time_s))
 
 
 def with_sound(take, pcm):

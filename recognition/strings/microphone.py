@@ -21,6 +21,7 @@ from .sound.listener import Graphs, Heard, Listener
 from .sound.model import STARTER, load_sound_model
 
 GAP_S = 0.2  # blocks further apart than this are not one sound
+OPENING_HOPS = 15  # When a microphone opens, the sound of the room seems to begin.
 # No room is so quiet that a microphone's samples stay this close together for so long.
 DEAD_RANGE, DEAD_AFTER_S = 2, 0.1
 
@@ -103,12 +104,15 @@ class MicrophoneFrontEnd(FrontEnd):
                 self._varied_s = sample.time_s
             self._last_sample = int(pcm[-1])
         presence.listening = sample.time_s - self._varied_s < DEAD_AFTER_S
-        for hop in self._feed.hear(sample)[0]:
+        hops, begins = self._feed.hear(sample)
+        self._hops = 0 if begins else self._hops
+        for hop in hops:
             time_s = sample.time_s - hop.ago_s
             self._bleed.push(time_s, hop.partials)
             if hop.embedding is not None:
                 self._embedding = hop.embedding
-            if hop.onset is not None and self._bleed.leads_the_rise() and presence.note_begins(sample.arrival_s):
+            is_note = hop.pitch is not None or self._hops >= OPENING_HOPS
+            if hop.onset and is_note and self._bleed.leads_the_rise() and presence.note_begins(sample.arrival_s):
                 found.append((ONSET, max(hop.onset, WEAKEST)))
             sounding, self._hops = presence.sounding(sample.arrival_s), self._hops + 1
             if sounding and hop.pitch is not None:

@@ -38,7 +38,7 @@ def test_a_players_own_gesture_and_what_to_ignore_are_learnt_and_the_rest_is_not
     assert heard(played("martele", seed=1, tempo=1.3), lesson.model) == "martele"
     assert heard(played("walk", seed=1), lesson.model) == "rest"
     assert lesson.model.classes_for(["depth", "audio"]) == load_model(None).card.classes
-    assert "no depth" in lesson.notes[0]
+    assert "The depth camera has not learnt tap, so that needs the others." in lesson.notes
 
 
 def test_a_second_lesson_keeps_what_the_first_taught():

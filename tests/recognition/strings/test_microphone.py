@@ -116,7 +116,7 @@ def test_a_hold_silences_onsets():
 
 def duo(first, second, apart_db=12):
     """Each microphone hears the other player more softly, and 3 ms later."""
-    far = [np.roll(each, 48) * 10 ** (-apart_db / 20) for each in (second, first)]
+    far = [np.pad(each, (48, 0))[:-48] * 10 ** (-apart_db / 20) for each in (second, first)]
     return blocks(first + far[0], "one"), blocks(second + far[1], "two")
 
 
