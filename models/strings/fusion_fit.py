@@ -96,7 +96,9 @@ def _presence(model: Model, heard: list[_Run], seen: list[tuple[int, _Run]], rng
         logits = cues @ weights
         return float(np.mean(np.logaddexp(0, logits) - bowing * logits)), (expit(logits) - bowing) @ cues / len(cues)
 
-    return minimize(loss, np.zeros(cues.shape[1]), jac=True).x.round(3).tolist()
+    # More evidence never makes playing less likely.
+    bounds = [(None, None), *[(0, None)] * (cues.shape[1] - 1)]
+    return minimize(loss, np.zeros(cues.shape[1]), jac=True, bounds=bounds).x.round(3).tolist()
 
 
 def _moments(arm: _Run, sound: _Run, rest: int, rng: np.random.Generator) -> Iterator[tuple[Floats, bool]]:

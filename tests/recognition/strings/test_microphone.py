@@ -108,9 +108,9 @@ def test_a_saved_starter_holds_its_own_network_for_sound(tmp_path):
 
 
 def test_a_hold_silences_onsets():
-    events = events_of([], phrase("spiccato").audio_blocks())
+    events = events_of(phrase("spiccato").audio_blocks())
     core = Core({"violin": Part(starter())})
-    held = [x for item in [Order(0.0, "hold", True), *phrase("spiccato").audio_blocks()] for x in core.push(item)]
+    held = [x for item in [Order("hold", True), *phrase("spiccato").audio_blocks()] for x in core.push(item)]
     assert sent(events, "onset") and not sent(held, "onset")
 
 
