@@ -52,7 +52,10 @@ def fit_fusion(model: Model) -> tuple[dict[str, list[float]], list[float]]:
 def _run(performance: Performance, sensor: Sensor, model: Model) -> _Run:
     verdicts: list[Verdict] = []
     core, inputs = Core({"violin": Part(model)}, verdicts.append), performance.take([sensor], HALF_DEPTH_SHAPE).inputs()
-    strokes_s = np.array([-np.inf, *(x.time_s for item in inputs for x in core.push(item) if x.signal in (DOWN, UP))])
+    strokes_s = np.array([-np.inf])
+    for event in (event for item in inputs for event in core.push(item)):
+        if event.signal in (DOWN, UP) and all(each.announced == REST for each in verdicts[-1:]):
+            strokes_s = np.append(strokes_s, event.time_s)
     times_s = np.arange(1, SECONDS * DECISION_RATE_HZ) / DECISION_RATE_HZ
     labels = np.full(len(times_s), UNLABELLED)
     for label, before in zip(performance.labels, [None, *performance.labels], strict=False):

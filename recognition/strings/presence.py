@@ -44,7 +44,7 @@ def _log_odds(probability: float) -> float:
 
 
 def features(moving: float, sounding: float, stroke_age_s: float) -> Floats:
-    """From the probability of bowing as seen and as heard, and the time since the last bow change."""
+    """From the probability of bowing as seen and as heard, and the time since the last bow change at rest."""
     seen, heard = _log_odds(moving), _log_odds(sounding)
     return np.array([1.0, seen, heard, min(seen, heard), math.exp(-stroke_age_s / (2 * RECOGNISED_S))])
 
@@ -59,7 +59,7 @@ class Presence:
         self._heard = self._own = self._plucked = False
         self._held: list[SignalValue] = []
         self._now_s = 0.0
-        self._stroke_s = self._note_s = self._stranger_s = -math.inf
+        self._stroke_s = self._first_stroke_s = self._note_s = self._stranger_s = -math.inf
         self._unproven_s = math.inf
 
     def weigh(self, heard: SoundOpinion, unseen: float, moving: float | None) -> float:
@@ -70,12 +70,14 @@ class Presence:
         """
         bowing, free = heard.playing * (1 - unseen), heard.playing * unseen
         if moving is not None:
-            cues = features(moving, heard.bowed(unseen), self._now_s - self._stroke_s)
+            cues = features(moving, heard.bowed(unseen), self._now_s - self._first_stroke_s)
             bowing = (1 - free) / (1 + math.exp(-float(cues @ self._weights)))
         self._heard, self._own = heard.playing > 0.5, bowing + free > 0.5
         self._plucked = heard.playing * heard.plucked > 0.5 and (moving or 0.0) < 0.5
+        if self._part.playing:
+            self._stranger_s = -math.inf
         if self._own:
-            self._stranger_s, self._unproven_s = -math.inf, math.inf
+            self._unproven_s = math.inf
         elif self._now_s - self._unproven_s > RECOGNISED_S:
             self._stranger_s, self._unproven_s = self._now_s, math.inf
         return bowing
@@ -97,6 +99,8 @@ class Presence:
         """While the bow makes no sound, holds back its latest change and sets its meters to 0."""
         if strokes := [each for each in found if each[0] is DOWN or each[0] is UP]:
             self._stroke_s, self._held = now_s, []
+            # Within a phrase, the slightest movement is taken for a stroke, and so proves nothing.
+            self._first_stroke_s = self._first_stroke_s if self._part.playing else now_s
         if not self.listening or self._bow_sounds(now_s):
             return found
         self._held = strokes or self._held

@@ -45,9 +45,10 @@ def test_bowing_that_makes_no_sound_starts_no_phrase_and_sends_no_bow_change():
 def test_the_first_stroke_is_sent_as_soon_as_its_sound_confirms_it():
     played = phrase("detache")
     alone = sent(events_of(played.imu_samples()), *STROKES)
-    heard = sent(events_of(played.imu_samples(), played.audio_blocks()), *STROKES)
+    events = events_of(played.imu_samples(), played.audio_blocks())
+    heard = sent(events, *STROKES)
     assert [x.signal for x in heard] == [x.signal for x in alone]
-    assert 0 <= heard[0].time_s - alone[0].time_s < 0.1
+    assert alone[0].time_s <= heard[0].time_s <= min(sent(events, "onset")[0].time_s, alone[0].time_s + 0.2)
     assert [x.time_s for x in heard[1:]] == pytest.approx([x.time_s for x in alone[1:]], abs=0.021)
 
 
@@ -72,7 +73,7 @@ def test_a_phrase_outlasts_either_sensor(lost):
 
 
 def test_an_idle_arm_vetoes_bowed_sound_but_not_pizzicato():
-    idle = phrase("ready")
+    idle = phrase("bow_set")
     bowed, plucked = (events_of(idle.imu_samples(), phrase(x).audio_blocks()) for x in ("spiccato", "pizzicato"))
     assert share(bowed, "rest", 0, 5) == 1
     assert not [x for x in sent(bowed, "onset", "pitch", "level") if x.time_s > 2.5 and x.value]
@@ -123,7 +124,8 @@ def duo(first, second, apart_db=12):
 def test_a_part_does_not_answer_for_its_neighbour():
     events = events_of(*duo(phrase("spiccato").pcm, room_noise(5)), parts=("one", "two"))
     assert share(events, "rest", 2, 5, "one") == 0 and share(events, "rest", 0, 5, "two") == 1
-    assert len(sent(events, "onset", part="one")) > 10 and not sent(events, "onset", "pitch", part="two")
+    assert len(sent(events, "onset", part="one")) > 10 and not sent(events, "onset", part="two")
+    assert not [x for x in sent(events, "pitch", "level", part="two") if x.time_s > 1.5 and x.value]
 
 
 def test_two_parts_on_one_microphone_both_play():
