@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from ..streams.orders import SILENCERS, Order
 from ..streams.samples import Input, Sample, Sensor, Tick
-from ..streams.signals import Event, Value
+from ..streams.signals import REST, Event, Facet, Flag, Value, with_members
 from .part import Now, Part, PartRecogniser, Verdict
 
 # A part that has failed is left alone for this long, so that a fault on every sample cannot slow the others down.
@@ -20,48 +20,46 @@ class Core:
     def __init__(self, parts: Mapping[str, Part], observer: Callable[[Verdict], None] | None = None) -> None:
         self.parts, self._observer = dict(parts), observer
         self.on_fault: Callable[[str, Exception], None] | None = None
-        self._players = {name: PartRecogniser(name, part, observer) for name, part in parts.items()}
+        self._recognisers = {name: PartRecogniser(name, part, observer) for name, part in parts.items()}
         self._now = Now(0.0, 0.0, False)
         self._opened = False
         self._silencers: set[str] = set()
-        self._paused_until_s: dict[str, float] = {}
+        self._restarts_s: dict[str, float] = {}
+        """When each part that has failed starts again. Until then it has no recogniser."""
         self._introduce()
 
     def push(self, item: Input) -> list[Event]:
         now, events = self._move_on(item), list[Event]()
         if not self._opened:
             self._opened = True
-            events += [event for player in self._players.values() for event in player.opening(now.time_s)]
-        if isinstance(item, Sample) and item.part in self._players:
-            events += self._guarded(item.part, self._players[item.part].sense, item, now)
-        for name, player in self._players.items():
-            events += self._guarded(name, player.advance, now)
+            events += [event for name in self.parts for event in self._ask(name, PartRecogniser.opening, now.time_s)]
+        for name in [name for name, due_s in self._restarts_s.items() if due_s <= now.time_s]:
+            self._restart(name)
+        if isinstance(item, Sample):
+            events += self._ask(item.part, PartRecogniser.sense, item, now)
+        for name in self.parts:
+            events += self._ask(name, PartRecogniser.advance, now)
         return events
 
     def alive(self) -> dict[tuple[str, Sensor], bool]:
-        return {(name, sensor): up for name, player in self._players.items() for sensor, up in player.alive.items()}
+        return {(name, sensor): up for name, each in self._recognisers.items() for sensor, up in each.alive.items()}
 
-    def replace_part(self, name: str, other: "Core | None") -> list[Event]:
-        """Take this part from another core, or remove it. The other parts are not disturbed.
+    def remove_part(self, name: str) -> list[Event]:
+        """The other parts are not disturbed."""
+        events = self._stop(name)
+        del self.parts[name]
+        return events
 
-        Loading networks takes time, so a live show makes the other core on another thread.
-        """
-        events = []
-        if name in self._players:
-            events += self._guarded(name, self._players[name].advance, self._now._replace(muted=True))
-            events += self._values_at_rest(name)
-        if other is None:
-            del self._players[name], self.parts[name]
-            self._introduce()
-            return events
-        self._players[name], self.parts[name] = other._players[name], other.parts[name]
+    def add_part(self, name: str, other: "Core") -> list[Event]:
+        """Loading networks takes time, so a live show makes the other core on another thread, and takes from that."""
+        self._recognisers[name], self.parts[name] = other._recognisers[name], other.parts[name]
         self._introduce()
-        return events + self._players[name].opening(self._now.time_s)
+        return self._ask(name, PartRecogniser.opening, self._now.time_s)
 
     def _introduce(self) -> None:
         """A microphone also hears the other players, so each part is shown the others."""
-        for player in self._players.values():
-            player.state.others = [other.state for other in self._players.values() if other is not player]
+        for each in self._recognisers.values():
+            each.state.others = [other.state for other in self._recognisers.values() if other is not each]
 
     def _move_on(self, item: Input) -> Now:
         time_s, heard_s = max(self._now.time_s, item.time_s), self._now.heard_s
@@ -72,20 +70,39 @@ class Core:
         self._now = Now(time_s, heard_s, bool(self._silencers))
         return self._now
 
-    def _guarded(self, name: str, step: Callable[..., list[Event]], *args: object) -> list[Event]:
-        if self._now.time_s < self._paused_until_s.get(name, 0.0):
+    def _ask(self, name: str, step: Callable[..., list[Event]], *args: object) -> list[Event]:
+        if name not in self._recognisers:
             return []
         try:
-            return step(*args)
+            return step(self._recognisers[name], *args)
         except Exception as error:
-            if self.on_fault is None:
-                raise
-            self.on_fault(name, error)
-            self._paused_until_s[name] = self._now.time_s + RESTART_AFTER_S
-            self._players[name] = PartRecogniser(name, self.parts[name], self._observer)
-            self._introduce()
-            return self._players[name].opening(self._now.time_s) + self._values_at_rest(name)
+            return self._fail(name, error)
 
-    def _values_at_rest(self, name: str) -> list[Event]:
-        values = (signal for signal in self.parts[name].signals if isinstance(signal, Value))
-        return [Event(self._now.time_s, name, x, (x.at_rest,)) for x in values if x.at_rest is not None]
+    def _restart(self, name: str) -> None:
+        del self._restarts_s[name]
+        try:
+            self._recognisers[name] = PartRecogniser(name, self.parts[name], self._observer)
+        except Exception as error:
+            self._fail(name, error)
+        self._introduce()
+
+    def _fail(self, name: str, error: Exception) -> list[Event]:
+        if self.on_fault is None:
+            raise error
+        self.on_fault(name, error)
+        events = self._stop(name)
+        self._restarts_s[name] = self._now.time_s + RESTART_AFTER_S
+        return events
+
+    def _stop(self, name: str) -> list[Event]:
+        """Every signal of the part goes to rest. Its recogniser is not asked, because it may be broken."""
+        self._recognisers.pop(name, None)
+        self._restarts_s.pop(name, None)
+        self._introduce()
+        events = []
+        for signal in with_members(self.parts[name].signals):
+            if isinstance(signal, Facet):
+                events.append(Event(self._now.time_s, name, signal, (REST, 1.0)))
+            elif isinstance(signal, Flag | Value) and signal.at_rest is not None:
+                events.append(Event(self._now.time_s, name, signal, (signal.at_rest,)))
+        return events

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 
 from ..daemon.config.parts import LoadedParts, make_core
 from ..daemon.outputs.announced import Announced
+from ..daemon.outputs.faults import Faults
 from ..recognition.instruments import INSTRUMENTS
 from ..streams.errors import DownbowError
 from ..streams.samples import Input, Sample, Sensor, sensor_of
@@ -35,6 +36,7 @@ class Rerecognised:
     def moments(self, session: Session, start_s: float) -> Iterator[Moment]:
         """From `WARM_S` before `start_s`. A sensor that the loaded parts lack is left out."""
         from_s, core = max(start_s - WARM_S, 0.0), make_core(self.loaded)
+        core.on_fault = Faults().restarted  # As on the night, so that the same events come.
         unused = {(name, each) for name, part in self.loaded.items() for each in session.sensors(name) - part.sensors}
         inputs = session.inputs(start_s=from_s, read_ahead=True)
         for item in chain(session.controls_on(from_s), inputs):

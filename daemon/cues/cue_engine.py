@@ -9,6 +9,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from typing import Any
 
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.samples import Sample, Sensor
@@ -31,7 +32,15 @@ _HAND = "by hand"
 
 
 class CueEngine:
-    def __init__(self, real_clock: Callable[[], float] | None = None, log: CueLog | None = None) -> None:
+    """`attempt` runs each cue's action. A rig's catches exceptions, so that one cue cannot keep a panic from others."""
+
+    def __init__(
+        self,
+        real_clock: Callable[[], float] | None = None,
+        log: CueLog | None = None,
+        attempt: Callable[..., Any] = lambda _, work, *args: work(*args),
+    ) -> None:
+        self._attempt = attempt
         self.sheet, self.scene, self.log = Sheet(), "", log or CueLog()
         self.scene_number, self._now = 0, Situation()
         self._flashes = FlashLimit(real_clock)
@@ -86,7 +95,7 @@ class CueEngine:
         self._take_up(self._in_scene, quietly=True)
         for watch in self._in_scene:
             if watch.cue.kind != "panic" and not watch.on:
-                watch.action.clear()
+                self._act(watch, watch.action.clear)
         self._shared.mixer.cut(self.now_s)
         self._render()
 
@@ -231,7 +240,7 @@ class CueEngine:
                 if not watch.on:
                     self._note(watch, True, f"following {watch.cue.config.source}")
                 watch.on, watch.fired_s = True, self.now_s
-                watch.action.follow(amount, self.now_s)
+                self._act(watch, watch.action.follow, amount, self.now_s)
         watch.met = not obstacle
 
     def _turn(self, watch: Watch, met: bool) -> None:
@@ -301,7 +310,10 @@ class CueEngine:
         cooldown_s = watch.cue.config.cooldown_s
         if not obstacle and self.now_s - watch.fired_s < cooldown_s - 1e-9:
             obstacle = f"within its cooldown of {cooldown_s:g} s"
-        if not obstacle and not watch.action.start(amount, self.now_s, quietly):
+        started = not obstacle and self._act(watch, watch.action.start, amount, self.now_s, quietly)
+        if started is None:
+            obstacle = "it failed"
+        elif not (started or obstacle):
             obstacle = f"over {self._flashes.per_s} flashes a second"
             # A desk's light that lasts can come a little late.
             if why != _HAND and watch.action.undoes and not length_s:
@@ -319,7 +331,10 @@ class CueEngine:
             self._waiting.pop(watch, None)
             if watch.on:
                 watch.on, watch.ends_s = False, math.inf
-                watch.action.end(self.now_s)
+                self._act(watch, watch.action.end, self.now_s)
+
+    def _act(self, watch: Watch, work: Callable[..., bool | None], *args: object) -> bool | None:
+        return self._attempt(f"cue {watch.cue.name}", work, *args)
 
     def _forget(self, watches: Sequence[Watch]) -> None:
         self._end(watches)

@@ -33,14 +33,14 @@ class Health:
     conditions: Mapping[SensorKey, Condition] = field(default_factory=dict)
     """What each sensor's driver says of it. A replay has none."""
     failed: Mapping[str, str] = field(default_factory=dict)
-    """Why each part that has just been restarted failed."""
+    """Why each part, cue or output that has just failed did so."""
     behind: bool = False
 
     def troubles(self, sensors: bool = True) -> list[str]:
         """In sentences for the operator."""
         of_sensors = [f"{part} {sensor}: {x.detail}" for (part, sensor), x in self.conditions.items() if x.cause]
-        of_parts = [f"{part}: {why}" for part, why in self.failed.items()]
-        return ([BEHIND_REMEDY] if self.behind else []) + of_parts + (of_sensors if sensors else [])
+        failures = [f"{what}: {why}" for what, why in self.failed.items()]
+        return ([BEHIND_REMEDY] if self.behind else []) + failures + (of_sensors if sensors else [])
 
     def facts(self) -> Facts:
         facts: Facts = {BEHIND: (int(self.behind),)}

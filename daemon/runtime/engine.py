@@ -14,22 +14,23 @@ from ...drivers.throttle import ThrottledLog
 from ...recognition.core import Core
 from ...streams.kinds import kind_of
 from ...streams.orders import Order
-from ...streams.samples import Input, Sample, Tick, sensor_of
+from ...streams.samples import Input, Sample, Tick
 from ...streams.session.codec import counted_from
 from ...streams.signals import Event
 from ..config.parts import LoadedParts, make_core
 from ..cues.sheet import Sheet
+from ..outputs.faults import REPORTED_FOR_S
 from ..outputs.health import BEHIND_REMEDY, Health, SensorKey
 from ..outputs.output import Output
 from .clock import TICK_S, Clock
 from .recording import Recorder, RecordingPlan
-from .rig import Rig
+from .rig import CUES, Rig
 
 log = logging.getLogger(__name__)
 # A sample that has waited this long means that the engine is behind. Half as long again, and its bow change is lost.
 BEHIND_S = 0.1
-# Falling behind and a part's fault are reported for this long after they happen, so that the report does not flicker.
-REPORTED_FOR_S = 2.0
+# However far behind it is, one picture in this time is kept, so that the core does not take the camera for lost.
+_PICTURE_EVERY_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Engine:
         self._log = ThrottledLog(log, every_s=1.0)
         self._reminders = ThrottledLog(log, every_s=10.0)
         self._record_order: bool | None = None
-        self._faults: dict[str, tuple[float, str]] = {}
+        self._kept_s: dict[SensorKey, float] = {}
         self._first_step_s, self._stepped_s = math.inf, math.inf
         self._behind_s = self._reviewed_s = -math.inf
         self._start(loaded, make_core(loaded), 0.0)
@@ -89,9 +90,10 @@ class Engine:
             else:
                 self.rig.serve(request, self.obey)
         now_s = self._clock()
-        # With no sample in hand, the whole process may have been kept from running, and its drivers with it.
-        waited_s = max(0.0, now_s - (sample.arrival_s if sample else self._stepped_s + TICK_S))
-        if min(waited_s, now_s - self._first_step_s) > BEHIND_S:
+        # If the whole process was kept from running, so were its drivers, and no sample shows the wait.
+        stalled_s = now_s - self._stepped_s - TICK_S
+        waited_s = max(0.0, now_s - sample.arrival_s if sample else stalled_s)
+        if min(max(waited_s, stalled_s), now_s - self._first_step_s) > BEHIND_S:
             self._behind_s = now_s
             self._reminders.warning("behind", "%s", BEHIND_REMEDY)
         if sample:
@@ -109,8 +111,11 @@ class Engine:
             log.info("mark %r%s", order.value, "" if self.recorder.active else ", but nothing is being recorded")
             return
         if order.verb == "record":
-            self._record_order = not self.recorder.active if order.value is None else bool(order.value)
-            self.record(self._record_order)
+            on = not self.recorder.active if order.value is None else bool(order.value)
+            if on and not self.recorder.active:
+                self.recorder.require_ready(order.time_s)
+            self._record_order = on
+            self.record(on)
         elif (done := self.rig.obey(order)) is None:
             return
         elif done.verb == "scene":
@@ -126,13 +131,14 @@ class Engine:
         """Start or stop recording. One that begins with its core shares the core's clock, and so replays exactly."""
         if not on:
             self.recorder.stop()
-        elif not self.recorder.active:
+        elif self.recorder.plan and not self.recorder.active:
             begins_s = 0.0 if self._fresh else self._clock() - self._origin_s
             parts = {name: each.info for name, each in self.loaded.items()}
-            if self.recorder.start(parts, begins_s, self._clock()):
-                self.recorder.mark_scene(begins_s, self.rig.cues.scene)
-                if not self._fresh:
-                    self.recorder.open_with(self._switches_on(begins_s), self.rig.told.classes.values())
+            self.recorder.start(parts, begins_s)
+            self.recorder.mark_scene(begins_s, self.rig.cues.scene)
+            if not self._fresh:
+                playing = [x for x in self.rig.told.classes.values() if x.part in parts]
+                self.recorder.open_with(self._switches_on(begins_s), playing)
 
     def resume(self, state: State) -> None:
         """Go on from where a run crashed."""
@@ -154,7 +160,7 @@ class Engine:
         if leaving or renewed or (change.plan and plan and change.plan.folder != plan.folder):
             self._replace_parts(change, leaving)
         if change.cues:
-            self.rig.cues.load(*change.cues)
+            self.rig.faults.attempt(CUES, self.rig.cues.load, *change.cues)
         self.rig.change_outputs(change.outputs)
         self.recorder.plan = change.plan
         self.record(record)
@@ -165,7 +171,7 @@ class Engine:
 
     def close(self) -> None:
         """Leave the rig at rest, and the recording complete."""
-        self.rig.cues.close()
+        self.rig.faults.attempt(CUES, self.rig.cues.close)
         self._send_only(Order("hold", True, self._clock()))
         self.recorder.stop()
         self.rig.health = Health(dict.fromkeys(self.rig.health.alive, False))
@@ -185,23 +191,27 @@ class Engine:
         if change.fresh.parts.keys() == change.loaded.keys():
             self._send_only(Order("hold", True, self._clock()))
             self.recorder.stop()
+            self.rig.send([x for name in leaving if name not in change.loaded for x in self._core.remove_part(name)])
             self._start(change.loaded, change.fresh, self._clock())
             return
         self.recorder.stop()
-        events = [event for name in leaving for event in self._core.replace_part(name, None)]
-        events += [event for name in change.fresh.parts for event in self._core.replace_part(name, change.fresh)]
+        events = [event for name in leaving for event in self._core.remove_part(name)]
+        events += [event for name in change.fresh.parts for event in self._core.add_part(name, change.fresh)]
         self.loaded = change.loaded
         self._play(self._clock(), None, events)
 
     def _take(self, sample: Sample, now_s: float, waited_s: float) -> None:
         if sample.part not in self.loaded or sample.time_s < self._origin_s - BEHIND_S:
             return
+        lane: SensorKey = sample.part, sample.sensor
         if waited_s > BEHIND_S:
-            if kind_of(sample).newest_is_enough and self._inbox.skip((sample.part, sensor_of(sample))):
+            spare = kind_of(sample).newest_is_enough and sample.time_s - self._kept_s.get(lane, 0.0) < _PICTURE_EVERY_S
+            if spare and self._inbox.skip(lane):
                 return
             if now_s - self._pushed_s > BEHIND_S:  # So that the core knows that the sample is late.
                 self._tick(now_s, waited_s)
         self._push(sample)
+        self._kept_s[lane] = sample.time_s
         self._pushed_s = max(self._pushed_s, sample.arrival_s)
 
     def _tick(self, now_s: float, waited_s: float) -> None:
@@ -224,7 +234,7 @@ class Engine:
         counted = counted_from(self._origin_s, order)
         events = self._core.push(counted)
         self.rig.send(events)
-        self.rig.tap(order, events)
+        self.rig.show(order, events)
         self.recorder.add(counted, events)
 
     def _switches_on(self, time_s: float) -> list[Order]:
@@ -241,19 +251,16 @@ class Engine:
             self.rig.health = replace(self.rig.health, alive=dict(sorted(alive.items())))
 
     def _note_fault(self, part: str, error: Exception) -> None:
-        why = f"Its recognition failed ({type(error).__name__}: {error}) and was restarted. The other parts go on."
-        self._faults[part] = self._clock(), why
+        self.rig.faults.restarted(part, error)
         self.rig.cues.expect_fresh(part)
-        self._reminders.log(logging.ERROR, ("fault", part), "%s: %s", part, why, error=error)
 
     def _report(self, now_s: float) -> None:
         if self.recorder.active != self.rig.switches["record"]:
             self.rig.set_switches({"record": self.recorder.active})
         if now_s - self._reviewed_s >= TICK_S:
-            self._reviewed_s, since_s = now_s, now_s - REPORTED_FOR_S
-            failed = {part: why for part, (time_s, why) in self._faults.items() if time_s > since_s}
+            self._reviewed_s, behind = now_s, now_s - self._behind_s < REPORTED_FOR_S
             alive, conditions = self.rig.health.alive, self.sensor_conditions()
-            self.rig.health = Health(alive, conditions, failed, self._behind_s > since_s)
+            self.rig.health = Health(alive, conditions, self.rig.faults.recent(now_s), behind)
         self.rig.report(now_s)
 
     def _keep_state(self) -> None:

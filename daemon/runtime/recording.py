@@ -13,7 +13,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ...drivers.throttle import Allowance, ThrottledLog
+from ...drivers.throttle import Allowance
+from ...streams.errors import DownbowError
 from ...streams.orders import Order
 from ...streams.samples import DepthFrame, Input, Tick
 from ...streams.session.codec import Header, Marker, PartInfo, SessionEntry, counted_from
@@ -109,6 +110,8 @@ class Recording:
             log.info("recorded %s", self.path)
         except OSError as error:
             self._fail(f"{error.strerror or error}. Check the folder's permissions and free space")
+        except Exception as error:  # The operator must learn of it, whatever it is.
+            self._fail(f"{error!r}. Send /downbow/record to begin another")
         finally:
             self.stop()
             self._backlog.clear()
@@ -159,22 +162,20 @@ class Recorder:
         self.newest: Recording | None = None
         self._unfinished: list[Recording] = []
         self._new_files = Allowance(per_s=1, burst=10)
-        self._log = ThrottledLog(log, every_s=1.0)
 
     @property
     def active(self) -> bool:
         return self.newest is not None and self.newest.active
 
-    def start(self, parts: dict[str, PartInfo], origin_s: float, now_s: float) -> bool:
-        if self.plan is None:
-            return False
-        self._unfinished = [recording for recording in self._unfinished if not recording.wait(0)]
-        if len(self._unfinished) > 1 or not self._new_files.take(now_s):
-            self._log.warning("record", "Not recording: the last ones were too close together, or are still closing.")
-            return False
+    def require_ready(self, now_s: float) -> None:
+        """For an operator's order, so that a stuck button cannot fill the disk with files."""
+        if sum(not recording.wait(0) for recording in self._unfinished) > 1 or not self._new_files.take(now_s):
+            raise DownbowError("Not recording: the last ones were too close together, or are still closing. Try again.")
+
+    def start(self, parts: dict[str, PartInfo], origin_s: float) -> None:
+        assert self.plan
         self.newest = Recording(self.plan, parts, origin_s)
-        self._unfinished.append(self.newest)
-        return True
+        self._unfinished = [*(recording for recording in self._unfinished if not recording.wait(0)), self.newest]
 
     def open_with(self, switches: Iterable[Order], announced: Iterable[Event]) -> None:
         """A recording that begins in mid-show starts with the switches that are on and the classes being played."""

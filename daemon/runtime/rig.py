@@ -1,6 +1,7 @@
 """All that the playing reaches: the switches, the cues, the outputs and the health messages.
 
 A live show feeds it from the engine, and a rehearsal from a session. It runs on its feeder's thread and never waits.
+If a cue or an output raises an exception, that is reported and the others go on.
 """
 
 import json
@@ -18,16 +19,18 @@ from ..control.requests import Ask
 from ..cues.cue_engine import CueEngine
 from ..cues.log import CueLog
 from ..outputs.announced import Announced
+from ..outputs.faults import Faults
 from ..outputs.health import DOWNBOW, REPLAY, REPLAY_TIME, SCENE, STATES, Health, Heartbeat
 from ..outputs.output import Output
 
 log = logging.getLogger(__name__)
+CUES = "the cues"
 
 
 class Rig:
     def __init__(self, outputs: Sequence[Output], cue_log: CueLog | None = None) -> None:
-        self.outputs = outputs
-        self.cues = CueEngine(time.perf_counter, cue_log)
+        self.outputs, self.faults = outputs, Faults()
+        self.cues = CueEngine(time.perf_counter, cue_log, self.faults.attempt)
         self.switches: dict[str, bool] = dict.fromkeys(SWITCHES, False)
         self.told, self.health, self.heartbeat = Announced(), Health(), Heartbeat()
         self.tap: Callable[[Input | None, Sequence[Event]], None] = lambda item, events: None
@@ -42,13 +45,15 @@ class Rig:
     def play(self, now_s: float, item: Input | None, events: Sequence[Event], sent: bool = True) -> None:
         """One input and its events. Without `sent`, only the cues and the display learn of them."""
         self.send(events if sent else ())
-        self.cues.step(now_s, item, events, self.health.alive)
-        self.tap(item, events)
+        self.faults.attempt(CUES, self.cues.step, now_s, item, events, self.health.alive)
+        self.show(item, events)
+
+    def show(self, item: Input | None, events: Sequence[Event]) -> None:
+        self.faults.attempt("the display", self.tap, item, events)
 
     def send(self, events: Sequence[Event]) -> None:
         """Past the cues, straight to the outputs."""
-        for output in self.outputs:
-            output.send(events)
+        self._deliver(events)
         self.told.see(events)
 
     def serve(self, request: Order | Ask, obey: Callable[[Order], object]) -> None:
@@ -61,9 +66,10 @@ class Rig:
         self._refused.pop(request.verb, None)
         try:
             obey(request)
-        except DownbowError as error:
-            self._refused[request.verb] = str(error)
-            self._log.warning(request.verb, "%s", error)
+        except Exception as error:  # No order may end the show.
+            fault = None if isinstance(error, DownbowError) else error
+            self._refused[request.verb] = why = f"{request.verb} failed: {fault!r}" if fault else str(error)
+            self._log.log(logging.WARNING, request.verb, "%s", why, error=fault)
 
     def obey(self, order: Order) -> Order | None:
         """Work a switch, change the scene or fire a cue. Returns what was done, or None if nothing changed."""
@@ -82,9 +88,8 @@ class Rig:
 
     def set_switches(self, positions: Mapping[str, bool]) -> None:
         self.switches = {**self.switches, **positions}
-        self.cues.switch("panic", self.switches["panic"])
-        self.cues.switch("hold", self.switches["hold"] or self._paused)
-        self.cues.switch("arm", self.switches["arm"])
+        for name in ("panic", "hold", "arm"):
+            self.faults.attempt(CUES, self.cues.switch, name, self.switches[name] or (name == "hold" and self._paused))
 
     def pause(self, on: bool) -> None:
         """As in a hold, what the players have lit goes out, and the scene's own look stays."""
@@ -108,12 +113,15 @@ class Rig:
         events = self.heartbeat.events(now_s, facts if self.replay_s is None else {REPLAY: (1,), **facts})
         if beat and self.replay_s is not None:
             events.append(Event(now_s, DOWNBOW, REPLAY_TIME, (self.replay_s,)))
-        for output in self.outputs:
-            output.send(events)
+        self._deliver(events)
 
     def change_outputs(self, outputs: Sequence[Output]) -> None:
         """Those that are left out are closed."""
         for output in self.outputs:
             if output not in outputs:
-                output.close()
+                self.faults.attempt(type(output).__name__, output.close)
         self.outputs = outputs
+
+    def _deliver(self, events: Sequence[Event]) -> None:
+        for output in self.outputs:
+            self.faults.attempt(type(output).__name__, output.send, events)

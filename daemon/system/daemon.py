@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def run_show(path: Path, signals: OsSignals, attachment: Callable[[RunningShow], Attachment]) -> None:
+    notifier = Notifier()  # Before any child process starts.
     show = load_show(path)
     with only_instance(path):
         crash_state = CrashState(path)
@@ -27,12 +28,11 @@ def run_show(path: Path, signals: OsSignals, attachment: Callable[[RunningShow],
         if state:
             crash_state.keep(state)
         running.attach(attachment(running))
-        _run(path, running, signals, crash_state)
+        _run(path, running, signals, crash_state, notifier)
     log.info("stopped")
 
 
-def _run(path: Path, running: RunningShow, signals: OsSignals, crash_state: CrashState) -> None:
-    notifier = Notifier()
+def _run(path: Path, running: RunningShow, signals: OsSignals, crash_state: CrashState, notifier: Notifier) -> None:
     reloader = None
     gc.freeze()  # What is loaded by now stays, and need not be searched while an event waits.
     gc.enable()
