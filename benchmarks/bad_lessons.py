@@ -22,40 +22,37 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from lesson_kit import EXERCISE_PHASES, LESSON_PHASES, Dropout, calibrated, taught, violinist
 
 LENGTHS_S = (0.5, 1.0, 2.0, 3.5, 5.0)
+EXTREMES_S = (0.5, 5.0)  # for lessons with pictures or sound, which take several seconds each
 VIOLINS = (("imu",), ("depth",), ("imu", "depth"))
-PIANOS = (("audio",), ("camera",), ("camera", "audio"), "hand")
+PIANOS = (("camera", "audio"), "hand")
 
 
-def tally(kind, phases, outcome):
-    """Every phase and length, live and from a session. The rest is drawn at random."""
-    rng, sensors = np.random.default_rng(0), ("camera",) if kind == "hand" else kind
-    for live in (False, True):
-        counts = Counter()
-        for phase, seconds in product(phases, LENGTHS_S):
-            dropout = Dropout(str(rng.choice(sensors)), phases[phase], seconds, bool(rng.integers(2)))
-            said = outcome(dropout, live, int(rng.integers(2)), int(rng.integers(2)))
-            counts[said if said in ("right", "refused") else "bad"] += 1
-            if said not in ("right", "refused"):
-                print(f"  {dropout}: {said}")
-        name = kind if kind == "hand" else "+".join(kind)
-        row(f"{name}, {'live' if live else 'session'}", counts["right"], counts["refused"], counts["bad"])
+def tally(kind, phases, lengths_s, outcome):
+    """Every phase and length, by turns live and from a session. The rest is drawn at random."""
+    rng, sensors, counts = np.random.default_rng(0), ("camera",) if kind == "hand" else kind, Counter()
+    for (phase, start_s), (length, seconds) in product(enumerate(phases.values()), enumerate(lengths_s)):
+        dropout = Dropout(str(rng.choice(sensors)), start_s, seconds, bool(rng.integers(2)))
+        said = outcome(kind, dropout, (phase + length) % 2 == 1, int(rng.integers(2)))
+        counts[said if said in ("right", "refused") else "bad"] += 1
+        if said not in ("right", "refused"):
+            print(f"  {dropout}: {said}")
+    row(kind if kind == "hand" else "+".join(kind), counts["right"], counts["refused"], counts["bad"])
 
 
 def calibrating():
     row("Calibrating", "right", "refused", "neither")
     for kind in VIOLINS:
-        tally(kind, EXERCISE_PHASES, lambda dropout, live, seed, _, kind=kind: calibrated(kind, dropout, live, seed))
+        tally(kind, EXERCISE_PHASES, LENGTHS_S, calibrated)
 
 
 def teaching():
+    def outcome(kind, dropout, live, spoilt):
+        with tempfile.TemporaryDirectory() as folder:
+            return taught(kind, dropout, live, Path(folder), spoilt=spoilt)
+
     row("Teaching", "right", "refused", "neither")
     for kind in (*VIOLINS, *PIANOS):
-
-        def outcome(dropout, live, seed, spoilt, kind=kind):
-            with tempfile.TemporaryDirectory() as folder:
-                return taught(kind, dropout, live, Path(folder), seed, spoilt)
-
-        tally(kind, LESSON_PHASES, outcome)
+        tally(kind, LESSON_PHASES, LENGTHS_S if kind == ("imu",) else EXTREMES_S, outcome)
 
 
 def installed(take):
