@@ -18,8 +18,10 @@ from ..recognition.piano.picture import ELBOW, HAND, SHOULDER, WRIST, points_of
 from ..recognition.piano.sound import SoundFeed
 from ..recognition.strings.depth import DepthFeed
 from ..streams.samples import AudioBlock, DepthFrame, Floats, ImuSample, Landmarks, Sensor
+from .received import runs
 
 RATE_HZ = 50
+PAUSE_S = 1.0  # a shorter pause is part of the playing, and a shorter stretch is not taught
 Mask = NDArray[np.bool_]
 
 
@@ -31,6 +33,10 @@ class Watcher(Protocol):
 
 def over(filter1d: Any, rows: NDArray, seconds: float, mode: str = "nearest") -> NDArray:
     return filter1d(rows, round(seconds * RATE_HZ) | 1, axis=0, mode=mode)
+
+
+def without_pauses(playing: Mask) -> Mask:
+    return playing | over(minimum_filter1d, over(maximum_filter1d, playing, PAUSE_S), PAUSE_S)
 
 
 def _range(rows: Floats, seconds: float) -> Floats:
@@ -46,6 +52,7 @@ class Armband:
 
     EVEN = 0.3  # the least movement in three seconds, against the most
     LASTING = 0.5  # of eight seconds. Fidgets and page turns look like bowing for up to 0.35
+    UNBROKEN_S, UNBROKEN = 6.0, 0.75  # or this share of a short label. Talking and stepping seldom keep it up so long
     QUICK_DPS = 9.0  # above 2 Hz. The gentlest recorded stroke, a col legno, has 15
     WIDE_DEG, WIDEST_DEG = 30.0, 140.0  # whole bows turn the forearm by up to 120; a walking arm swings further
     GESTURE_DPS = 35.0
@@ -61,7 +68,9 @@ class Armband:
         sweep_deg = np.linalg.norm(_range(np.cumsum(gyro_dps, axis=0) / RATE_HZ, 4), axis=1)
         bowing = even & (quick | (sweep_deg > self.WIDE_DEG)) & (sweep_deg < self.WIDEST_DEG)
         lasting = over(uniform_filter1d, bowing.astype(float), 8, "reflect") > self.LASTING
-        bowing = over(maximum_filter1d, bowing & lasting, 2.5)
+        bowing = without_pauses(over(maximum_filter1d, bowing & lasting, 2.5))
+        for start, stop in runs(bowing):
+            bowing[start:stop] = stop - start >= min(self.UNBROKEN_S * RATE_HZ, self.UNBROKEN * len(rows))
         return bowing | (new & (level > self.GESTURE_DPS))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from ..models.evaluation import techniques_of
 from ..recognition.calibration import Calibration
@@ -18,11 +18,10 @@ from ..streams.liveness import LOST_AFTER_S
 from ..streams.names import osc_name
 from ..streams.samples import Floats, Input, Sample, Sensor, sensor_of
 from ..streams.takes import REST, Label
-from .playing import RATE_HZ, Mask, over, watcher_for
+from .playing import PAUSE_S, RATE_HZ, Mask, over, watcher_for, without_pauses
 from .received import GAP_S, Arrivals, DropoutError, in_gap, require_working_imu, runs
 
 ANNOUNCED_AFTER_S = 0.8  # about this long after playing starts or stops
-PAUSE_S = 1.0  # a shorter pause is part of the playing, and a shorter stretch is not taught
 AFTER_GAP_S = 0.3
 PATCHY = 0.6  # with this share of three seconds in short gaps, little but the bridges is left
 LEAST_UNHEARD = 0.4  # of a label. Less, which the model does not take for playing either, is a chance movement
@@ -126,10 +125,10 @@ class Reviewer:
                 return ~received
             even = np.column_stack([np.interp(grid_s, times_s[near], x) for x in np.transpose(rows[near])])
             for start, stop in runs(received):
-                looks[start:stop] &= _without_pauses(self._watchers[sensor].playing(even[start:stop], new))
+                looks[start:stop] &= without_pauses(self._watchers[sensor].playing(even[start:stop], new))
         near = _near(self._decided_s, grid_s)
         heard = np.interp(grid_s, self._decided_s[near], said[near]) > 0.5
-        return _without_pauses(heard | looks & (looks[received].mean() >= LEAST_UNHEARD))
+        return without_pauses(heard | looks & (looks[received].mean() >= LEAST_UNHEARD))
 
 
 def _near(times_s: list[float], grid_s: Floats) -> slice:
@@ -141,10 +140,6 @@ def _lost(grid_s: Floats, times_s: list[float], sensor: Sensor) -> Mask:
     times_s = times_s[_near(times_s, grid_s)]
     patchy = over(uniform_filter1d, in_gap(grid_s, times_s).astype(float), 3) > PATCHY
     return in_gap(grid_s, times_s, GAP_S if sensor == "audio" else LOST_AFTER_S) | patchy
-
-
-def _without_pauses(playing: Mask) -> Mask:
-    return playing | over(minimum_filter1d, over(maximum_filter1d, playing, PAUSE_S), PAUSE_S)
 
 
 def _unseen(sensor: Sensor, seconds: float, name: str) -> str:

@@ -68,6 +68,13 @@ def test_a_player_who_missed_the_prompt_is_not_taught_as_legato(activity):
             teach([violinist([Passage(activity, 8)], "legato", player=Player.random(seed))], load_model(None))
 
 
+@pytest.mark.parametrize(("activity", "seed"), [("talk", 0), ("talk", 5), ("step", 3), ("step", 12), ("fidget", 2)])
+def test_some_seconds_of_steady_movement_among_idling_are_not_taught_as_legato(activity, seed):
+    take = violinist([Passage(activity, 8)], "legato", seed=seed, player=Player.random(seed))
+    with pytest.raises(DownbowError, match="Too little of it is left"):
+        teach([take], load_model(None))
+
+
 @pytest.mark.parametrize("name", ["legato", "a new gesture"])
 def test_swaying_is_not_taught(name):
     still = violinist([Passage("bow_set", 8)], name)
