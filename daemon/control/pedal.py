@@ -1,5 +1,6 @@
 """A MIDI pedal, or any other MIDI controller, as the operator's switches."""
 
+import math
 import threading
 import time
 from collections.abc import Sequence
@@ -91,6 +92,8 @@ class Pedal:
                     self._changed.wait(_SETTLE_POLL_S if self._buttons.releasing else _POLL_S)
                 self._submit(self._buttons.settle(time.monotonic()))
         self._port.close()
+        self._let_go()  # After a reload, the next pedal would not know that a foot is down.
+        self._submit(self._buttons.settle(math.inf))
 
     def _listen(self) -> None:
         self._let_go()  # A pedal can go and come back, under another port number, between two looks.

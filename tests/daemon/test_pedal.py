@@ -1,6 +1,7 @@
 """One press of a foot gives one order, whatever the pedal sends on the way."""
 
 import time
+from unittest.mock import Mock
 
 import pytest
 from cue_kit import jack_server
@@ -9,8 +10,10 @@ from hypothesis import strategies as st
 from sensor_bench import eventually
 from stage_kit import Daemon, Receiver
 
-from downbow.daemon.config.pedal import ButtonConfig
-from downbow.daemon.control.pedal import PedalButtons
+from downbow.daemon.config.pedal import ButtonConfig, PedalConfig
+from downbow.daemon.control.pedal import Pedal, PedalButtons
+from downbow.daemon.outputs.midi_port import MidiPort
+from downbow.drivers.inbox import Inbox
 from downbow.streams.orders import parse_order
 
 NEXT = parse_order("scene", ["next"])
@@ -115,6 +118,21 @@ def test_unplugging_lets_go_of_a_momentary_switch_but_not_of_a_panic(does, relea
     assert buttons.hear(down, 2) == [button.order]
     assert buttons.unplug(3) + buttons.settle(4) + buttons.unplug(4) + buttons.settle(5) == released
     assert buttons.hear(down, 6) == [button.order]
+
+
+def test_a_pedal_that_a_reload_closes_lets_go_of_a_momentary_hold(monkeypatch):
+    def keep_open(port, on_opening):
+        if not port.client:
+            port.client = client
+            on_opening()
+
+    client, inbox = Mock(), Inbox()
+    monkeypatch.setattr(MidiPort, "keep_open", keep_open)
+    pedal = Pedal(PedalConfig(device="Foot", buttons=[ButtonConfig(note=1, does="hold", momentary=True)]), inbox)
+    eventually(lambda: client.set_callback.called)
+    client.set_callback.call_args[0][0](([0x90, 1, 9], 0.0), None)
+    pedal.close()
+    assert inbox.take_urgent() == [HOLD, LET_GO]
 
 
 def test_a_program_change_cannot_be_inverted():
