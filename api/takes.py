@@ -9,10 +9,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ..streams.errors import DownbowError
-from ..streams.importers.labels import cut_labels, label_name
+from ..streams.importers.labels import cut_labels
 from ..streams.names import clean_name
 from ..streams.session import find_sessions, read_takes
-from ..streams.takes import Label, Take
+from ..streams.takes import Label, Take, label_name
 from .arguments import Camera, Depth, PathName, as_path
 from .arrays import ArrayReader, streams_in
 from .recogniser import CalibrationGiven, instrument_for, read_calibration, usable

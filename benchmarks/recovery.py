@@ -30,7 +30,6 @@ from pythonosc.osc_message import OscMessage
 from recovery_devices import OUTAGE_S, Devices, Fault, TwoComputers, driver_processes, make_material, now
 
 from downbow.streams.liveness import Liveness
-from downbow.streams.samples import sensor_of
 from downbow.streams.session import open_session
 
 RUNS = {
@@ -156,7 +155,7 @@ class Run(Devices):
         (path,) = (self.folder / "sessions").glob("*.mcap")
         seen = {sensor: (Liveness(), []) for sensor in self.devices}
         for sample in open_session(path).entries(list(seen)):
-            liveness, times_s = seen[sensor_of(sample)]
+            liveness, times_s = seen[sample.sensor]
             liveness.see(sample)
             times_s.append(zero_s + liveness.changed_s)
         return {sensor: np.unique(times_s) for sensor, (_, times_s) in seen.items()}

@@ -18,7 +18,6 @@ import numpy as np
 from pythonosc.osc_message_builder import build_msg
 
 from downbow.simulator import Passage, perform
-from downbow.streams.samples import sensor_of
 from downbow.streams.session import write_take
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -170,15 +169,15 @@ class Devices:
 def make_material(folder):
     take = perform([Passage("detache", LOOP_S + 2, strokes_per_s=2.0)]).take()
     loop = [sample for sample in take.inputs() if 2 <= sample.time_s < LOOP_S + 2]
-    np.save(folder / "imu.npy", [(*s.accel_g, *s.gyro_dps) for s in loop if sensor_of(s) == "imu"])
-    np.save(folder / "depth.npy", [s.depth_mm for s in loop if sensor_of(s) == "depth"])
+    np.save(folder / "imu.npy", [(*s.accel_g, *s.gyro_dps) for s in loop if s.sensor == "imu"])
+    np.save(folder / "depth.npy", [s.depth_mm for s in loop if s.sensor == "depth"])
     gaps_s = {"imu": (6, 16), "depth": (11, 16)}
 
     def with_gaps():
         for start_s in range(-2, 20, LOOP_S):
             for sample in loop:
                 time_s = sample.time_s + start_s
-                if not any(0 < time_s - gap_s < OUTAGE_S for gap_s in gaps_s[sensor_of(sample)]):
+                if not any(0 < time_s - gap_s < OUTAGE_S for gap_s in gaps_s[sample.sensor]):
                     yield replace(sample, time_s=time_s, arrival_s=sample.arrival_s + start_s)
 
     write_take(folder / "gaps", replace(take, labels=(), inputs=with_gaps))

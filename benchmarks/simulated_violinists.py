@@ -12,7 +12,7 @@ from real_data import row, trained
 from downbow.models.evaluation import announced_after, spans_of, verdicts_on
 from downbow.recognition.model import load_model
 from downbow.simulator import ARTICULATIONS, HALF_DEPTH_SHAPE, Passage, Player, Room, perform, random_programme
-from downbow.streams.takes import REST
+from downbow.streams.signals import REST
 
 FIRST_SEED = 100_000  # clear of the starter model's players
 FOLDS = {"live": 1, "paper": 1}  # of eight

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ..streams.errors import DownbowError
 from ..streams.samples import Input
-from ..streams.takes import REST, Label
+from ..streams.signals import REST
+from ..streams.takes import Label
 from .prompts import MOST_TRIES, Prompt, Prompter, follow
 from .review import Reviewer, seconds_of
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..models.embedding import embed
 from ..models.fitted import Fitted, assemble
 from ..models.labels import classes_of, hold_out, split
-from ..models.piano.corpus import Corpus, read_corpus
+from ..models.piano.corpus import PianoCorpus, read_corpus
 from ..models.piano.examples import PianoExamples
 from ..models.piano.hand import fit_hand
 from ..models.refit import Fit, refit
@@ -98,7 +98,7 @@ def _names(takes: list[Take]) -> set[str]:
     return {label.name for take in takes for label in take.labels}
 
 
-def _refitted_branches(base: Model, corpus: Corpus, syllabus: _Syllabus) -> dict[BranchName, Fitted]:
+def _refitted_branches(base: Model, corpus: PianoCorpus, syllabus: _Syllabus) -> dict[BranchName, Fitted]:
     """Each head is fitted twice: without the held-out windows, to be scored on them, and then on everything."""
     fitted: dict[BranchName, Fitted] = {}
     tested = _embedded(base, corpus, corpus.held, augmented=False)
@@ -136,7 +136,7 @@ def _without(model: Model, classes: list[str]) -> Model:
 
 
 def _embedded(
-    model: Model, corpus: Corpus, usable: NDArray[np.bool_], augmented: bool
+    model: Model, corpus: PianoCorpus, usable: NDArray[np.bool_], augmented: bool
 ) -> dict[BranchName, tuple[Floats, Ints]]:
     """For each branch that has any of the usable moments: embeddings and labels."""
     usable = usable & corpus.has_any

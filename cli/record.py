@@ -11,9 +11,9 @@ from ..daemon.runtime.part_capture import ready, require_alive
 from ..daemon.runtime.running_show import RunningShow, plan_for
 from ..daemon.system.os_signals import OsSignals
 from ..streams.errors import DownbowError
-from ..streams.importers.labels import label_name
 from ..streams.names import clean_name
 from ..streams.session import open_session
+from ..streams.takes import label_name
 
 log = logging.getLogger(__name__)
 

@@ -34,7 +34,7 @@ _ENVIRONMENT = {
 }
 
 
-class Camera(Driver, Framing):
+class CameraDriver(Driver, Framing):
     sensors = ("camera",)
     isolated = True
     # The driver notices a stalled or frozen camera within 2 s, so this is for a hang in MediaPipe.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from .camera import Camera
+from .camera import CameraDriver
 from .driver import Driver
 from .kinect import Kinect
 from .lsl import Lsl
@@ -20,7 +20,7 @@ DRIVERS: tuple[type[Driver], ...] = (
     Kinect,
     Myo,
     MyoBle,
-    Camera,
+    CameraDriver,
     SoundDevice,
     PyAudio,
     Osc,

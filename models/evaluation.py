@@ -14,7 +14,8 @@ from ..recognition.model import Model
 from ..recognition.part import Part, Verdict
 from ..recognition.piano.signals import POSTURE
 from ..streams.errors import DownbowError
-from ..streams.takes import REST, Label, Take
+from ..streams.signals import REST
+from ..streams.takes import Label, Take
 from .families import family_of
 from .labels import labelled, respelt
 from .medley import PIECE_S, medley

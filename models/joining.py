@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..recognition.card import FORMAT, Card, groups, key, uniform_weights
 from ..recognition.model import Model
-from ..streams.takes import REST
+from ..streams.signals import REST
 
 
 def with_classes(model: Model, classes: Sequence[str]) -> Model:

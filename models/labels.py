@@ -10,7 +10,8 @@ import numpy as np
 from ..recognition.card import Material
 from ..streams.errors import DownbowError
 from ..streams.names import osc_name, require_distinct
-from ..streams.takes import REST, Label, Take
+from ..streams.signals import REST
+from ..streams.takes import Label, Take
 
 MAX_CLASSES = 500
 

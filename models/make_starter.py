@@ -20,7 +20,8 @@ from ..simulator import (
     random_programme,
 )
 from ..streams.samples import Sensor
-from ..streams.takes import REST, Take
+from ..streams.signals import REST
+from ..streams.takes import Take
 from .settings import Settings
 from .starter_script import make_starter
 

@@ -14,7 +14,7 @@ from ..recognition.front_end import Rows, SensorFeed
 from ..recognition.instruments import INSTRUMENTS
 from ..streams.errors import DownbowError
 from ..streams.kinds import STREAMS
-from ..streams.samples import Floats, Sample, Sensor, sensor_of
+from ..streams.samples import Floats, Sample, Sensor
 from ..streams.takes import Label, Take
 from .settings import Settings
 
@@ -121,8 +121,8 @@ def read_tracks(
     front_ends = INSTRUMENTS[take.instrument].branch_feeders
     readers = {x: reader(x, settings.feed(front_ends[x], calibration)) for x in front_ends if x in take.sensors}
     for sample in near_labels(take, 2 * settings.window_s + BEFORE_S, AFTER_S):
-        if sensor_of(sample) in readers:
-            readers[sensor_of(sample)].read(sample)
+        if sample.sensor in readers:
+            readers[sample.sensor].read(sample)
     return [track for each in readers.values() for track in each.tracks(number, take.labels, held, classes)]
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from ..streams.names import clean_name, osc_name
 from ..streams.samples import Sensor
-from ..streams.takes import REST
+from ..streams.signals import REST
 
 FORMAT = 2
 Recipe = Literal["live", "paper"]

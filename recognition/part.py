@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..streams.kinds import STREAMS
 from ..streams.liveness import LOST_AFTER_S, Liveness
-from ..streams.samples import SENSORS, Floats, Sample, Sensor, sensor_of
+from ..streams.samples import SENSORS, Floats, Sample, Sensor
 from ..streams.signals import Event, Signal, Trigger
 from .calibration import Calibration
 from .card import BranchName
@@ -72,7 +72,7 @@ class PartRecogniser:
 
     def sense(self, sample: Sample, now: Now) -> list[Event]:
         """Give the sample to the front ends that read its sensor."""
-        sensor, events = sensor_of(sample), []
+        sensor, events = sample.sensor, []
         if sensor not in self._liveness:
             return []
         self._liveness[sensor].see(sample)

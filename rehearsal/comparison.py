@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..streams.signals import Event
 from .choices import Choice
-from .lanes import BOW, NO_STROKE, Lanes, differences, is_notable
+from .lanes import BOW, NO_STROKE, EventLanes, differences, is_notable
 from .places import format_time
 from .precompute import EventReader
 
@@ -22,7 +22,7 @@ class Notable(list[Event]):
 def comparison(choice: Choice, played: Sequence[Event] | None, totals_only: bool) -> Iterator[str]:
     start_s, end_s = choice.passage.start_s, min(choice.passage.end_s, choice.session.duration_s)
     (first, ours), (second, theirs) = list(choice.readings.items())[:2]
-    lanes = Lanes(), Lanes()
+    lanes = EventLanes(), EventLanes()
     lanes[0].fill(start_s, end_s, played or EventReader(choice.session, ours).read(start_s, end_s))
     lanes[1].fill(start_s, end_s, EventReader(choice.session, theirs).read(start_s, end_s))
     seconds, strokes = defaultdict[tuple[str, str], float](float), Counter[tuple[str, bool]]()

@@ -24,7 +24,7 @@ def is_notable(event: Event) -> bool:
     return isinstance(event.signal, Facet) or event.signal in (DOWN, UP)
 
 
-class Lanes:
+class EventLanes:
     """Stretches may be filled in any order. Lists are replaced and never changed, so any thread may read."""
 
     def __init__(self) -> None:
@@ -103,7 +103,9 @@ class Difference:
     second: str
 
 
-def differences(first: Lanes, second: Lanes, start_s: float, end_s: float, bows: bool = True) -> list[Difference]:
+def differences(
+    first: EventLanes, second: EventLanes, start_s: float, end_s: float, bows: bool = True
+) -> list[Difference]:
     found = []
     for source in filter(second.changes.__contains__, first.changes):
         part, facet = source[0], source[1].name

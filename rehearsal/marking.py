@@ -8,13 +8,12 @@ from dataclasses import replace
 
 from ..streams.atomic import editing
 from ..streams.errors import DownbowError
-from ..streams.importers.labels import label_name
 from ..streams.names import clean_name, osc_name
 from ..streams.session import Session, open_session
 from ..streams.session.codec import Marker
 from ..streams.session.corrections import Corrections, corrections_path, in_order, read_corrections, write_corrections
 from ..streams.session.edit import with_labels
-from ..streams.takes import Label
+from ..streams.takes import Label, label_name
 
 _UNDO_STEPS = 200
 _EDIT_WAIT_S = 5.0

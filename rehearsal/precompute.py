@@ -18,7 +18,7 @@ from ..streams.launcher import ChildProcess, Parent
 from ..streams.session import Session, open_session
 from ..streams.session.codec import PartInfo
 from ..streams.signals import Event, Facet, Message
-from .lanes import Lanes, is_notable
+from .lanes import EventLanes, is_notable
 from .readings import AsSent, Moment, Reading, Rerecognised, announcements_in, stored_events
 
 BLOCK_S = 10.0
@@ -50,7 +50,7 @@ class Precomputation:
     """Fills `lanes` in the background. `wanted_s` returns the place that should be read next."""
 
     def __init__(self, session: Session, readings: Mapping[str, Reading], wanted_s: Callable[[], float]) -> None:
-        self.lanes, self.failure = {name: Lanes() for name in readings}, ""
+        self.lanes, self.failure = {name: EventLanes() for name in readings}, ""
         self._session, self._wanted_s = session, wanted_s
         self._blocks = max(math.ceil(session.duration_s / BLOCK_S), 1)
         self._left = set(range(self._blocks))

@@ -10,7 +10,7 @@ from ..daemon.outputs.announced import Announced
 from ..daemon.outputs.faults import Faults
 from ..recognition.instruments import INSTRUMENTS
 from ..streams.errors import DownbowError
-from ..streams.samples import Input, Sample, Sensor, sensor_of
+from ..streams.samples import Input, Sample, Sensor
 from ..streams.session import INPUT_KINDS, Session
 from ..streams.session.codec import time_of
 from ..streams.signals import Event, Message, StoredEvents
@@ -40,7 +40,7 @@ class Rerecognised:
         unused = {(name, each) for name, part in self.loaded.items() for each in session.sensors(name) - part.sensors}
         inputs = session.inputs(start_s=from_s, read_ahead=True)
         for item in chain(session.controls_on(from_s), inputs):
-            if not (unused and isinstance(item, Sample) and (item.part, sensor_of(item)) in unused):
+            if not (unused and isinstance(item, Sample) and (item.part, item.sensor) in unused):
                 yield Moment(time_of(item), item, core.push(item), core.alive())
 
 

@@ -1,6 +1,6 @@
 """A simulated violinist: depth and IMU from one motion, with the truth about it. See docs/simulator.md."""
 
-from .imu import Imu
+from .imu import ImuReadings
 from .microphone import Microphone
 from .notes import Note
 from .performance import DEPTH_SHAPE, HALF_DEPTH_SHAPE, Performance, perform
@@ -23,7 +23,7 @@ __all__ = [
     "Band",
     "BowChange",
     "Box",
-    "Imu",
+    "ImuReadings",
     "Microphone",
     "Note",
     "Passage",

@@ -22,7 +22,7 @@ USUAL_ROLL = 0.75
 
 
 @dataclass(frozen=True)
-class Imu:
+class ImuReadings:
     """(n,) times and (n, 3) readings."""
 
     time_s: Array
@@ -63,7 +63,7 @@ def _limb(motion: Array, player: Player) -> tuple[Array, Array, Array]:
     return np.einsum("nij,nj->ni", axes, acceleration_of(place_m) / G_MPS2), axes @ UP, np.degrees(spin)
 
 
-def read(motion: Array, player: Player, start_s: float, rng: Rng) -> Imu:
+def read(motion: Array, player: Player, start_s: float, rng: Rng) -> ImuReadings:
     band = player.band
     accel_g, up, gyro_dps = _limb(motion, player)
 
@@ -89,7 +89,7 @@ def read(motion: Array, player: Player, start_s: float, rng: Rng) -> Imu:
 
     time_s = start_s + np.arange(count) / band.rate_hz
     frozen = _freezes(count, band, rng)
-    return Imu(
+    return ImuReadings(
         time_s,
         _arrivals(time_s, band, rng),
         _digitise(accel_g, ACCEL_STEP_G, ACCEL_RANGE_G)[_held(frozen, band, rng)],

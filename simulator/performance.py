@@ -24,7 +24,7 @@ from ..streams.samples import (
 from ..streams.takes import Label, Take
 from . import depth, imu, pose, sound
 from .curves import RATE_HZ, Array, Rng, seeded
-from .imu import Imu
+from .imu import ImuReadings
 from .motion import add_unsteadiness, move
 from .notes import Note, compose
 from .player import Player
@@ -59,7 +59,7 @@ class Performance:
         return np.interp(np.asarray(time_s, dtype=np.float64), grid_s, self.motion[:, pose.BOW_SPEED])
 
     @cached_property
-    def imu(self) -> Imu:
+    def imu(self) -> ImuReadings:
         return imu.read(self.motion, self.player, self.start_s, _rng(self.seed, self.player, 4))
 
     def imu_samples(self, part: str = "violin") -> Iterator[ImuSample]:

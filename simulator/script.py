@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..streams.errors import DownbowError
-from ..streams.takes import REST
+from ..streams.signals import REST
 
 ARTICULATIONS = ("detache", "legato", "sautille", "spiccato", "martele", "tremolo")
 BOW_SET = "bow_set"

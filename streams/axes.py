@@ -13,8 +13,3 @@ PHONE_FOREARM: ImuAxis = "y"
 def forearm_first(forearm: ImuAxis) -> tuple[int, int, int]:
     """Which of the sensor's axes become x, y and z, when its axis `forearm` lies along the forearm."""
     return _ORDERS[forearm]
-
-
-def forearm_columns(forearm: ImuAxis) -> list[int]:
-    """The same for (n, 6) readings of accelerometer and gyro: `readings[:, forearm_columns("y")]`."""
-    return [first + axis for first in (0, 3) for axis in _ORDERS[forearm]]

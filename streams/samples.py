@@ -17,7 +17,6 @@ Floats = NDArray[np.floating]
 Vector = tuple[float, float, float]
 Sensor = Literal["imu", "depth", "camera", "audio"]
 InstrumentName = Literal["violin", "piano"]
-SENSORS_OF: dict[InstrumentName, tuple[Sensor, ...]] = {"violin": ("imu", "depth"), "piano": ("camera", "audio")}
 SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 IMU_RATE_HZ = 50.0
@@ -106,4 +105,4 @@ def sensor_of(sample: Sample) -> Sensor:
 def instrument_of(sensors: Iterable[str]) -> InstrumentName:
     """Where none is declared. A camera or a microphone with no sensor of the bow arm beside it is a pianist's."""
     found = {*sensors} & {*SENSORS}
-    return "piano" if found and found.isdisjoint(SENSORS_OF["violin"]) else "violin"
+    return "piano" if found and found.isdisjoint(("imu", "depth")) else "violin"

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .names import clean_name
 from .samples import Input, Sensor
-from .signals import REST as REST
+from .signals import REST
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,9 +16,14 @@ class Label:
     name: str
 
 
+def label_name(text: str) -> str:
+    name = clean_name(text)
+    return REST if name.casefold() == REST else name
+
+
 @dataclass(frozen=True)
 class Take:
-    """`inputs()` streams the part's samples, with any ticks and controls, in the order consumed, afresh each time."""
+    """`inputs()` streams the part's samples, with any ticks and orders, in the order consumed, afresh each time."""
 
     name: str
     performer: str

@@ -17,7 +17,7 @@ from downbow.recognition.calibration import Calibration
 from downbow.recognition.model import load_model
 from downbow.simulator import HALF_DEPTH_SHAPE, Band, Passage, Player, Room, perform
 from downbow.streams.errors import DownbowError
-from downbow.streams.samples import Tick, sensor_of
+from downbow.streams.samples import Tick
 from downbow.streams.session.codec import PartInfo, counted_from
 from downbow.streams.takes import Label
 
@@ -37,7 +37,7 @@ class Dropout:
     def spoil(self, inputs, origin_s=0.0):
         last = None
         for item in inputs:
-            own = not isinstance(item, Tick) and sensor_of(item) == self.sensor
+            own = not isinstance(item, Tick) and item.sensor == self.sensor
             if not own or not 0 <= item.time_s - origin_s - self.start_s < self.seconds:
                 last = item if own else last
                 yield item

@@ -12,7 +12,7 @@ from ...daemon.runtime.clock import Clock
 from ...drivers.inbox import Inbox
 from ...simulator import Passage, perform, piano
 from ...streams.kinds import STREAMS
-from ...streams.samples import SENSORS, Sample, Sensor, sensor_of
+from ...streams.samples import SENSORS, Sample, Sensor
 from ...streams.session.codec import counted_from
 
 PHRASE_S = 4.0
@@ -62,7 +62,7 @@ class SampleFeeder(threading.Thread):
         for sample in self._samples:
             if self._stopping.wait(max(sample.arrival_s - self._clock(), 0.0)):
                 return
-            sensor = sensor_of(sample)
+            sensor = sample.sensor
             self._inbox.put(
                 replace(sample, arrival_s=self._clock()), (sample.part, sensor), STREAMS[sensor].queue_limit
             )

@@ -19,7 +19,7 @@ from ...daemon.runtime.recording import RecordingPlan
 from ...drivers.inbox import Inbox
 from ...recognition.core import Part
 from ...streams.orders import Order
-from ...streams.samples import Input, Sample, Sensor, sensor_of
+from ...streams.samples import Input, Sample, Sensor
 from ...streams.signals import Event
 from .players import SampleFeeder, samples_for, streams_of
 from .stand_ins import LOOPBACK, stand_ins
@@ -94,7 +94,7 @@ def _measure(engine: Engine, clock: Clock, inbox: Inbox, seconds: float, recordi
         nonlocal messages
         messages += len(events)
         if isinstance(item, Sample):
-            waits_s[item.part, sensor_of(item)].append(clock() - item.arrival_s)
+            waits_s[item.part, item.sensor].append(clock() - item.arrival_s)
 
     engine.rig.tap, dropped_before = note, inbox.dropped.copy()
     engine_s, total_s = time.thread_time(), time.process_time()

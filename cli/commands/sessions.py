@@ -69,11 +69,10 @@ def label(
     """Label a session in place. A new label replaces only what it overlaps."""
     from dataclasses import replace
 
-    from ...streams.importers.labels import label_name
     from ...streams.importers.take_list import labels_between
     from ...streams.names import clean_name, require_distinct
     from ...streams.session.edit import open_for_editing, rewrite, with_labels
-    from ...streams.takes import Label
+    from ...streams.takes import Label, label_name
 
     name, performer = label_name(name), clean_name(performer)
     if (ways := bool(name) + clear + bool(track)) > 1 or not (ways or performer):

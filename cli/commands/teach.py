@@ -28,7 +28,7 @@ def teach(
 ) -> None:
     """Adapt a model to a player in seconds, with their own gestures and things to ignore."""
     from ... import api
-    from ...streams.importers.labels import label_name
+    from ...streams.takes import label_name
     from ..teach import teach_show
 
     if [path.suffix.casefold() for path in sessions] == [".toml"]:

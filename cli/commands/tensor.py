@@ -33,7 +33,8 @@ def tensor(
     from ...recognition.piano.tensor import paper_input
     from ...streams.atomic import atomic
     from ...streams.session import read_takes
-    from ...streams.takes import REST, Label
+    from ...streams.signals import REST
+    from ...streams.takes import Label
 
     size, share = parse_resolution(resolution), parse_ratio(ratio)
     if output.suffix.lower() != ".png":

@@ -19,7 +19,7 @@ TAKE_APART_S = 1e7  # Takes are laid on one line of time, this far apart.
 
 
 @dataclass(frozen=True)
-class Corpus:
+class PianoCorpus:
     """Every field but the first two has one entry per moment, which is the end of a labelled window."""
 
     window_s: float
@@ -85,7 +85,7 @@ def read_corpus(
     settled: float = 0.6,
     hand: bool = False,
     report: Report = silent,
-) -> Corpus:
+) -> PianoCorpus:
     """A moment counts once `settled` of its window lies within the label, or at the end of a shorter label."""
     found, columns, window_s = list[Track](), [], settings.window_s
     for number, take in enumerate(takes):
@@ -103,7 +103,8 @@ def read_corpus(
         columns.append((labels, np.full(len(time_s), number), time_s, kept))
     label, numbers, time_s, kept = map(np.concatenate, zip(*columns, strict=True))
     ends: dict[Sensor, Ints] = {sensor: np.full(len(label), ABSENT) for sensor in PIANO.sensors}
-    corpus, place = Corpus(window_s, join(found), ends, label, numbers, time_s, kept), numbers * TAKE_APART_S + time_s
+    corpus = PianoCorpus(window_s, join(found), ends, label, numbers, time_s, kept)
+    place = numbers * TAKE_APART_S + time_s
     for sensor, track in corpus.tracks.items():
         row_places = track.take * TAKE_APART_S + track.time_s
         newest = np.searchsorted(np.maximum.accumulate(row_places), place + 1e-3) - 1

@@ -7,14 +7,14 @@ from ...recognition.piano.notes import BAND_LEVEL, BANDS, KEYS, LEVEL, SOUNDING,
 from ...recognition.piano.picture import HAND, NECK
 from ...streams.samples import Floats
 from ..tracks import Ints
-from .corpus import Corpus
+from .corpus import PianoCorpus
 
 STRETCH = 1.3  # the most that a window is sped up or slowed down
 BALANCE = 0.3  # a class is drawn in proportion to this power of its size: rare ones more often, but not as if common
 
 
 class PianoExamples:
-    def __init__(self, corpus: Corpus, usable: NDArray[np.bool_], rng: np.random.Generator) -> None:
+    def __init__(self, corpus: PianoCorpus, usable: NDArray[np.bool_], rng: np.random.Generator) -> None:
         self._corpus, self._rng, self._sensors = corpus, rng, corpus.sensors
         self._moments = np.flatnonzero(usable & corpus.has_any)
         labels = corpus.label[self._moments]

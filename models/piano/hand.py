@@ -11,12 +11,12 @@ from ...recognition.network import Network
 from ...recognition.piano.hand import SLOPES, hand_features
 from ...recognition.piano.picture import FINGERS, in_view
 from ...streams.samples import Floats
-from ...streams.takes import REST
+from ...streams.signals import REST
 from ..fitted import NEVER, FitResult, Fitted
 from ..labels import Split
 from ..settings import Report, Settings, silent
 from ..tracks import Ints, batches
-from .corpus import Corpus, read_corpus
+from .corpus import PianoCorpus, read_corpus
 
 EVERY_S = 0.2
 # The numbers below were chosen on real hands: see benchmarks/piano_hands.py.
@@ -79,7 +79,7 @@ def fit_hand(split: Split, settings: Settings, report: Report = silent) -> FitRe
     return FitResult({HAND_BRANCH: branch}, ["camera"], {"hand_shapes": shapes})
 
 
-def _examples(corpus: Corpus, moments: Ints) -> HandExamples:
+def _examples(corpus: PianoCorpus, moments: Ints) -> HandExamples:
     def features(windows: Floats) -> Floats:
         ends = windows[:, -EXAMPLE_ROWS:]
         return np.where(in_view(ends, FINGERS)[:, None], hand_features(ends), hand_features(windows))

@@ -10,7 +10,7 @@ from ..networks import descent, rate_share
 from ..settings import Report, Settings
 from ..tracks import Ints, spread
 from ..trainer import Trainer
-from .corpus import Corpus
+from .corpus import PianoCorpus
 from .examples import PianoExamples
 from .live import Ensemble, PictureNet, SoundNet, TensorNet, TiedNet
 
@@ -23,7 +23,7 @@ class LivePianoTrainer(Trainer):
     first_round = 0.7
     embedded_at_once = 128
 
-    def __init__(self, corpus: Corpus, classes: list[str], settings: Settings) -> None:
+    def __init__(self, corpus: PianoCorpus, classes: list[str], settings: Settings) -> None:
         super().__init__(corpus.label, len(classes), settings)
         makers = {
             "sound": lambda: SoundNet(classes),

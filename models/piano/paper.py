@@ -13,7 +13,7 @@ from ..networks import Net, descent
 from ..settings import Report, Settings
 from ..tracks import Ints, batches, spread
 from ..trainer import Trainer
-from .corpus import Corpus
+from .corpus import PianoCorpus
 
 KERNEL_AND_STRIDE = {(20, 30): (1, 1), (40, 60): (2, 1), (80, 120): (6, 6), (120, 180): (6, 6)}
 FILTERS, BATCH, EPOCHS = 32, 200, 1000
@@ -59,7 +59,7 @@ def epochs_of(net: Net, optimizer: Any, inputs: Floats, labels: Ints, seed: int)
         yield
 
 
-def tensors(corpus: Corpus, moments: Ints, resolution: Resolution, picture_share: float) -> Floats:
+def tensors(corpus: PianoCorpus, moments: Ints, resolution: Resolution, picture_share: float) -> Floats:
     present = {sensor: corpus.has(sensor) for sensor in ("audio", "camera")}
     found = np.empty((len(moments), *resolution[::-1], 3), np.float16)
     for number, moment in enumerate(moments):
@@ -73,7 +73,7 @@ def tensors(corpus: Corpus, moments: Ints, resolution: Resolution, picture_share
 class PaperPianoTrainer(Trainer):
     """Its moments are a selection of the corpus's. The held-out ones are only scored, as the paper's test set was."""
 
-    def __init__(self, corpus: Corpus, classes: list[str], settings: Settings) -> None:
+    def __init__(self, corpus: PianoCorpus, classes: list[str], settings: Settings) -> None:
         moments = spread(corpus.has_any, MOST_WINDOWS)
         super().__init__(labels := corpus.label[moments], len(classes), settings)
         self._tensors = tensors(corpus, moments, settings.resolution, settings.picture_share)

@@ -8,11 +8,12 @@ from ...recognition.model import Model, load_model
 from ...simulator import piano
 from ...streams.errors import DownbowError
 from ...streams.samples import Sensor
-from ...streams.takes import REST, Take
+from ...streams.signals import REST
+from ...streams.takes import Take
 from ..fitted import FitResult, Fitter
 from ..labels import Split, classes_of
 from ..settings import Report, Settings, portion
-from .corpus import ABSENT, Corpus, only_a_hand, read_corpus
+from .corpus import ABSENT, PianoCorpus, only_a_hand, read_corpus
 from .hand import fit_hand
 
 WINDOW_S = 1.0  # the paper's
@@ -73,7 +74,7 @@ def _fit_playing(split: Split, settings: Settings, report: Report) -> FitResult:
     return FitResult(trainer.run(portion(report, READING, 1 - READING)), corpus.sensors, card)
 
 
-def _corpus(split: Split, settings: Settings, report: Report) -> Corpus:
+def _corpus(split: Split, settings: Settings, report: Report) -> PianoCorpus:
     takes, classes, live = split.takes, split.classes, settings.recipe == "live"
     everything = [*takes, *(_idle(max((x.sensors for x in takes), key=len), settings.effort) if live else ())]
     every_s, settled = (0.1, 0.6) if live else (settings.window_s / 2, 1.0)

@@ -16,7 +16,7 @@ from ...recognition.strings.presence import SOUND, SoundOpinion, features
 from ...recognition.strings.signals import DOWN, UP
 from ...simulator import ARTICULATIONS, HALF_DEPTH_SHAPE, Performance, Player, Room, perform, random_programme
 from ...streams.samples import Floats, Sensor
-from ...streams.takes import REST
+from ...streams.signals import REST
 from ..fusion_weights import fitted_weights
 from ..tracks import UNLABELLED, Ints
 

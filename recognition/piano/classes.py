@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...streams.samples import Floats
-from ...streams.takes import REST
+from ...streams.signals import REST
 
 UNKNOWN = "unknown"
 TECHNIQUES = ("scale", "arpeggio", "chord", "staccato", "rotation")

@@ -5,13 +5,13 @@ import numpy as np
 from ..curves import Array, Rng, sample, seeded, steps, wander
 from ..geometry import UP, turn
 from .pianist import Room
-from .skeleton import Body
+from .skeleton import PianistBody
 
 FRAME_RATE_HZ = 30.0
 LOOKING_AT_M = np.array([0.0, -0.3, 0.25])
 
 
-def film(body: Body, time_s: Array, room: Room, rng: Rng) -> tuple[Array, Array]:
+def film(body: PianistBody, time_s: Array, room: Room, rng: Rng) -> tuple[Array, Array]:
     """(frames, 33, 4) and (frames, 21, 3), in MediaPipe's image coordinates."""
     frames, fixed = len(time_s), seeded(room.piano, 24)
     points = sample(np.concatenate([body.pose, body.hand], axis=1).reshape(len(body.pose), -1), time_s)

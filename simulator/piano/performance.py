@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...streams.errors import DownbowError
-from ...streams.samples import AUDIO_BLOCK, AUDIO_RATE_HZ, SENSORS_OF, AudioBlock, Input, Landmarks, Sensor
+from ...streams.samples import AUDIO_BLOCK, AUDIO_RATE_HZ, AudioBlock, Input, Landmarks, Sensor
 from ...streams.takes import Label, Take
 from ..curves import Rng, seeded
 from .landmarks import FRAME_RATE_HZ, film
@@ -61,7 +61,7 @@ class Performance:
         for time_s, pose, hand in zip((self.start_s + times_s).tolist(), *film(body, times_s, room, rng), strict=True):
             yield Landmarks(part, time_s, time_s + CAMERA_DELAY_S, pose, hand, room.side, room.aspect)
 
-    def take(self, sensors: Collection[Sensor] = SENSORS_OF["piano"], part: str = "piano", name: str = "") -> Take:
+    def take(self, sensors: Collection[Sensor] = ("camera", "audio"), part: str = "piano", name: str = "") -> Take:
         chosen, sources = frozenset(sensors), {"camera": self.landmarks, "audio": self.audio_blocks}
         if not chosen or not chosen <= sources.keys():
             raise DownbowError(f"The simulated pianist has no sensors {sensors!r}. List camera, audio or both.")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...streams.errors import DownbowError
-from ...streams.takes import REST
+from ...streams.signals import REST
 from ..script import SHORTEST_S
 
 TECHNIQUES = ("scale", "arpeggio", "chord", "staccato", "rotation")

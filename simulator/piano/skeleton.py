@@ -36,7 +36,7 @@ FAULT_SIZES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Body:
+class PianistBody:
     pose: Array
     """(steps, 33, 3), numbered as by MediaPipe. The legs are NaN, as under a piano."""
     hand: Array
@@ -84,7 +84,7 @@ def _elbow(shoulder: Array, wrist: Array, size: float, outward: float) -> Array:
     return shoulder + near * unit(along) + np.sqrt(np.maximum(upper_m**2 - near**2, 1e-4)) * hang
 
 
-def move(script: Sequence[Passage], notes: Sequence[Note], pianist: Pianist, right: bool, rng: Rng) -> Body:
+def move(script: Sequence[Passage], notes: Sequence[Note], pianist: Pianist, right: bool, rng: Rng) -> PianistBody:
     count, way = steps(sum(passage.seconds for passage in script)) + 2, 1 if right else -1
     size, lively, has = pianist.size, pianist.liveliness, _scripted(script, count, rng)
     sway, quick = wander(rng, count, 0.3, 8) * lively, wander(rng, count, 1.5, 3)
@@ -150,4 +150,4 @@ def move(script: Sequence[Passage], notes: Sequence[Note], pianist: Pianist, rig
         for number, point in ((18, 17), (20, 5), (22, 2)):
             pose[:, number - left] = end + (hand[:, point] - wrist) * [1 - 2 * index, 1, 1]
         pose[:, 24 - left] = hips + side * 0.1 * size * RIGHT
-    return Body(pose * [way, 1, 1], hand * [way, 1, 1], 1 - has["away"])
+    return PianistBody(pose * [way, 1, 1], hand * [way, 1, 1], 1 - has["away"])

@@ -5,18 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import DownbowError
-from ..names import clean_name
 from ..session.codec import Marker
-from ..takes import REST, Label
+from ..takes import Label, label_name
 from .label_formats import read_spans
 
 # Labels drawn by hand end a little after the next one begins.
 _OVERLAP_S = 0.1
-
-
-def label_name(text: str) -> str:
-    name = clean_name(text)
-    return REST if name.casefold() == REST else name
 
 
 def read_label_track(path: Path) -> tuple[list[Label], list[Marker]]:

@@ -11,9 +11,8 @@ from pathlib import Path
 
 from ..atomic import atomic
 from ..errors import DownbowError
-from ..importers.labels import label_name
 from ..names import clean_name
-from ..takes import Label
+from ..takes import Label, label_name
 from ..text import read_text
 from .codec import Header, Marker
 

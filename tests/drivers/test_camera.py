@@ -17,7 +17,7 @@ from sensor_bench import Running, driver_processes, eventually, write_counting_s
 from downbow.daemon.config.show import Show
 from downbow.daemon.runtime.running_show import plan_for
 from downbow.drivers import camera as camera_module
-from downbow.drivers.camera import Camera
+from downbow.drivers.camera import CameraDriver
 from downbow.drivers.camera_feed import Feed
 from downbow.drivers.session import SessionFile
 from downbow.streams.errors import DownbowError
@@ -39,7 +39,7 @@ def test_a_network_camera_follows_the_pianist_through_an_empty_stage_a_freeze_an
     empty = [jpeg(np.resize(picture, (480, 640, 3))) for picture in noise(2)]
     with NetworkCamera(playing, rate_hz=15) as source:
         url = source.url.replace("//", "//ada:secret@") + "?key=secret"
-        with Running(Camera(url=url, bundles=bundles), part="piano") as camera:
+        with Running(CameraDriver(url=url, bundles=bundles), part="piano") as camera:
             seen = eventually(lambda: np.isfinite((frame := camera.take(1)[0]).hand).all() and frame, 60)
             assert (seen.side, seen.aspect) == ("left", pytest.approx(4 / 3))
             assert seen.pose[13, :2] == pytest.approx((0.73, 0.47), abs=0.06)
@@ -66,7 +66,7 @@ def test_a_network_camera_follows_the_pianist_through_an_empty_stage_a_freeze_an
 def test_a_camera_that_is_slow_to_open_delays_no_other_sensor_and_no_exit(bundles, tmp_path):
     asked, released = threading.Event(), threading.Event()
     with serving(lambda _: (asked.set(), released.wait(30))) as url:
-        with Running(Camera(url=url, bundles=bundles), part="piano") as camera:
+        with Running(CameraDriver(url=url, bundles=bundles), part="piano") as camera:
             assert asked.wait(30)
             with Running(SessionFile(path=write_counting_session(tmp_path / "a.mcap", 1)), "imu") as armband:
                 assert len(armband.take(10)) == 10
@@ -78,7 +78,7 @@ def test_a_camera_that_is_slow_to_open_delays_no_other_sensor_and_no_exit(bundle
 def test_a_slow_reader_loses_frames_and_gets_the_newest():
     greys = range(30, 230, 4)
     with NetworkCamera([jpeg(np.full((120, 160, 3), grey, np.uint8)) for grey in greys], rate_hz=30) as source:
-        capture, _ = Camera(url=source.url)._open(cv2)
+        capture, _ = CameraDriver(url=source.url)._open(cv2)
         with closing(Feed(capture, cv2)) as feed:
             feed.newest(30)
             source.frames = [jpeg(picture) for picture in noise(2, level=240)]
@@ -144,7 +144,7 @@ def webcams(monkeypatch):
 
 
 def test_a_mode_that_the_camera_ignores_is_read_back_and_reported(webcams):
-    driver = Camera(name="c920")
+    driver = CameraDriver(name="c920")
     capture, name = driver._open(cv2)
     assert capture is webcams[1].it
     assert capture.asked[cv2.CAP_PROP_FOURCC] == cv2.VideoWriter.fourcc(*"MJPG")
@@ -156,14 +156,14 @@ def test_a_mode_that_the_camera_ignores_is_read_back_and_reported(webcams):
 def test_cameras_are_chosen_by_name_and_twins_by_path(webcams):
     for name, message in [("", "more than one"), ("Brio", "No camera is named 'Brio'.*'Lid', 'C920'")]:
         with pytest.raises(DownbowError, match=message):
-            Camera(name=name)._open(cv2)
+            CameraDriver(name=name)._open(cv2)
     webcams[0].name = "C920"
-    assert Camera.find(False)[1].table == 'camera = { driver = "opencv", name = "/usb/1" }'
-    assert Camera(name="/usb/1")._open(cv2)[0] is webcams[1].it
+    assert CameraDriver.find(False)[1].table == 'camera = { driver = "opencv", name = "/usb/1" }'
+    assert CameraDriver(name="/usb/1")._open(cv2)[0] is webcams[1].it
 
 
 def test_missing_bundles_are_named_and_never_downloaded(tmp_path):
-    with NetworkCamera([]) as source, Running(Camera(url=source.url, bundles=tmp_path), part="piano") as camera:
+    with NetworkCamera([]) as source, Running(CameraDriver(url=source.url, bundles=tmp_path), part="piano") as camera:
         camera.becomes("failed", "downbow models fetch")
     assert source.requests == []
 
@@ -177,4 +177,4 @@ def test_a_recording_does_not_store_a_cameras_password():
 @pytest.mark.parametrize("keys", [{"url": "take.mp4"}, {"region": {"left": 0.6, "right": 0.2}}, {"rotate": 45}])
 def test_a_table_that_cannot_be_right_is_refused(keys):
     with pytest.raises(ValidationError):
-        Camera(**keys)
+        CameraDriver(**keys)

@@ -13,7 +13,7 @@ from stage_kit import detache, downbow
 from downbow.recognition.calibration import Calibration, DepthRegion, save_calibration
 from downbow.recognition.instruments import INSTRUMENTS, VIOLIN
 from downbow.recognition.strings.signals import ARTICULATION
-from downbow.rehearsal.lanes import Difference, Lanes, differences, is_notable
+from downbow.rehearsal.lanes import Difference, EventLanes, differences, is_notable
 from downbow.rehearsal.model_choice import ModelChoice, parts_for
 from downbow.rehearsal.precompute import EventReader, Precomputation
 from downbow.rehearsal.readings import AsSent, Rerecognised, stored_events
@@ -34,7 +34,7 @@ def said(*changes):
 
 
 def filled(events, end_s=50):
-    (lanes := Lanes()).fill(0, end_s, events)
+    (lanes := EventLanes()).fill(0, end_s, events)
     return lanes
 
 
@@ -43,7 +43,7 @@ changes = st.dictionaries(st.integers(1, 49), st.sampled_from(["a", "b", "rest",
 
 @given(changes, st.permutations(range(0, 50, 10)), st.integers(0, 48))
 def test_lanes_filled_in_any_order_show_the_same_whole_spans(changes, blocks, start_s):
-    events, lanes = said((0, "rest"), *changes.items()), Lanes()
+    events, lanes = said((0, "rest"), *changes.items()), EventLanes()
     for block in [*blocks, blocks[0]]:
         lanes.fill(block, block + 10, events)
     whole = filled(events)
@@ -68,7 +68,7 @@ def test_a_pianists_accepted_labels_are_the_models_own_classes():
 
 
 def test_reading_block_by_block_finds_what_one_pass_does(tmp_path):
-    session, lanes = open_session(write_concert(tmp_path / "a.mcap")), Lanes()
+    session, lanes = open_session(write_concert(tmp_path / "a.mcap")), EventLanes()
     cursor, whole = (
         EventReader(session, AsSent()),
         filled(filter(is_notable, stored_events(session).read(session.events())), 30),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from downbow.streams.axes import forearm_columns, forearm_first
+from downbow.streams.axes import forearm_first
 from downbow.streams.imu_faults import imu_fault, is_moving
 
 W = 2 * np.pi * np.arange(250) / 50 * 4 / 3
@@ -16,7 +16,6 @@ YAW = np.radians(40 + 20 * np.sin(W))
 def test_the_named_axis_comes_to_lie_along_the_forearm_without_mirroring(axis):
     turn = np.eye(3)[list(forearm_first(axis))]
     assert np.linalg.det(turn) == 1 and turn[0, "xyz".index(axis)] == 1
-    assert np.allclose(np.c_[ACCEL, GYRO][:, forearm_columns(axis)], np.c_[ACCEL @ turn.T, GYRO @ turn.T])
 
 
 FAULTS = {

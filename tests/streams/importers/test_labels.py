@@ -9,9 +9,9 @@ from stage_kit import downbow
 
 from downbow.streams.errors import DownbowError
 from downbow.streams.importers.label_formats import audacity_line
-from downbow.streams.importers.labels import label_name, read_label_track
+from downbow.streams.importers.labels import read_label_track
 from downbow.streams.session.codec import Marker
-from downbow.streams.takes import Label
+from downbow.streams.takes import Label, label_name
 
 BOTH = [Label(0.5, 2.5, "detache"), Label(62.5, 64, "slow, soft")]
 OPENING = [Marker(0.25, "Opening")]
