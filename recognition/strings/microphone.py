@@ -106,6 +106,7 @@ class MicrophoneFrontEnd(FrontEnd):
         presence.listening = sample.time_s - self._varied_s < DEAD_AFTER_S
         hops, begins = self._feed.hear(sample)
         self._hops = 0 if begins else self._hops
+        lowest, highest = self.part.profile.pitches
         for hop in hops:
             time_s = sample.time_s - hop.ago_s
             self._bleed.push(time_s, hop.partials)
@@ -115,7 +116,7 @@ class MicrophoneFrontEnd(FrontEnd):
             if hop.onset and is_note and self._bleed.leads_the_rise() and presence.note_begins(sample.arrival_s):
                 found.append((ONSET, max(hop.onset, WEAKEST)))
             sounding, self._hops = presence.sounding(sample.arrival_s), self._hops + 1
-            if sounding and hop.pitch is not None:
+            if sounding and hop.pitch is not None and lowest <= hop.pitch <= highest:
                 found.append((PITCH, hop.pitch))
             if self._hops % 2:
                 found.append((LEVEL, min(hop.level, 1.0) if sounding else 0.0))

@@ -32,6 +32,16 @@ def test_a_bassists_steep_bow_arm_is_not_taken_for_a_hanging_one():
     assert as_bass == len(phrases) > as_violin
 
 
+def test_a_cellos_low_notes_are_pitches_for_a_cello_and_not_for_a_violin():
+    performance = perform([Passage("detache", 8.0, 2.0)], Player(instrument="cello"))
+    lowest = {}
+    for instrument in ("cello", "violin"):
+        core = Core({"part": Part(load_model(None, instrument))})
+        events = (event for block in performance.audio_blocks("part") for event in core.push(block))
+        lowest[instrument] = min((event.value for event in events if event.address == "/part/pitch"), default=127)
+    assert lowest["cello"] < 50 < lowest["violin"]
+
+
 @pytest.mark.parametrize("on_hand", [0.0, 0.7])
 @pytest.mark.parametrize("backwards", [False, True])
 @pytest.mark.parametrize("instrument", ["cello", "bass"])
