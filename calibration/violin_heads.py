@@ -64,6 +64,7 @@ def fit_strokes(takes: list[Take], base: Model) -> Fit:
         still[sensor] = min(still[sensor], still_below(track, len(classes), card.window_s))
     changes = {
         "format": FORMAT,
+        "instrument": takes[0].instrument,
         "fusion": fusion,
         "still_below": still,
         "silent": sorted({*silent, *({*card.silent} - material.labels if heard else card.silent)}),

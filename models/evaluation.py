@@ -55,6 +55,7 @@ class Evaluation:
 def verdicts_on(take: Take, model: Model) -> list[Verdict]:
     model.require(take.sensors, take.name)
     model.require_instrument(take.instrument, f"The model given for {take.name}")
+    model = replace(model, loaded_for=take.instrument)
     verdicts: list[Verdict] = []
     core = Core({take.part: Part(model, parse_calibration(take.calibration, take.name))}, verdicts.append)
     for item in take.inputs():

@@ -8,6 +8,7 @@ from ..recognition.calibration import Calibration
 from ..recognition.card import BEST_RESOLUTION, Recipe, Resolution
 from ..recognition.front_end import FrontEnd, SensorFeed
 from ..recognition.model import Model
+from ..recognition.profile import VIOLIN_PROFILE, Profile
 
 Report = Callable[[str, float], None]
 """Told the present stage, and the share of the whole job that is done."""
@@ -55,9 +56,11 @@ class Settings:
         card = model.card
         return cls(card.recipe, card.window_s, card.fixed_mount, card.seed, start_from=model)
 
-    def feed(self, front_end: type[FrontEnd], calibration: Calibration) -> SensorFeed:
+    def feed(
+        self, front_end: type[FrontEnd], calibration: Calibration, profile: Profile = VIOLIN_PROFILE
+    ) -> SensorFeed:
         """A network that trains on keeps the front that it knows."""
         front = self.start_from.front(front_end.branches[0]) if self.start_from else b""
         if front_end.new_front and not front:
             front = front_end.new_front.read_bytes()
-        return front_end.feed(calibration, self.recipe, front, self.fixed_mount)
+        return front_end.feed(calibration, self.recipe, front, self.fixed_mount, profile)

@@ -118,8 +118,10 @@ def read_tracks(
 ) -> list[Track]:
     """A track for each of the take's sensors that gave any rows near its labels."""
     calibration = parse_calibration(take.calibration, take.name)
-    front_ends = INSTRUMENTS[take.instrument].branch_feeders
-    readers = {x: reader(x, settings.feed(front_ends[x], calibration)) for x in front_ends if x in take.sensors}
+    front_ends, profile = INSTRUMENTS[take.instrument].branch_feeders, INSTRUMENTS[take.instrument].profile
+    readers = {
+        x: reader(x, settings.feed(front_ends[x], calibration, profile)) for x in front_ends if x in take.sensors
+    }
     for sample in near_labels(take, 2 * settings.window_s + BEFORE_S, AFTER_S):
         if sample.sensor in readers:
             readers[sample.sensor].read(sample)

@@ -59,6 +59,7 @@ class SensorFeed(ABC):
     front: bytes = field(default=b"", repr=False)
     """The `Network.front` to read with."""
     fixed_mount: bool = False
+    profile: Profile = VIOLIN_PROFILE
     blank: Floats = field(default_factory=lambda: np.empty(0), init=False)
     """The row that stands for no reading, if there is one."""
 
@@ -141,4 +142,4 @@ class FrontEnd(ABC):
     def new_feed(self) -> Any:
         """Its feed, set as the part's model was trained."""
         card, front = self.part.card, b"".join(network.front for network in self.networks.values())
-        return type(self).feed(self.part.calibration, card.recipe, front, card.fixed_mount)
+        return type(self).feed(self.part.calibration, card.recipe, front, card.fixed_mount, self.part.profile)

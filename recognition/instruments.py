@@ -11,7 +11,7 @@ from .card import BranchName
 from .front_end import FrontEnd
 from .piano.answers import HandAnswer, PostureAnswer, TechniqueAnswer, label_for
 from .piano.front_ends import PictureFrontEnd, SoundFrontEnd
-from .profile import VIOLIN_PROFILE, Profile
+from .profile import BASS_PROFILE, CELLO_PROFILE, VIOLA_PROFILE, VIOLIN_PROFILE, Profile
 from .strings.articulation import Articulation
 from .strings.depth import DepthFrontEnd
 from .strings.imu import ImuFrontEnd
@@ -74,9 +74,9 @@ VIOLIN = Instrument(
     calibrates=True,
     audio_block=SHORT_AUDIO_BLOCK,
 )
-VIOLA = replace(VIOLIN, name="viola", profile=Profile((45.0, 104.0)))
-CELLO = replace(VIOLIN, name="cello", profile=Profile((33.0, 100.0), 40.0, 0.87, 0.94, 0.98, upright=True))
-BASS = replace(VIOLIN, name="bass", profile=Profile((21.0, 91.0), 60.0, 0.94, 0.98, 0.995, upright=True))
+VIOLA = replace(VIOLIN, name="viola", profile=VIOLA_PROFILE)
+CELLO = replace(VIOLIN, name="cello", profile=CELLO_PROFILE)
+BASS = replace(VIOLIN, name="bass", profile=BASS_PROFILE)
 PIANO = Instrument(
     name="piano",
     family="piano",

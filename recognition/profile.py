@@ -17,8 +17,29 @@ class Profile:
     """Above this it hangs unless it bows. Recorded hanging arms read 0.87 or more, as can a violinist's at the frog."""
     plumb_sine: float = 0.96
     """Above this it surely hangs."""
+    turn_gain: float = 1.0
+    """How much further a violinist's forearm turns for the same length of bow. The networks see it scaled by this."""
     upright: bool = False
     """It stands on the floor. The bow runs about level, with the hand below the elbow."""
 
 
 VIOLIN_PROFILE = Profile()
+VIOLA_PROFILE = Profile(pitches=(45.0, 104.0))
+CELLO_PROFILE = Profile(
+    pitches=(33.0, 100.0),
+    slope_deg=40.0,
+    level_sine=0.87,
+    hanging_sine=0.94,
+    plumb_sine=0.98,
+    turn_gain=1.5,
+    upright=True,
+)
+BASS_PROFILE = Profile(
+    pitches=(21.0, 91.0),
+    slope_deg=60.0,
+    level_sine=0.94,
+    hanging_sine=0.98,
+    plumb_sine=0.995,
+    turn_gain=1.9,
+    upright=True,
+)

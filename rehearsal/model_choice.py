@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from ..daemon.config.show import Show, load_show
 from ..daemon.cues.sheet import Sheet, make_sheet
 from ..recognition.calibration import parse_calibration
 from ..recognition.core import Part
+from ..recognition.instruments import INSTRUMENTS
 from ..recognition.model import Model, load_model
 from ..streams.errors import DownbowError
 from ..streams.session import Session
@@ -20,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 class ModelChoice:
-    """For each part: the model given for its instrument, or else the show's, or else the starter."""
+    """For each part: the model given for its instrument or its family, or else the show's, or else the starter."""
 
     def __init__(self, folders: Sequence[Path], show: Path | None) -> None:
         self._load, self._show, self._parts = cache(load_model), show, None
@@ -29,6 +31,10 @@ class ModelChoice:
             model = load_model(folder)
             if (other := self.given.setdefault(model.card.instrument, (model, folder))[1]) != folder:
                 raise DownbowError(f"{other} and {folder} are both {model.card.instrument} models. Give one of them.")
+        for model, folder in list(self.given.values()):
+            for name, instrument in INSTRUMENTS.items():
+                if instrument.family == model.instrument.family:
+                    self.given.setdefault(name, (replace(model, loaded_for=name), folder))
         if show:
             self._parts = load_show(show).parts
 

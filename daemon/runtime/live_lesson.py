@@ -101,7 +101,17 @@ def _record(
 ) -> list[Take]:
     folder = plan.folder
     path = folder / f"lesson-{datetime.now():%Y%m%d-%H%M%S}.mcap"
-    take = Take(path.stem, plan.info.performer, live.name, live.sensors, (), lambda: live.inputs, plan.info.calibration)
+    info = plan.info
+    take = Take(
+        path.stem,
+        info.performer,
+        live.name,
+        live.sensors,
+        (),
+        lambda: live.inputs,
+        info.calibration,
+        instrument=info.instrument,
+    )
     reviewer, stopped, finished = reviewer_for(take, plan.base, plan.hand), None, False
     with write_session(path, header) as writer:
 

@@ -30,7 +30,8 @@ class ImuFeed(MotionFeed):
         return ImuSample(sample.part, sample.time_s, sample.arrival_s, sample.accel_g, gyro_dps)
 
     def rows(self, corrected: ImuSample) -> Rows:
-        return self.grid.push(corrected.time_s, np.array((*corrected.accel_g, *corrected.gyro_dps)))
+        (roll, y, z), gain = corrected.gyro_dps, self.profile.turn_gain
+        return self.grid.push(corrected.time_s, np.array((*corrected.accel_g, roll, gain * y, gain * z)))
 
     def read(self, sample: ImuSample) -> Rows:
         return self.rows(self.correct(sample))

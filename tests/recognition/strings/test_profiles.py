@@ -4,9 +4,14 @@ import pytest
 from bow_scoring import bow_changes, tally
 
 from downbow.calibration.measure import measure
+from downbow.models.evaluation import verdicts_on
+from downbow.models.settings import Settings
+from downbow.models.tracks import read_tracks
 from downbow.recognition.calibration import Calibration
 from downbow.recognition.core import Core, Part
+from downbow.recognition.instruments import VIOLIN
 from downbow.recognition.model import load_model
+from downbow.rehearsal.model_choice import ModelChoice
 from downbow.simulator import Band, Passage, Player, perform
 
 PHRASE = [Passage("bow_set", 3.0), Passage("detache", 4.0, 2.5, 0.7)]
@@ -40,6 +45,23 @@ def test_a_cellos_low_notes_are_pitches_for_a_cello_and_not_for_a_violin():
         events = (event for block in performance.audio_blocks("part") for event in core.push(block))
         lowest[instrument] = min((event.value for event in events if event.address == "/part/pitch"), default=127)
     assert lowest["cello"] < 50 < lowest["violin"]
+
+
+def test_a_bassists_small_turns_are_read_alike_in_training_and_on_stage():
+    take = perform(PHRASE, Player(instrument="bass")).take(["imu"])
+    bass, violin = (
+        read_tracks(replace(take, instrument=name), 0, ["detache", "rest"], Settings(window_s=1.5))[0].rows
+        for name in ("bass", "violin")
+    )
+    assert bass == pytest.approx(violin * [1, 1, 1, 1, 1.9, 1.9], abs=1e-3)
+    heard = [verdicts_on(take, load_model(None, name))[-1].opinions["gyro"].logits for name in ("bass", "violin")]
+    as_violin = verdicts_on(replace(take, instrument="violin"), load_model(None))[-1].opinions["gyro"].logits
+    assert heard[0].tolist() == heard[1].tolist() != as_violin.tolist()
+
+
+def test_a_model_given_for_a_replay_plays_every_string_part_as_its_own_instrument():
+    model, folder = ModelChoice([VIOLIN.starter], None).for_part("low", "cello")
+    assert (model.instrument.name, folder) == ("cello", VIOLIN.starter)
 
 
 @pytest.mark.parametrize("on_hand", [0.0, 0.7])
