@@ -32,6 +32,8 @@ class PartState:
     profile: Profile = VIOLIN_PROFILE
     playing: bool = False
     """As of the last decision."""
+    decision_phase: float = 0.0
+    """See `Instrument.decision_phase`."""
     others: Sequence["PartState"] = ()
     """The other parts on the stage. They may be read, and never changed."""
     _shared: dict[Callable[..., Any], Any] = field(default_factory=dict)

@@ -61,6 +61,7 @@ class PartRecogniser:
         self._liveness: dict[Sensor, Liveness] = {sensor: Liveness() for sensor in instrument.sensors}
         self.alive: dict[Sensor, bool] = dict.fromkeys(instrument.sensors, False)
         self.state = state = PartState(model.card, model.networks, part.calibration, self.alive, instrument.profile)
+        state.decision_phase = instrument.decision_phase
         self._front_ends = [front_end(state) for front_end in instrument.front_ends]
         ranking = [front_end.branches for front_end in instrument.front_ends]
         self._answers = {x.facet: x(state, ranking) for x in instrument.answers if x.classes_in(model.card)}
@@ -102,7 +103,7 @@ class PartRecogniser:
                 events += self._events(
                     [x for each in self._front_ends if each.sensor == sensor for x in each.lose()], now
                 )
-        due = math.floor(now.time_s * DECISION_RATE_HZ + self._instrument.decision_phase + 1e-6)
+        due = math.floor(now.time_s * DECISION_RATE_HZ + self.state.decision_phase + 1e-6)
         if due > self._decided or (now.muted and self.state.playing):
             self._decided = due
             if self._held_up(now):

@@ -1,11 +1,13 @@
 """Tells a player's own sound from what their microphone hears of the other string players."""
 
+from bisect import bisect
 from collections import deque
 
 import numpy as np
 
 from ...streams.samples import Floats
 from ..front_end import PartState
+from .sound.listener import HOP_S
 from .sound.model import load_sound_model
 from .sound.neighbours import Neighbours
 
@@ -20,6 +22,10 @@ class Bleed:
         self._part, self._neighbours = part, Neighbours(load_sound_model().neighbours, 2)
         self._times_s: deque[float] = deque(maxlen=KEPT_HOPS)
         self._partials: deque[Floats] = deque(maxlen=KEPT_HOPS)
+
+    @property
+    def has_heard(self) -> bool:
+        return bool(self._times_s)
 
     def push(self, time_s: float, partials: Floats) -> None:
         self._times_s.append(time_s)
@@ -48,8 +54,8 @@ class Bleed:
         """Those whose sound has reached a moment that is kept here."""
         found = (state.existing(Bleed) for state in self._part.others)
         times_s = self._times_s
-        return [x for x in found if x and x._times_s and x._times_s[0] <= times_s[-1] and times_s[0] <= x._times_s[-1]]
+        return [x for x in found if x and x.has_heard and x._times_s[0] <= times_s[-1] and times_s[0] <= x._times_s[-1]]
 
     def _at(self, time_s: float, earlier: int = 0) -> Floats:
-        nearest = int(np.abs(np.array(self._times_s) - time_s).argmin())
+        nearest = bisect(self._times_s, time_s + HOP_S / 2) - 1
         return self._partials[max(nearest - earlier, 0)]

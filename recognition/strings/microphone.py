@@ -19,6 +19,7 @@ from .presence import PIZZICATO, SOUND, WEIGHTS, Presence, SoundOpinion
 from .signals import LEVEL, ONSET, PITCH, WEAKEST
 from .sound.listener import Graphs, Heard, Listener
 from .sound.model import STARTER, load_sound_model
+from .sound.spectrum import HOP, HOPS_PER_DECISION
 
 GAP_S = 0.2  # blocks further apart than this are not one sound
 OPENING_HOPS = 15  # When a microphone opens, the sound of the room seems to begin.
@@ -43,6 +44,9 @@ class MicrophoneFeed(SensorFeed):
     @property
     def time_s(self) -> float:
         return self._row_s
+
+    def wait(self, hops: int) -> None:
+        self._listener.hear(np.zeros(hops * HOP, np.int16))
 
     def hear(self, block: AudioBlock) -> tuple[list[Heard], bool]:
         """The hops that the block completes, and whether the sound has begun again with them."""
@@ -98,6 +102,8 @@ class MicrophoneFrontEnd(FrontEnd):
 
     def push(self, sample: AudioBlock) -> list[SignalValue]:
         presence, found = self._presence, list[SignalValue]()
+        if self._heard_s == -math.inf:
+            self._take_a_turn()
         self._heard_s = sample.arrival_s
         if len(pcm := sample.pcm):
             if int(pcm.max(initial=self._last_sample)) - int(pcm.min(initial=self._last_sample)) > DEAD_RANGE:
@@ -134,6 +140,12 @@ class MicrophoneFrontEnd(FrontEnd):
         if not self.networks:
             logits = np.append(np.full(len(self.part.card.classes) - 1, UNAWARE), 0.0)
         return {SOUND: SoundOpinion(logits, embedding=self._embedding, playing=playing, plucked=plucked)}
+
+    def _take_a_turn(self) -> None:
+        """One interface delivers every part's block at once. So each part does its slow work in a different hop."""
+        turn = sum(bool(bleed and bleed.has_heard) for bleed in (x.existing(Bleed) for x in self.part.others))
+        self._feed.wait(turn % HOPS_PER_DECISION)
+        self.part.decision_phase = turn % HOPS_PER_DECISION / HOPS_PER_DECISION
 
     def lose(self) -> list[SignalValue]:
         self._embedding, self._presence.listening = None, False
