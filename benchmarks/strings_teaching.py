@@ -1,29 +1,33 @@
-"""Teaching new techniques by refitting the head, with a network that has never heard a violin.
+"""Teaching new techniques as `downbow teach` does, with a network that has never heard a violin.
 
 The lesson has the first half of the violinist's recordings of each technique, and the medley has the second half.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from real_data import row
-from strings_kit import FIVE, announced, medley, pcm_of, technique_sounds, with_noise
+from strings_kit import FIVE, RATE, announced, medley, pcm_of, technique_sounds, with_noise
 from strings_technique import SCORED, scenes, without
 
-from downbow.models.refit import refit
-from downbow.recognition.strings.sound.listener import Listener
+from downbow.calibration.teaching import teach
+from downbow.models.assemble_starter import sound_model
+from downbow.recognition.strings.sound.spectrum import HOP
+from downbow.streams.samples import AudioBlock
+from downbow.streams.takes import Label, Take
 
 NEW = ("col-legno-battuto", "sul-ponticello", "martele")
 
 
-def taught(model, lesson):
-    classes, embeddings, labels = (*model.classes[:-1], *NEW, "rest"), [], []
-    for name, sound in lesson.items():
-        some = [hop.embedding for hop in Listener(model.graphs).hear(pcm_of(with_noise(sound)))[51::4]]
-        embeddings, labels = embeddings + some, labels + [classes.index(name)] * len(some)
-    moved_to = np.array([classes.index(name) for name in model.classes])
-    head = refit(model.head, moved_to, len(classes), np.array(embeddings), np.array(labels))
-    return replace(model, head=head, classes=classes)
+def take_of(name, sound):
+    pcm = pcm_of(with_noise(sound))
+    ends = range(HOP, len(pcm) + 1, HOP)
+    blocks = [AudioBlock("violin", end / RATE, end / RATE, pcm[end - HOP : end]) for end in ends]
+    return Take(name, "player", "violin", frozenset({"audio"}), (Label(0.0, len(pcm) / RATE, name),), blocks.__iter__)
+
+
+def taught(model, sounds):
+    lesson = teach([take_of(name, sound) for name, sound in sounds.items()], sound_model(model))
+    print(*lesson.notes, lesson.refusal, sep="\n")
+    return lesson.model
 
 
 def main(model):

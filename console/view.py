@@ -112,6 +112,6 @@ def _part(name: str, player: LoadedPart, camera_region: Mapping[str, float] | No
         "readings": [_reading(name, x) for x in signals if not isinstance(x, Facet) and x not in (DOWN, UP)],
         "tensor": bool(INSTRUMENTS[card.instrument].sensors_of(JOINT_BRANCH)),
         "calibrates": INSTRUMENTS[card.instrument].calibrates,
-        "classes": card.classes[:-1],
+        "classes": player.part.model.classes_for(player.sensors)[:-1],
         "region": player.part.calibration.region.model_dump() if "depth" in player.sensors else camera_region,
     }
