@@ -31,7 +31,8 @@ class PartState:
     alive: dict[Sensor, bool]
     profile: Profile = VIOLIN_PROFILE
     playing: bool = False
-    """As of the last decision."""
+    muted: bool = False
+    """Both as of the last decision."""
     decision_phase: float = 0.0
     """See `Instrument.decision_phase`."""
     others: Sequence["PartState"] = ()

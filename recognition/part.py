@@ -135,6 +135,7 @@ class PartRecogniser:
 
     def _decide(self, now: Now) -> None:
         opinions: dict[BranchName, Opinion] = {}
+        self.state.muted = now.muted
         for front_end in () if now.muted else self._front_ends:
             opinions.update(front_end.opinions(now.time_s))
         answers = list(self._answers.values())

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...streams.samples import Floats
+from ...streams.samples import Floats, Sensor
 from ..answer import Answer
 from ..card import BranchName
 from ..decision import Decider, StartThreshold
@@ -12,11 +12,13 @@ from ..front_end import PartState
 from ..fusion import Ranking, fuse, only_rest, pooled, softmax
 from ..head import UNAWARE
 from ..network import Opinion
-from .imu import adaptation_for
+from .depth import DepthFrontEnd
+from .imu import ImuFrontEnd, adaptation_for
 from .presence import PIZZICATO, SOUND, Presence, SoundOpinion
 from .signals import ARTICULATION
 
 STROKE_MARGIN = 0.3  # between one stroke and the next, the networks often favour a third for a moment
+_SENSORS: dict[BranchName, Sensor] = {name: x.sensor for x in (ImuFrontEnd, DepthFrontEnd) for name in x.branches}
 
 
 class Articulation(Answer):
@@ -32,11 +34,18 @@ class Articulation(Answer):
 
     def pool(self, opinions: Mapping[BranchName, Opinion]) -> Floats:
         heard, motion = opinions.get(SOUND), {name: each for name, each in opinions.items() if name != SOUND}
-        seen = self._seen(motion)
+        listening = heard is not None and self._presence.listening
         # A twitch can look like a stroke, but it does not sound like one.
-        self._start.needed = not (heard and self._presence.listening) or bool(self.part.card.silent)
-        if not isinstance(heard, SoundOpinion) or (motion and not self._presence.listening):
-            return seen
+        self._start.needed = not listening or bool(self.part.card.silent)
+        if not isinstance(heard, SoundOpinion) or (motion and not listening):
+            return self._seen(motion)
+        # A sensor that is frozen, or that shows a movement unlike any known, has not seen an idle arm.
+        motion = {
+            name: each
+            for name, each in motion.items()
+            if (each.familiar or each.still) and self.part.alive.get(_SENSORS.get(name, "camera"))
+        }
+        seen = self._seen(motion)
         gestures = seen * self._silent
         return gestures + (1 - gestures.sum()) * self._with_sound(heard, motion, seen)
 
@@ -52,8 +61,7 @@ class Articulation(Answer):
 
     def _with_sound(self, heard: SoundOpinion, motion: Mapping[BranchName, Opinion], seen: Floats) -> Floats:
         card, named = self.part.card, SOUND in self.part.networks
-        # An arm that moves in no known way is not an idle one, and its sensor may be faulty.
-        judges = [each for each in motion.values() if each.familiar or each.still]
+        judges = list(motion.values())
         heard_odds = softmax(heard.logits[:-1] * card.fusion[SOUND][0]) if named else np.zeros(len(seen) - 1)
         unseen = self._plucked | (judges[0].logits[:-1] == UNAWARE) if judges else self._plucked
         free = heard_odds * unseen

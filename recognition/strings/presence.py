@@ -85,7 +85,7 @@ class Presence:
     def sounding(self, now_s: float) -> bool:
         """Whether what the microphone hears is the player."""
         self._now_s = now_s
-        return self._own or self._part.playing or now_s - self._note_s < RECOGNISED_S
+        return not self._part.muted and (self._own or self._part.playing or now_s - self._note_s < RECOGNISED_S)
 
     def note_begins(self, now_s: float) -> bool:
         """An onset is heard, long before the networks can say whose it is. Whether to take it for the player's."""

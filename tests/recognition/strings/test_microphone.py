@@ -2,6 +2,7 @@ from itertools import takewhile
 
 import numpy as np
 import pytest
+from lesson_kit import Dropout
 from microphone_kit import announced_at, blocks, events_of, merged, phrase, room_noise, sent, share, starter
 from released_kit import RELEASED
 
@@ -72,6 +73,12 @@ def test_a_phrase_outlasts_either_sensor(lost):
     assert any(x.time_s > 5 for x in sent(events, *STROKES)) == (lost != "imu")
 
 
+def test_a_frozen_armband_is_not_taken_for_an_idle_arm():
+    played = phrase("spiccato", 5.0)
+    frozen = Dropout("imu", 2.5, 9.0, frozen=True).spoil(played.imu_samples())
+    assert share(events_of(frozen, played.audio_blocks()), "rest", 2, 6) == 0
+
+
 def test_an_idle_arm_vetoes_bowed_sound_but_not_pizzicato():
     idle = phrase("bow_set")
     bowed, plucked = (events_of(idle.imu_samples(), phrase(x).audio_blocks()) for x in ("spiccato", "pizzicato"))
@@ -108,11 +115,11 @@ def test_a_saved_starter_holds_its_own_network_for_sound(tmp_path):
     assert load_model(tmp_path / "copy").digest == starter().digest
 
 
-def test_a_hold_silences_onsets():
+def test_a_hold_silences_the_microphone():
     events = events_of(phrase("spiccato").audio_blocks())
     core = Core({"violin": Part(starter())})
     held = [x for item in [Order("hold", True), *phrase("spiccato").audio_blocks()] for x in core.push(item)]
-    assert sent(events, "onset") and not sent(held, "onset")
+    assert sent(events, "onset") and not any(x.value for x in sent(held, "onset", "pitch", "level"))
 
 
 def duo(first, second, apart_db=12):
