@@ -144,10 +144,11 @@ def test_two_parts_on_one_microphone_both_play():
 
 def test_a_neighbour_that_is_replaced_or_removed_disturbs_nobody():
     core, events = Core({name: Part(starter()) for name in ("one", "two")}), []
-    changes = {200: Core({"two": Part(starter())}), 400: None}
     for number, item in enumerate(merged(*duo(phrase("spiccato").pcm, room_noise(5)))):
-        if number / 2 in changes:
-            events += core.replace_part("two", changes[number // 2])
+        if number in (400, 800):
+            events += core.remove_part("two")
+        if number == 400:
+            events += core.add_part("two", Core({"two": Part(starter())}))
         events += core.push(item)
     assert share(events, "rest", 2, 5, "one") == 0 and share(events, "rest", 0, 4, "two") == 1
 
