@@ -56,10 +56,10 @@ class PedalButtons:
         return [order for button, switch in self._buttons for order in _orders_for(button, switch.settle(now_s))]
 
     def unplug(self, now_s: float) -> list[Order]:
-        """No release will come, so every button is let go. Only a person may end a panic."""
+        """No release will come, so every button is let go. Only a person may end a panic or arm the show."""
         orders = []
         for index, (button, switch) in enumerate(self._buttons):
-            if button.order == Order("panic", True) and not switch.releasing:
+            if button.order in (Order("panic", True), Order("arm", False)) and not switch.releasing:
                 self._buttons[index] = button, FootSwitch()
             else:
                 orders += _orders_for(button, switch.move(0, now_s))

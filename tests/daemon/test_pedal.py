@@ -110,8 +110,8 @@ def test_a_momentary_switch_goes_back_soon_after_the_last_bounce():
 
 
 @pytest.mark.parametrize("invert", [False, True])
-@pytest.mark.parametrize(("does", "released"), [("hold", [LET_GO]), ("panic", [])])
-def test_unplugging_lets_go_of_a_momentary_switch_but_not_of_a_panic(does, released, invert):
+@pytest.mark.parametrize(("does", "released"), [("hold", [LET_GO]), ("panic", []), ("arm off", [])])
+def test_unplugging_lets_go_of_a_momentary_switch_but_never_ends_a_panic_or_arms(does, released, invert):
     button = ButtonConfig(controller=64, does=does, momentary=True, invert=invert)
     buttons, down = PedalButtons([button]), (0xB0, 64, 0 if invert else 127)
     assert buttons.unplug(0) + buttons.settle(1) == []
