@@ -107,7 +107,7 @@ def _as_the_model_reads(takes: list[Take], base: Model, subject: Subject, notes:
     if not (model := subject.view(base)):
         raise DownbowError(f"{takes[0].name}: the model knows only hand shapes. If the labels are shapes, add --hand.")
     for take in takes:
-        model.require(take.sensors, take.name)
+        model.require(take.sensors, take.name, learning=True)
     card = model.card
     for sensor in sorted({sensor for take in takes for sensor in take.sensors} - card.sensors):
         notes.append(f"The model has no network for {sensor}, so that was not used. `downbow train` makes one.")

@@ -47,6 +47,6 @@ def train(takes: Sequence[Take], settings: Settings, report: Report = silent) ->
 
 def _check_start(start: Model, takes: list[Take], settings: Settings) -> None:
     start.require_instrument(takes[0].instrument, "The model to start from")
-    start.require({sensor for take in takes for sensor in take.sensors}, "The sessions")
+    start.require({sensor for take in takes for sensor in take.sensors}, "The sessions", learning=True)
     if start.card.recipe != settings.recipe:
         raise DownbowError(f"The model to start from is of the {start.card.recipe} recipe. Use the same --recipe.")

@@ -123,6 +123,11 @@ class FrontEnd(ABC):
         """Its first branch as Downbow ships it, for the starter, which keeps no copy."""
         return None
 
+    @classmethod
+    def stands_alone(cls, card: Card) -> bool:
+        """Whether it can say what is played with none of this model's networks."""
+        return False
+
     @abstractmethod
     def push(self, sample: Any) -> list[SignalValue]: ...
 

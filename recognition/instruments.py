@@ -13,6 +13,7 @@ from .piano.answers import HandAnswer, PostureAnswer, TechniqueAnswer, label_for
 from .piano.front_ends import PictureFrontEnd, SoundFrontEnd
 from .profile import BASS_PROFILE, CELLO_PROFILE, VIOLA_PROFILE, VIOLIN_PROFILE, Profile
 from .strings.articulation import Articulation
+from .strings.camera import CameraFrontEnd
 from .strings.depth import DepthFrontEnd
 from .strings.imu import ImuFrontEnd
 from .strings.microphone import MicrophoneFrontEnd
@@ -67,7 +68,7 @@ class Instrument:
 VIOLIN = Instrument(
     name="violin",
     family="strings",
-    front_ends=(ImuFrontEnd, DepthFrontEnd, MicrophoneFrontEnd),
+    front_ends=(ImuFrontEnd, DepthFrontEnd, CameraFrontEnd, MicrophoneFrontEnd),
     answers=(Articulation,),
     starter=_MODELS / "starter",
     example='imu = { driver = "osc", port = 8000, preset = "ngimu" }',

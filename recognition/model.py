@@ -72,8 +72,10 @@ class Model:
         """The small network that this branch was trained behind, if there is one."""
         return self.networks[branch].front if branch in self.networks else b""
 
-    def require(self, sensors: Collection[str], source: str) -> None:
-        if self.card.sensors.isdisjoint(sensors):
+    def require(self, sensors: Collection[str], source: str, learning: bool = False) -> None:
+        """To play, a sensor whose front end needs no network will do. To learn, it will not."""
+        alone = {each.sensor for each in self.instrument.front_ends if each.stands_alone(self.card) and not learning}
+        if self.card.sensors.isdisjoint(sensors) and alone.isdisjoint(sensors):
             needed = " or ".join(STREAMS[sensor].source for sensor in sorted(self.card.sensors))
             present = " and ".join(sorted(sensors)) or "no sensor"
             raise DownbowError(

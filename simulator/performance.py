@@ -22,7 +22,7 @@ from ..streams.samples import (
     Sensor,
 )
 from ..streams.takes import Label, Take
-from . import depth, imu, pose, sound
+from . import depth, imu, landmarks, pose, sound
 from .curves import RATE_HZ, Array, Rng, seeded
 from .imu import ImuReadings
 from .motion import add_unsteadiness, move
@@ -121,6 +121,9 @@ class Performance:
         streams: dict[Sensor, Callable[[], Iterator[Sample]]] = {
             "imu": lambda: self.imu_samples(part),
             "depth": lambda: self.depth_frames(depth_shape, part),
+            "camera": lambda: landmarks.frames(
+                self.motion, self.player, self.room, self.start_s, part, _rng(self.seed, self.player, 20)
+            ),
             "audio": lambda: self.audio_blocks(part),
         }
         chosen = frozenset(sensors)

@@ -1,4 +1,4 @@
-"""Where the pianist is in a camera's picture, and which arm to follow."""
+"""Where the player is in a camera's picture, and which arm to follow."""
 
 import re
 from typing import Literal, Self
@@ -34,12 +34,19 @@ class Framing(BaseModel):
 
     region: Region | None = None
     side: Side = "auto"
-    """The player's own left or right. "auto" is whichever the camera sees better."""
+    """The player's own left or right. "auto" is the bow arm, or whichever of a pianist's the camera sees better."""
     rotate: Literal[0, 90, 180, 270] = 0
     """Degrees clockwise that set the picture upright."""
     mirrored: bool = False
     close_up: bool = False
     """The picture shows a hand and no body."""
+    bowed: bool = False
+    """The player holds a bow. It follows from the part's instrument."""
+
+    def for_player(self, bowed: bool) -> Self:
+        if bowed and self.close_up:
+            raise ValueError("`close_up` is for a pianist's hand; a string player's camera must see both shoulders")
+        return self.model_copy(update={"bowed": bowed})
 
 
 def parse_region(text: str, where: str) -> Region:

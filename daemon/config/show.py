@@ -11,6 +11,7 @@ from pydantic import (
     AfterValidator,
     Field,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -20,6 +21,7 @@ from ...drivers.microphone import MicrophoneDriver
 from ...drivers.registry import AudioConfig, CameraConfig, DepthConfig, ImuConfig
 from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
+from ...streams.framing import Framing
 from ...streams.names import check_part_name, clean_name, suggest
 from ...streams.samples import SENSORS, Sensor, instrument_of
 from ...streams.show_path import ShowPath
@@ -61,6 +63,13 @@ class PartConfig(Config):
     @classmethod
     def _has_an_instrument(cls, table: Any) -> Any:
         return {"instrument": instrument_of(table), **table} if isinstance(table, dict) else table
+
+    @field_validator("camera")
+    @classmethod
+    def _looks_for_its_player(cls, camera: Any, info: ValidationInfo) -> Any:
+        if isinstance(camera, Framing) and "instrument" in info.data:
+            return camera.for_player(bowed=INSTRUMENTS[info.data["instrument"]].family == "strings")
+        return camera
 
     @model_validator(mode="after")
     def _has_a_sensor(self) -> Self:

@@ -78,7 +78,7 @@ def give_lesson(
     plan: Plan, live: LivePart, prompter: Prompter, again: Callable[[], bool], simulated: bool = False
 ) -> Lesson:
     """Everything played is kept as sessions beside the model, so that the player's time is never spent twice."""
-    plan.base.require(live.sensors, f"parts.{live.name}")
+    plan.base.require(live.sensors, f"parts.{live.name}", learning=True)
     if plan.hand and "camera" not in live.sensors:
         raise DownbowError("Hand shapes need the camera, which is not delivering. `downbow check` says why.")
     record = partial(_record, plan, live, Header({live.name: plan.info}, simulated=simulated), prompter, again)

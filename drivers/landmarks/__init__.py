@@ -1,1 +1,1 @@
-"""Finding a pianist's skeleton in pictures with MediaPipe. Only child processes import the library itself."""
+"""Finding a player's skeleton in pictures with MediaPipe. Only child processes import the library itself."""

@@ -1,7 +1,8 @@
 """From upright RGB pictures to landmarks, in two steps that may run on different threads.
 
 The pose model looks at the region. The hand model then looks at a square around that pose's hand, because in a whole
-picture a pianist's hand is too small for it to find.
+picture a pianist's hand is too small for it to find. A string player's fingers are not needed: there, optical flow
+steadies the pose instead.
 """
 
 import math
@@ -19,6 +20,7 @@ from ...streams.framing import Framing, Region
 from ...streams.samples import HAND_SHAPE, POSE_SHAPE
 from ...streams.skeleton import ARMS, VISIBLE
 from .bundles import HAND, POSE
+from .flow import FlowFilter
 
 Picture = NDArray[np.uint8]
 # A little more than the hand model's own 224.
@@ -31,6 +33,8 @@ CENTRE_S, SIZE_S = 0.065, 0.3
 STRAY_SHARE = 0.3
 # The hand is all that can be in the crop, so a weaker detection than MediaPipe's 0.5 will do.
 HAND_CONFIDENCE = 0.3
+# The pose detector looks for a face, which an instrument partly hides. MediaPipe's own threshold is 0.5.
+BOWED_CONFIDENCE = 0.3
 # Changing arms disturbs recognition, so the other must be better seen by this much, for about this long.
 SIDE_MARGIN, SIDE_S = 0.15, 2.0
 # MediaPipe can be sure of a hidden arm, so facing the camera side-on counts as this much visibility.
@@ -83,7 +87,11 @@ class Tracker:
             model = self._mp.tasks.BaseOptions(model_asset_buffer=(bundles / file).read_bytes())
             return {"base_options": model, "running_mode": vision.RunningMode.VIDEO}
 
-        self._pose = vision.PoseLandmarker.create_from_options(vision.PoseLandmarkerOptions(**options(POSE.file)))
+        lenient = {"min_pose_detection_confidence": BOWED_CONFIDENCE} if framing.bowed else {}
+        self._pose = vision.PoseLandmarker.create_from_options(
+            vision.PoseLandmarkerOptions(**options(POSE.file), **lenient)
+        )
+        self._flow = FlowFilter(self._cv2) if framing.bowed else None
         self._hand = vision.HandLandmarker.create_from_options(
             vision.HandLandmarkerOptions(**options(HAND.file), min_hand_detection_confidence=HAND_CONFIDENCE)
         )
@@ -105,11 +113,16 @@ class Tracker:
         pose = np.array([(joint.x, joint.y, joint.z, joint.visibility) for joint in people[0]], np.float32)
         pose[:, :3] = _in_picture(pose[:, :3], corner_px, view.shape[1::-1], picture)
         unseen_s, self._seen_s = max(time_s - self._seen_s, 0.0), time_s
-        changed = self._choose_side(pose, unseen_s)
-        self._move_crop(pose[:, :2] * picture.shape[1::-1], math.inf if changed else unseen_s)
+        size_px = picture.shape[1::-1]
+        if self._flow:
+            pose[:, :2] = self._flow.steady(picture, pose[:, :2] * size_px, time_s) / size_px
+            self._choose_side(self._flow.left_hand_lead, unseen_s)
+        else:
+            changed = self._choose_side(_left_is_better_seen(pose), unseen_s)
+            self._move_crop(pose[:, :2] * size_px, math.inf if changed else unseen_s)
         arms = pose[ARM_JOINTS]
         arms[arms[:, 3] < VISIBLE, :3] = np.nan  # MediaPipe guesses at these, and a guess must not work a fader.
-        return Body(self._time_ms, pose, self._side, self._crop_px)
+        return Body(self._time_ms, pose, self._side, None if self._flow else self._crop_px)
 
     def hand(self, picture: Picture, body: Body) -> NDArray[np.float32]:
         if self._framing.close_up:
@@ -142,11 +155,8 @@ class Tracker:
     def _image(self, picture: Picture) -> Any:
         return self._mp.Image(self._mp.ImageFormat.SRGB, np.ascontiguousarray(picture))
 
-    def _choose_side(self, pose: NDArray[np.float32], unseen_s: float) -> bool:
-        """Whether it has changed."""
-        left, right = (pose[[arm.elbow, arm.wrist], 3].mean() for arm in (ARMS["left"], ARMS["right"]))
-        x, y, z = pose[ARMS["right"].shoulder, :3] - pose[ARMS["left"].shoulder, :3]
-        lead = left - right + NEARER_ARM * z / (math.hypot(x, y, z) + 1e-6)
+    def _choose_side(self, lead: float, unseen_s: float) -> bool:
+        """Whether it has changed. `lead` is how far this picture favours the left arm."""
         # The first poses are the least reliable, so at first the memory is short.
         self._followed_s += min(unseen_s, 0.1)
         self._left_lead += (lead - self._left_lead) * -math.expm1(-unseen_s / min(SIDE_S, self._followed_s / 4 + 1e-3))
@@ -163,6 +173,12 @@ class Tracker:
         wanted = np.array([*joints_px[[arm.little, arm.index]].mean(0), max(CROP_REACH * reach_px, 16.0)])
         shares = -np.expm1(-unseen_s / np.array([CENTRE_S, CENTRE_S, SIZE_S]))
         self._crop_px = self._crop_px + (wanted - self._crop_px) * shares
+
+
+def _left_is_better_seen(pose: NDArray[np.float32]) -> float:
+    left, right = (pose[[arm.elbow, arm.wrist], 3].mean() for arm in (ARMS["left"], ARMS["right"]))
+    x, y, z = pose[ARMS["right"].shoulder, :3] - pose[ARMS["left"].shoulder, :3]
+    return left - right + NEARER_ARM * z / (math.hypot(x, y, z) + 1e-6)
 
 
 def _in_picture(points: Any, corner_px: Any, size_px: Any, picture: Picture) -> NDArray[np.float32]:

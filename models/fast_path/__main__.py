@@ -1,10 +1,11 @@
-"""Rewrites the weights in recognition/strings/bow/. It says nothing for up to a quarter of an hour."""
+"""Rewrites the weights in recognition/strings/. It says nothing for up to a quarter of an hour."""
 
 import sys
 
-from . import depth_bow_speed, depth_strokes, fast_stroke_speed, first_stroke
+from . import camera, depth_bow_speed, depth_strokes, fast_stroke_speed, first_stroke
 
 NETWORKS = {"onset": first_stroke, "flutter": fast_stroke_speed, "sight": depth_bow_speed, "strokes": depth_strokes}
+NETWORKS["camera"] = camera
 
 if len(sys.argv) != 2 or sys.argv[1] not in NETWORKS:
     sys.exit(f"Name the network to fit: {', '.join(NETWORKS)}. After sight, fit strokes again.")

@@ -12,6 +12,7 @@ from ..front_end import PartState
 from ..fusion import Ranking, fuse, only_rest, pooled, softmax
 from ..head import UNAWARE
 from ..network import Opinion
+from .camera import BOW_ARM
 from .depth import DepthFrontEnd
 from .imu import ImuFrontEnd, adaptation_for
 from .presence import PIZZICATO, SOUND, Presence, SoundOpinion
@@ -56,7 +57,9 @@ class Articulation(Answer):
         return self.fused, decisive
 
     def _seen(self, motion: Mapping[BranchName, Opinion]) -> Floats:
-        """The probabilities by movement alone."""
+        """The probabilities by movement alone. The armband and depth know more of a stroke than the camera does."""
+        if motion.keys() == {BOW_ARM}:
+            return softmax(motion[BOW_ARM].logits)
         return fuse(self.part.card, motion, self.ranking)
 
     def _with_sound(self, heard: SoundOpinion, motion: Mapping[BranchName, Opinion], seen: Floats) -> Floats:

@@ -56,7 +56,7 @@ class MotionFrontEnd(FrontEnd):
     def __init__(self, part: PartState) -> None:
         super().__init__(part)
         self._feed = feed = self.new_feed()
-        self._bow = part.shared(_bow_follower)
+        self._bow = part.shared(bow_follower)
         length = feed.window_rows(part.card.window_s)
         self._window = Ring(1 if feed.streamed else length, feed.row_shape)
         self._coarse = Ring(length, feed.coarse(np.zeros(feed.row_shape)).shape)
@@ -115,7 +115,7 @@ class MotionFrontEnd(FrontEnd):
         return {name: graph.run(inputs[name])[0] for name, graph in self._graphs.items()}
 
 
-def _bow_follower(part: PartState) -> BowFollower:
+def bow_follower(part: PartState) -> BowFollower:
     return BowFollower(part.calibration, part.profile)
 
 
