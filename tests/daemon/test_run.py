@@ -204,4 +204,4 @@ def test_a_dead_gyro_is_named_in_the_log_in_status_and_over_osc(tmp_path):
             assert rig.values("/downbow/degraded/violin/imu")[-1] == rig.values("/downbow/sensor/violin/imu")[-1] == 1
             told = downbow("status", "--show", daemon.show).splitlines()[0]
         assert told.startswith("violin imu: The gyro is dead")
-        eventually(lambda: "violin imu: The gyro is dead" in daemon.log())
+        eventually(lambda: "violin imu: degraded (dead-gyro). The gyro is dead" in daemon.log())
