@@ -45,6 +45,7 @@ class CueEngine:
         self.scene_number, self._now = 0, Situation()
         self._flashes = FlashLimit(real_clock)
         self._shared = SharedState(self._flashes, Mixer(self._flashes))
+        self._outputs: Mapping[str, Output] = {}
         self._universes: list[DmxOutput] = []
         self._watches: list[Watch] = []
         self._in_scene: list[Watch] = []
@@ -66,6 +67,10 @@ class CueEngine:
     def load(self, sheet: Sheet, outputs: Mapping[str, Output]) -> None:
         """Change to another sheet, or other outputs. What was released comes back, and no other message is repeated."""
         self._end(self._watches)
+        # A panic's message that cannot be taken back has been sent already, unless its output is new.
+        once = (x.cue.config for x in self._watches if x.cue.kind == "panic" and not x.action.undoes)
+        sent = [config for config in once if outputs.get(config.to) is self._outputs[config.to]]
+        self._outputs = outputs
         self.sheet, self._flashes.per_s = sheet, sheet.flashes_per_s
         self._watches = [Watch(cue, make_action(cue, outputs[cue.config.to], self._shared)) for cue in sheet.cues]
         self._universes = [output for output in outputs.values() if isinstance(output, DmxOutput)]
@@ -76,7 +81,7 @@ class CueEngine:
             self._wanted |= {*cause.sources, cause.probability}
         self._index(self.scene if self.scene in sheet.scenes else next(iter(sheet.scenes), ""))
         self._opened = self._opened or not self._now.stopped()
-        self._take_up(self._in_scene)
+        self._take_up([watch for watch in self._in_scene if watch.cue.config not in sent])
         self._shared.mixer.cut(self.now_s)
         self._render()
 

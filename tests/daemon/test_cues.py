@@ -50,8 +50,8 @@ def sheet_of(folder, *cues, more=""):
     return show, make_sheet(show, SIGNALS)
 
 
-class LiveConsole:
-    """An armed cue_engine, with a violinist at rest."""
+class CueBench:
+    """An armed cue engine, with a violinist at rest."""
 
     def __init__(self, folder, *cues, more="", armed=True):
         show, self.sheet = sheet_of(folder, *cues, more=more)
@@ -107,7 +107,7 @@ class LiveConsole:
 def desk(tmp_path, monkeypatch):
     monkeypatch.setattr(UdpSender, "transmit", lambda *_: None)
     monkeypatch.setattr(MidiPort, "keep_open", lambda *_: None)
-    return lambda *cues, **settings: LiveConsole(tmp_path, *cues, **settings)
+    return lambda *cues, **settings: CueBench(tmp_path, *cues, **settings)
 
 
 SPARK = 'on = "violin.down", to = "max", address = "/spark"'
@@ -253,6 +253,16 @@ def test_nothing_is_left_stuck(desk, ending):
     assert desk.level() == 0
     assert desk.midi == [(0x90, 60, 100), (0xB1, 64, 127), (0x80, 60, 0), (0xB1, 64, 0)]
     assert sorted(desk.osc) == [("/gain", -60), ("/gain", 0), ("/wind", 3, 0), ("/wind", 3, 0.5)]
+
+
+def test_a_reload_in_a_panic_keeps_its_look_and_does_not_repeat_its_message(desk):
+    desk = desk('on = "panic", to = "max", address = "/go"', 'on = "panic", to = "dmx", channel = 1')
+    desk.cue_engine.switch("panic", True)
+    desk.cue_engine.load(desk.sheet, desk.outputs)
+    assert (desk.osc, desk.level()) == ([("/go", 1.0)], 255)
+    desk.cue_engine.switch("panic", False)
+    desk.cue_engine.switch("panic", True)
+    assert len(desk.osc) == 2
 
 
 def test_a_note_that_two_cues_hold_ends_with_the_last(desk):
