@@ -22,21 +22,21 @@ class Rehearsal:
         self.playing, self.rival = [*self.readings, ""][:2]
         self.marking = Marking(choice.session)
         self.transport = Transport(self.marking, self.readings[self.playing], outputs, inbox, choice.passage, speed)
-        self.survey: Precomputation | None = None
+        self.precomputed: Precomputation | None = None
         self.speaker: AudioPlayback | None = None
         self.quits = False
         self.looks_at_s: float | None = None
-        """Where the survey is wanted first, if not at the playhead."""
+        """Where to precompute first, if not at the playhead."""
 
     @property
     def trouble(self) -> str:
-        return (self.speaker and self.speaker.failure) or (self.survey and self.survey.failure) or ""
+        return (self.speaker and self.speaker.failure) or (self.precomputed and self.precomputed.failure) or ""
 
-    def start_survey(self) -> None:
+    def precompute(self) -> None:
         def wanted_s() -> float:
             return self.transport.place_s if self.looks_at_s is None else self.looks_at_s
 
-        before, self.survey = self.survey, Precomputation(self.session, self.readings, wanted_s)
+        before, self.precomputed = self.precomputed, Precomputation(self.session, self.readings, wanted_s)
         if before:
             before.close()
 
@@ -44,7 +44,7 @@ class Rehearsal:
         """It plays from now on, and is compared with the one that did."""
         name = unused_name(name, self.readings)
         self.readings = self.readings | {name: reading}
-        self.start_survey()
+        self.precompute()
         return self.transport.call(lambda _: self.choose(name, self.playing))
 
     def choose(self, playing: str, rival: str) -> None:
@@ -59,7 +59,7 @@ class Rehearsal:
             self.rival = ""
 
     def differences(self, start_s: float, end_s: float, bows: bool = False) -> list[Difference]:
-        lanes = self.survey.lanes if self.survey else {}
+        lanes = self.precomputed.lanes if self.precomputed else {}
         first, second = lanes.get(self.playing), lanes.get(self.rival)
         return differences(first, second, start_s, end_s, bows) if first and second else []
 
@@ -68,19 +68,20 @@ class Rehearsal:
         self._jump(times_s, forwards, "marker")
 
     def to_difference(self, forwards: bool) -> None:
-        if not (self.survey and self.rival):
+        if not (self.precomputed and self.rival):
             raise DownbowError("Nothing is being compared. Give --against a model, a show file, sent or starter.")
         found = self.differences(0.0, self.session.duration_s)
         ends_s = {each.end_s for each in found}
         starts_s = [each.start_s for each in found if each.start_s not in ends_s]
-        self._jump(starts_s, forwards, "difference" if self.survey.share == 1 else "difference in what is read so far")
+        what = "difference" if self.precomputed.share == 1 else "difference in what is read so far"
+        self._jump(starts_s, forwards, what)
 
     def leave(self, quits: bool) -> None:
         self.quits = quits
         self.transport.leave()
 
     def close(self) -> None:
-        for each in (self.speaker, self.survey):
+        for each in (self.speaker, self.precomputed):
             if each:
                 each.close()
 

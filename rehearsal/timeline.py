@@ -76,15 +76,16 @@ class TimelinePanel:
                     told[topic] = data
                     self._console.publish(topic, data)
 
-    def _surveyed(self, survey: Precomputation | None) -> float:
+    def _percent_read(self, precomputed: Precomputation | None) -> float:
         """In percent. The page fetches its lanes whenever this changes, so it changes only once a second."""
-        if (key := (survey, int(time.monotonic()))) != self._progress[0]:
-            self._progress = key, 100 * survey.share if survey else 0.0
+        if (key := (precomputed, int(time.monotonic()))) != self._progress[0]:
+            self._progress = key, 100 * precomputed.share if precomputed else 0.0
         return self._progress[1]
 
     def _topics(self) -> dict[str, Any]:
         rehearsal, transport = self.rehearsal, self.rehearsal.transport
-        session, passage, speaker, survey = rehearsal.session, transport.passage, rehearsal.speaker, rehearsal.survey
+        session, passage, speaker = rehearsal.session, transport.passage, rehearsal.speaker
+        precomputed = rehearsal.precomputed
         return {
             "timeline": {
                 "session": str(session.path),
@@ -96,7 +97,7 @@ class TimelinePanel:
                 "version": rehearsal.marking.version,
                 "saved_in": corrections_path(session.path).name,
                 "can_undo": rehearsal.marking.can_undo,
-                "surveyed": self._surveyed(survey),
+                "percent_read": self._percent_read(precomputed),
                 "sound": speaker and {"name": speaker.track.name, "muted": speaker.muted},
                 "trouble": rehearsal.trouble,
                 "last": rehearsal.last,

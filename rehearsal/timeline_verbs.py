@@ -88,7 +88,7 @@ class TimelineVerbs:
     def accept(self, session: str, part: Words, span: tuple[Seconds, Seconds]) -> None:
         """Label this stretch as it was recognised."""
         rehearsal, (start_s, end_s) = self._editing(session), span
-        lanes = rehearsal.survey.lanes.get(rehearsal.playing) if rehearsal.survey else None
+        lanes = rehearsal.precomputed.lanes.get(rehearsal.playing) if rehearsal.precomputed else None
         found = lanes.labels(part, _instrument(rehearsal, part), start_s, end_s) if lanes else []
         cut = [Label(max(x.start_s, start_s), min(x.end_s, end_s), x.name) for x in found]
         if not (cut := [label for label in cut if label.start_s < label.end_s]):
@@ -106,8 +106,8 @@ class TimelineVerbs:
         rehearsal, pixel_s = self._current(), (end_s - start_s) / pixels
         close, marking = end_s - start_s <= _STROKES_WITHIN_S, rehearsal.marking
         rehearsal.looks_at_s = None if start_s <= rehearsal.transport.place_s <= end_s else max(start_s, 0.0)
-        surveyed = rehearsal.survey.lanes if rehearsal.survey else {}
-        shown = {name: surveyed[name] for name in (rehearsal.playing, rehearsal.rival) if name in surveyed}
+        known = rehearsal.precomputed.lanes if rehearsal.precomputed else {}
+        shown = {name: known[name] for name in (rehearsal.playing, rehearsal.rival) if name in known}
         found, lanes = rehearsal.differences(start_s, end_s, bows=close), []
 
         def add(

@@ -140,7 +140,7 @@ def _play(
             draft = stack.enter_context(atomic(options.events / f"{session.path.stem}.jsonl"))
             listeners.append(stack.enter_context(closing(EventsFile(draft.open("w", encoding="utf-8")))))
         if panel or (reach and options.against):
-            rehearsal.start_survey()
+            rehearsal.precompute()
         elif options.against and options.times == 1:
             listeners.append(notable)
         if panel:
@@ -153,5 +153,5 @@ def _play(
         transport.run()
         if options.rig:  # A session can end in mid-phrase, and a rig may have lights on its flags and meters.
             transport.outputs.pause()
-    if options.against and (not rehearsal.survey or not transport.stays):
+    if options.against and (not rehearsal.precomputed or not transport.stays):
         print(*comparison(choice, notable, options.quiet), sep="\n")

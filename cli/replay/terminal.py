@@ -155,7 +155,8 @@ class Terminal:
         def column(time_s: float) -> int:
             return max(0, min(int(min(time_s, duration_s) / duration_s * width), width - 1))
 
-        key = width, rehearsal.survey and int(100 * rehearsal.survey.share), rehearsal.playing, rehearsal.rival
+        percent_read = rehearsal.precomputed and int(100 * rehearsal.precomputed.share)
+        key = width, percent_read, rehearsal.playing, rehearsal.rival
         if key != self._differing[0]:
             found = rehearsal.differences(0.0, duration_s)
             self._differing = key, {x for each in found for x in range(column(each.start_s), column(each.end_s) + 1)}
@@ -174,12 +175,12 @@ class Terminal:
         names = dict(self._transport.outputs.playing.classes)
         heard = ", ".join(f"{subject_of(*source)} {event.label}" for source, event in names.items()) or "rest"
         line = Text.assemble((f"{rehearsal.playing}: ", "dim"), (heard, "bold"))
-        if (survey := rehearsal.survey) and (rival := survey.lanes.get(rehearsal.rival)):
+        if (precomputed := rehearsal.precomputed) and (rival := precomputed.lanes.get(rehearsal.rival)):
             line.append(f"    {rehearsal.rival}:", "dim")
             for source, event in names.items():
                 for span in rival.spans(source, place_s, place_s + 1e-6)[:1]:
                     line.append(
                         *((f" {span.name}", "") if span.name == event.label else (f" ≠ {span.name}", "bold magenta"))
                     )
-            line.append(f"  ({survey.share:.0%} compared)" if survey.share < 1 else "", "dim")
+            line.append(f"  ({precomputed.share:.0%} compared)" if precomputed.share < 1 else "", "dim")
         return line

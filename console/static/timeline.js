@@ -126,7 +126,7 @@ export function mount(section, link) {
     teach.disabled = about.lesson.stage === "teaching";
     [lesson.hidden, lesson.dataset.stage] = [!about.lesson.text, about.lesson.stage];
     setText(lesson, about.lesson.text);
-    const reading = about.surveyed < 100 ? `Reading the session: ${Math.floor(about.surveyed)}%. ` : "";
+    const reading = about.percent_read < 100 ? `Reading the session: ${Math.floor(about.percent_read)}%. ` : "";
     const hint = about.version ? `Saved in ${about.saved_in}.` : "Tap or drag in a lane to select, and on the ruler to seek.";
     setText(status, about.trouble || reading + hint);
     status.classList.toggle("bad", Boolean(about.trouble));
