@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 
 from ..recognition.calibration import Calibration, load_calibration, parse_calibration
 from ..recognition.core import Core
-from ..recognition.instruments import INSTRUMENTS
+from ..recognition.instruments import INSTRUMENTS, instrument_named
 from ..recognition.model import load_model
 from ..recognition.part import Part
 from ..streams import signals
 from ..streams.errors import DownbowError
-from ..streams.names import suggest
 from ..streams.samples import Input, Sensor, instrument_of
 from .arguments import Camera, Depth, PathName, as_path
 from .arrays import ArrayReader, Streams, streams_in
@@ -129,11 +128,7 @@ def recognise(
 
 def instrument_for(name: str | None, streams: Streams) -> str:
     """Unless it is named, the first sensor says: an armband or depth is a violin's, even beside sound."""
-    if name is None:
-        return instrument_of(list(streams)[:1])
-    if (plain := str(name).strip().lower()) not in INSTRUMENTS:
-        raise DownbowError(f"There is no instrument {name!r}. {suggest(plain, INSTRUMENTS)}")
-    return plain
+    return instrument_of(list(streams)[:1]) if name is None else instrument_named(str(name)).name
 
 
 def usable(instrument: str, streams: Streams, warn: bool = True) -> Streams:

@@ -14,8 +14,8 @@ from ..streams.errors import DownbowError
 from . import commands
 
 app = typer.Typer(
-    help="Recognise a violinist and a pianist live, and tell the lighting and audio rigs.",
-    epilog="Try `downbow demo`. A show begins with `downbow init`, `downbow check` and `downbow run`.",
+    help="Recognise string players and a pianist live, and tell the lighting and audio rigs.",
+    epilog="Try `downbow listen` or `downbow demo`. A show begins with `downbow init`, then `check` and `run`.",
     rich_markup_mode=None,  # Importing Rich's formatter takes as long as all the rest of --help.
     no_args_is_help=True,
     add_completion=False,

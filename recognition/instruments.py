@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..streams.errors import DownbowError
+from ..streams.names import suggest
 from ..streams.samples import AUDIO_BLOCK, SENSORS, SHORT_AUDIO_BLOCK, Sensor
 from ..streams.signals import Signal
 from .answer import Answer
@@ -35,6 +37,8 @@ class Instrument:
     example: str
     """A sensor's line for the show file."""
     calibrates: bool = False
+    bowed: bool = False
+    """Its player's camera follows the bow arm."""
     audio_block: int = AUDIO_BLOCK
     """How many samples of sound the microphone's driver and the importer put in each block."""
     label_for: Callable[[Mapping[str, str]], str] = lambda said: next(iter(said.values()))
@@ -73,6 +77,7 @@ VIOLIN = Instrument(
     starter=_MODELS / "starter",
     example='imu = { driver = "osc", port = 8000, preset = "ngimu" }',
     calibrates=True,
+    bowed=True,
     audio_block=SHORT_AUDIO_BLOCK,
 )
 VIOLA = replace(VIOLIN, name="viola", profile=VIOLA_PROFILE)
@@ -89,3 +94,10 @@ PIANO = Instrument(
     decision_phase=0.5,
 )
 INSTRUMENTS = {instrument.name: instrument for instrument in (VIOLIN, VIOLA, CELLO, BASS, PIANO)}
+
+
+def instrument_named(name: str) -> Instrument:
+    """From a name as a user types it."""
+    if (plain := name.strip().lower()) not in INSTRUMENTS:
+        raise DownbowError(f"There is no instrument {name[:40]!r}. {suggest(plain, INSTRUMENTS)}")
+    return INSTRUMENTS[plain]

@@ -100,7 +100,7 @@ def _rival(session: Session, against: str, models: ModelChoice) -> tuple[str, Lo
         rival = ModelChoice(folders, None)
         loaded = parts_for(session, rival, warn=False)
         # In a duo, the other instrument keeps its model, and so shows no differences.
-        if others := [name for name, player in loaded.items() if folders and player.info.instrument not in rival.given]:
+        if others := [name for name, x in loaded.items() if folders and not rival.given_for(x.info.instrument)]:
             loaded |= {
                 name: player for name, player in parts_for(session, models, warn=False).items() if name in others
             }

@@ -22,19 +22,15 @@ log = logging.getLogger(__name__)
 
 
 class ModelChoice:
-    """For each part: the model given for its instrument or its family, or else the show's, or else the starter."""
+    """For each part: the model given for its instrument or for another of its family, the show's, or the starter."""
 
     def __init__(self, folders: Sequence[Path], show: Path | None) -> None:
         self._load, self._show, self._parts = cache(load_model), show, None
-        self.given: dict[str, tuple[Model, Path]] = {}
+        self.given: dict[str, Path] = {}
         for folder in folders:
-            model = load_model(folder)
-            if (other := self.given.setdefault(model.card.instrument, (model, folder))[1]) != folder:
-                raise DownbowError(f"{other} and {folder} are both {model.card.instrument} models. Give one of them.")
-        for model, folder in list(self.given.values()):
-            for name, instrument in INSTRUMENTS.items():
-                if instrument.family == model.instrument.family:
-                    self.given.setdefault(name, (replace(model, loaded_for=name), folder))
+            instrument = load_model(folder).card.instrument
+            if (other := self.given.setdefault(instrument, folder)) != folder:
+                raise DownbowError(f"{other} and {folder} are both {instrument} models. Give one of them.")
         if show:
             self._parts = load_show(show).parts
 
@@ -44,7 +40,26 @@ class ModelChoice:
                 f"{self._show} has no part {part!r}, which a session plays. Add it, or leave out --show."
             )
         folder = self._parts[part].model if self._parts else None
-        return self.given.get(instrument) or (self._load(folder, instrument), folder)
+        folder = self.given_for(instrument) or folder
+        return self._load(folder, instrument), folder
+
+    def given_for(self, instrument: str) -> Path | None:
+        if instrument in self.given:
+            return self.given[instrument]
+        family = INSTRUMENTS[instrument].family
+        related = [folder for name, folder in self.given.items() if INSTRUMENTS[name].family == family]
+        if len(related) > 1:
+            raise DownbowError(
+                f"{related[0]} and {related[1]} could both play the {instrument}. "
+                "Give one of them, or name each part's model in a show file and pass --show."
+            )
+        return next(iter(related), None)
+
+    def require_use(self, instruments: Sequence[str]) -> None:
+        """A model was asked for, so the starter must not quietly stand in for all of them."""
+        if not any(map(self.given_for, instruments)):
+            for folder in self.given.values():
+                self._load(folder, instruments[0])
 
     def sheet_for(self, show: Show) -> Sheet:
         models = {name: self.for_part(name, part.instrument)[0] for name, part in show.parts.items()}
@@ -67,9 +82,7 @@ def parts_for(session: Session, models: ModelChoice, warn: bool = True) -> Loade
             loaded[name] = loaded_part(model, calibration, sensors, info.performer, folder)
     if not loaded:
         raise DownbowError(f"{session.path} holds no samples. Run `downbow check` on the show, then record again.")
-    if models.given.keys().isdisjoint(player.info.instrument for player in loaded.values()):
-        for model, folder in models.given.values():  # It was asked for, so the starter must not quietly stand in.
-            model.require_instrument(next(iter(loaded.values())).info.instrument, str(folder))
+    models.require_use([player.info.instrument for player in loaded.values()])
     return loaded
 
 

@@ -1,4 +1,4 @@
-"""A microphone's sound at any rate, turned into the core's, and its level."""
+"""A microphone's sound at any rate, turned into the core's, with its level and pitch in words."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +7,8 @@ from .errors import import_extra
 from .samples import AUDIO_RATE_HZ
 
 FULL_SCALE = 32768
+LEVEL_RANGE_DB = 60
+_NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B")
 
 
 class Resampler:
@@ -27,3 +29,14 @@ class Resampler:
 def level_db(pcm: NDArray[np.int16]) -> float:
     """The RMS level below full scale. Digital silence gives -120."""
     return float(10 * np.log10(np.mean(np.square(pcm / FULL_SCALE)) + 1e-12))
+
+
+def level_text(level: float) -> str:
+    """A `level` signal in decibels below full scale. It is empty at rest."""
+    return f"{round(LEVEL_RANGE_DB * (level - 1))} dB" if level > 0 else ""
+
+
+def nearest_note(pitch: float) -> tuple[str, int]:
+    """The name of a MIDI note number's nearest note, with middle C as C4, and the cents from it."""
+    octave, step = divmod(round(pitch), 12)
+    return f"{_NOTE_NAMES[step]}{octave - 1}", round(100 * (pitch - round(pitch)))

@@ -25,11 +25,10 @@ from ...rehearsal.model_choice import ModelChoice
 from ...rehearsal.places import parse_speed
 from ...rehearsal.rehearsal import Rehearsal
 from ...rehearsal.replay_outputs import ReplayOutputs
-from ...streams.atomic import atomic
 from ...streams.errors import DownbowError
 from ...streams.session import find_sessions, open_session, require_distinct_stems
 from .keys import at_a_terminal
-from .text_outputs import EventsFile, Timeline
+from .text_outputs import Timeline, events_file
 
 if TYPE_CHECKING:
     from ...rehearsal.timeline import TimelinePanel
@@ -57,7 +56,7 @@ def rehearse(sessions: list[Path], options: Options) -> None:
     choices = [choose(open_session(path), options, models, keys or options.console) for path in paths]
     if listens and not any(choice.track for choice in choices):
         raise DownbowError(f"{paths[0]} has no sound. Put {paths[0].stem}.wav beside it, or name a file with --audio.")
-    _stop_cleanly_on_hangup()
+    stop_cleanly_on_hangup()
     with ExitStack() as stack:
         if options.show and options.rig:
             stack.enter_context(only_instance(options.show))
@@ -81,7 +80,7 @@ def rehearse(sessions: list[Path], options: Options) -> None:
                     panel = stack.enter_context(closing(TimelinePanel(rehearsal, options, show, models, paths, reach)))
                     print(f"Console: {panel.url}", flush=True)
                 if listens or (options.sound is None and (keys or panel)):
-                    _give_sound(rehearsal, choice, options.speaker, required=listens)
+                    give_sound(rehearsal, choice, options.speaker, required=listens)
                 _play(rehearsal, choice, options, panel, reach if keys else None)
             if rehearsal.quits:
                 break
@@ -104,7 +103,7 @@ def _reach(tables: Mapping[str, OutputConfig], options: Options) -> str:
     return f"Sending only to {tables['--osc'].where}" if tables else "Nothing is sent"
 
 
-def _stop_cleanly_on_hangup() -> None:
+def stop_cleanly_on_hangup() -> None:
     """A window that is closed must not leave a note or a light on."""
 
     def stop(number: int, frame: object) -> None:
@@ -116,7 +115,7 @@ def _stop_cleanly_on_hangup() -> None:
         signal.signal(signal.SIGHUP, stop)
 
 
-def _give_sound(rehearsal: Rehearsal, choice: Choice, device: str, required: bool) -> None:
+def give_sound(rehearsal: Rehearsal, choice: Choice, device: str, required: bool) -> None:
     if choice.track:
         try:
             rehearsal.speaker = AudioPlayback(choice.track, device, lambda: rehearsal.transport.playhead)
@@ -137,8 +136,7 @@ def _play(
     with ExitStack() as stack:
         listeners: list[Output] = [stack.enter_context(closing(Timeline(options.quiet)))]
         if options.events:
-            draft = stack.enter_context(atomic(options.events / f"{session.path.stem}.jsonl"))
-            listeners.append(stack.enter_context(closing(EventsFile(draft.open("w", encoding="utf-8")))))
+            listeners.append(stack.enter_context(events_file(options.events, session.path.stem)))
         if panel or (reach and options.against):
             rehearsal.precompute()
         elif options.against and options.times == 1:

@@ -1,9 +1,12 @@
 """Events as text: for a person to follow, and as an events file."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TextIO
 
+from ...streams.atomic import atomic
 from ...streams.session.codec import event_json
 from ...streams.signals import Event, Facet, Signal, Trigger
 
@@ -32,7 +35,7 @@ class Timeline:
                     print(f"{event.time_s:8.2f} s  {subject}  {event.label}  {event.value:.0%}", flush=True)
 
     def close(self) -> None:
-        counts = sorted((signal.title.lower(), count) for signal, count in self._triggers.items())
+        counts = sorted((signal.title.lower().removesuffix("s"), count) for signal, count in self._triggers.items())
         triggers = "".join(f"{count} {title}s, " for title, count in counts)
         print(f"{'':10}  {triggers}{self._announcements} announcements")
 
@@ -46,3 +49,10 @@ class EventsFile:
 
     def close(self) -> None:
         self._file.close()
+
+
+@contextmanager
+def events_file(folder: Path, stem: str) -> Iterator[EventsFile]:
+    """It appears only once it is whole."""
+    with atomic(folder / f"{stem}.jsonl") as draft, closing(EventsFile(draft.open("w", encoding="utf-8"))) as file:
+        yield file

@@ -29,7 +29,7 @@ LoadedParts = dict[str, LoadedPart]
 def loaded_part(
     model: Model, calibration: Calibration, sensors: Collection[Sensor], performer: str, folder: Path | None = None
 ) -> LoadedPart:
-    instrument = model.card.instrument
+    instrument = model.instrument.name
     stored = calibration.model_dump(mode="json") if INSTRUMENTS[instrument].calibrates else None
     info = PartInfo(performer, stored, str(folder) if folder else None, model.digest, instrument)
     # A cue for a pianist's angles has always been accepted without a camera.

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     Field,
+    ModelWrapValidatorHandler,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -59,10 +60,14 @@ class PartConfig(Config):
     camera: CameraConfig | None = None
     audio: AudioConfig | None = None
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _has_an_instrument(cls, table: Any) -> Any:
-        return {"instrument": instrument_of(table), **table} if isinstance(table, dict) else table
+    def _has_an_instrument(cls, table: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(table, dict) or "instrument" in table:
+            return validate(table)
+        part = validate({"instrument": instrument_of(table), **table})
+        part.model_fields_set.discard("instrument")
+        return part
 
     @field_validator("camera")
     @classmethod
@@ -177,7 +182,17 @@ class Show(Config):
             f"The flash limit does not cover what `only` lets through to {', '.join(unlimited)}.": unlimited,
             "safety.flashes_per_s allows a strobe. Warn the audience.": self.safety.flashes_per_s > 3,
         }
-        return [note for note, applies in notes.items() if applies]
+        return [*self._mistaken_instruments(), *(note for note, applies in notes.items() if applies)]
+
+    def _mistaken_instruments(self) -> Iterator[str]:
+        """Parts such as `cello` or `Violin2`, whose sensors alone make them another instrument."""
+        for name, part in self.parts.items():
+            named = next((word for word in re.findall("[a-z]+", name.lower()) if word in INSTRUMENTS), part.instrument)
+            if named != part.instrument and "instrument" not in part.model_fields_set:
+                yield (
+                    f"parts.{name} has no `instrument`, so it is taken for a {part.instrument}. "
+                    f'Add instrument = "{named}" to it.'
+                )
 
 
 def load_show(path: Path) -> Show:

@@ -21,7 +21,7 @@ from .media import MAX_SECONDS, damaged, open_media, timed_frames, too_long
 from .mixdown import SILENT_POWER, Piece, gain_for, has_sound, measure, mix_for
 
 # libsndfile reads these, and is part of the base install. Everything else needs FFmpeg.
-_PLAIN_SUFFIXES = (".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff")
+PLAIN_SUFFIXES = (".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff")
 # How libsndfile logs a file that is shorter than its header says. One written to a pipe claims the largest size.
 _CUT_SHORT = r"(data|SSND) : (?!4294967295|2147483647)\d+ \(should be"
 # Containers round their timestamps to a millisecond or to a frame. More than this is sound that was dropped.
@@ -60,17 +60,17 @@ def read_audio(path: Path, track: int | None = None) -> AudioTrack | None:
     sounding = (np.flatnonzero(has_sound(powers)) + 1).tolist()
     listed = ", ".join(map(str, sounding))
     if track and track > len(tracks):
-        raise DownbowError(f"{path} has no track {track}: its last is track {len(tracks)}. Mend the 'track' column.")
+        raise DownbowError(f"{path} has no track {track}: its last is track {len(tracks)}. Choose another.")
     stream, levels, channel = tracks[(track or next(iter(sounding), 1)) - 1]
     if track and sounding and track not in sounding and powers[track - 1] < SILENT_POWER:
-        raise DownbowError(f"{path}: track {track} is silent. Name one that has sound under 'track': {listed}.")
+        raise DownbowError(f"{path}: track {track} is silent. Choose one that has sound: {listed}.")
     weights = np.eye(len(levels.peaks))[channel] if track else mix_for(path, levels)
     if not sounding:
         log.warning("%s is silent from start to end.", path)
     elif not track and len(sounding) > 1 and (len(tracks) > 2 or len(streams) > 1):
         first = next(n for n, each in enumerate(tracks, 1) if each[1] is levels)
         used = ", ".join(str(first + each) for each in np.flatnonzero(weights))
-        log.warning("%s has sound on tracks %s. Importing %s; name one under 'track' to choose.", path, listed, used)
+        log.warning("%s has sound on tracks %s. Using %s; name one under 'track' to choose.", path, listed, used)
     return _mixed(stream(), (weights * gain_for(path, levels, weights)).astype(np.float32))
 
 
@@ -100,7 +100,7 @@ def _mixed(pieces: Iterator[Piece], weights: NDArray[np.float32]) -> AudioTrack:
 def _streams(path: Path) -> list[Stream]:
     import soundfile
 
-    if path.suffix.lower() in _PLAIN_SUFFIXES:
+    if path.suffix.lower() in PLAIN_SUFFIXES:
         # A WAV can also wrap a codec that only FFmpeg has.
         with suppress(soundfile.LibsndfileError), path.open("rb") as file, soundfile.SoundFile(file) as sound:
             if sound.frames / sound.samplerate <= MAX_SECONDS and sound.frames:

@@ -23,7 +23,7 @@ def export(sessions: Sequence[Session], folder: Path) -> None:
         raise DownbowError(f"{folder} is there already, and is not an empty folder. Export to a new one.")
     with atomic(folder.resolve()) as draft:
         draft.mkdir()
-        rows = [["performer", "labels", "imu", "depth", "audio", "hand", "forearm"]]
+        rows = [["performer", "labels", "imu", "depth", "audio", "hand", "forearm", "instrument"]]
         for session in sessions:
             parts = [part for part in session.header.parts if session.sensors(part)]
             for part in parts:
@@ -61,7 +61,7 @@ def _export_part(session: Session, part: str, folder: Path, stem: str) -> list[s
         _write_landmarks(session, part, folder / hand)
     info = session.header.parts[part]
     files = [name if name[:1].isalnum() or not name else f"./{name}" for name in (labels, imu, depth, audio, hand)]
-    return [as_spreadsheet_text(info.performer or "unknown"), *files, info.forearm if imu else ""]
+    return [as_spreadsheet_text(info.performer or "unknown"), *files, info.forearm if imu else "", info.instrument]
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -169,3 +169,24 @@ def test_a_name_that_is_slow_to_resolve_delays_no_event_and_is_found_later(monke
 def test_a_bad_destination_says_what_is_wanted(text):
     with pytest.raises(DownbowError, match="HOST:PORT"):
         parse_destination(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "instrument", "meant"),
+    [
+        ("violin", "", "piano", "violin"),
+        ("Viola2", "", "piano", "viola"),
+        ("cello", 'imu = { driver = "myo" }', "violin", "cello"),
+        ("violin", 'imu = { driver = "myo" }', "violin", None),
+        ("violin", 'instrument = "viola"', "viola", None),
+        ("bassoon", "", "piano", None),
+    ],
+)
+def test_a_part_that_is_named_for_one_instrument_and_taken_for_another_is_warned_of(
+    tmp_path, name, keys, instrument, meant
+):
+    (tmp_path / "show.toml").write_text(f'[parts.{name}]\naudio = {{ driver = "sounddevice" }}\n{keys}\n')
+    show = load_show(tmp_path / "show.toml")
+    assert show.parts[name].instrument == instrument
+    warning = f'parts.{name} has no `instrument`, so it is taken for a {instrument}. Add instrument = "{meant}" to it.'
+    assert [note for note in show.warnings() if "instrument" in note] == ([warning] if meant else [])

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from downbow.recognition.instruments import instrument_named
 from downbow.streams.errors import DownbowError
 from downbow.streams.importers.imu import Units, read_imu
 from downbow.streams.importers.labels import read_label_track
@@ -35,7 +36,7 @@ def run_import(tmp_path):
         for name, content in {"a_csv": imu_text(), "takes_csv": listing, **files}.items():
             path = tmp_path / name.replace("_", ".")
             np.savez(path, **content) if isinstance(content, dict) else path.write_text(content, encoding="utf-8")
-        import_rows(read_take_list(tmp_path / "takes.csv"), tmp_path / "out", units or Units())
+        import_rows(read_take_list(tmp_path / "takes.csv", instrument_named), tmp_path / "out", units or Units())
         return {path.stem: read_takes(path)[0] for path in (tmp_path / "out").iterdir()}
 
     return run
@@ -203,7 +204,9 @@ def test_either_file_of_a_myo_pair_gives_both_and_a_lone_one_names_its_partner(t
 
 
 def test_all_real_takes_pass_the_unit_checks_and_none_would_in_other_units(shared_data):
-    for row in read_take_list(shared_data / "bowing/takes.csv") + read_take_list(shared_data / "actions/takes.csv"):
+    for row in read_take_list(shared_data / "bowing/takes.csv", instrument_named) + read_take_list(
+        shared_data / "actions/takes.csv", instrument_named
+    ):
         readings = read_imu(row.files["imu"], Units()).readings
         assert doubtful_unit(readings * np.repeat([9.81, 1], 3))[0] == "accel"
         assert doubtful_unit(readings * np.repeat([1, np.pi / 180], 3))[0] == "gyro"

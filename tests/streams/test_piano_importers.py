@@ -13,8 +13,6 @@ from downbow.drivers.landmarks.video import VideoReader
 from downbow.simulator import piano
 from downbow.streams.errors import DownbowError
 from downbow.streams.framing import Framing, Region, parse_region
-from downbow.streams.importers.imu import Units
-from downbow.streams.importers.take_list import import_rows, read_take_list
 from downbow.streams.liveness import Liveness
 from downbow.streams.samples import AudioBlock, Landmarks
 from downbow.streams.session import open_session, read_takes, write_take
@@ -103,9 +101,7 @@ def test_sound_keeps_its_pitch_level_and_length(tmp_path, rate_hz, channels):
 def test_sound_is_imported_in_the_blocks_that_the_instrument_asks_for(tmp_path):
     write_wav(tmp_path / "a.wav", tone(1.0))
     usual = pcm_of(imported(tmp_path, "performer,audio\nada,a.wav\n")["a"])
-    rows = read_take_list(tmp_path / "takes.csv")
-    (placed,) = import_rows(rows, tmp_path / "short", Units(), audio_block=lambda instrument: 160)
-    session = open_session(placed.path)
+    session = imported(tmp_path, "performer,instrument,audio\nada,violin,a.wav\n")["a"]
     assert [block.time_s for block in session.entries(["audio"])] == pytest.approx(np.arange(1, 101) / 100)
     np.testing.assert_array_equal(pcm_of(session), usual)
 

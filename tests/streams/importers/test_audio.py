@@ -86,7 +86,7 @@ def test_a_track_without_sound_is_refused(tmp_path, track, message):
 def test_tracks_count_on_through_the_streams_of_a_film(tmp_path, caplog):
     film = write(tmp_path / "a.mkv", [NONE, NONE], [A], [E])
     assert (pitch_hz(read_audio(film).pcm), pitch_hz(read_audio(film, 4).pcm)) == (440, 660)
-    assert "has sound on tracks 3, 4. Importing 3;" in caplog.text
+    assert "has sound on tracks 3, 4. Using 3;" in caplog.text
 
 
 def test_silence_is_said_and_samples_that_are_no_numbers_are_refused(tmp_path, caplog):

@@ -1,4 +1,4 @@
-"""A pianist's files together: video, sound and hand landmarks."""
+"""A player's video, sound and landmarks together. Their times count from the beginning of their files."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -9,8 +9,9 @@ import numpy as np
 
 from ..errors import DownbowError, import_extra
 from ..framing import Framing
-from .audio import AudioTrack, read_audio
+from .audio import PLAIN_SUFFIXES, AudioTrack, read_audio
 from .hand import HandTrack, read_hand
+from .media import open_media
 
 # Finding landmarks is a driver's work, which this folder may not import.
 ReadVideo = Callable[[Path, Framing], HandTrack]
@@ -18,7 +19,7 @@ _SAME_FRAME_S = 0.05
 log = logging.getLogger(__name__)
 
 
-def read_piano(
+def read_audio_video(
     files: Mapping[str, Path], framing: Framing, track: int | None, read_video: ReadVideo | None
 ) -> dict[str, HandTrack | AudioTrack]:
     """`files` are by column, and the tracks by the words that a message calls them."""
@@ -36,8 +37,8 @@ def read_piano(
         seen = read_video(video, framing)
         if (share := np.isfinite((seen.hand if framing.close_up else seen.pose)[:, 0, 0]).mean()) < 0.5:
             log.warning(
-                "%s: a person is found in only %.0f%% of frames. See why with --overlays; for a hand alone, "
-                "pass --close-up.",
+                "%s: a person is found in only %.0f%% of frames. See why with `downbow import --overlays`; for a "
+                "pianist's hand alone, pass --close-up.",
                 video,
                 100 * share,
             )
@@ -45,6 +46,15 @@ def read_piano(
     elif hand:
         tracks["the hand"] = hand
     return tracks
+
+
+def contents_of(path: Path) -> tuple[bool, bool]:
+    """Whether a file has sound, and whether it has a moving picture. An album's cover is none."""
+    if path.suffix.lower() in PLAIN_SUFFIXES:
+        return True, False
+    with open_media(path) as media:
+        pictures = [each for each in media.streams.video if not each.disposition & each.disposition.attached_pic]
+        return any(each.codec_context for each in media.streams.audio), bool(pictures)
 
 
 def _with_hand(video: HandTrack, given: HandTrack, path: Path) -> HandTrack:
