@@ -21,7 +21,7 @@ from pydantic import ValidationError
 from ..daemon.config.servers import ConsoleConfig
 from ..daemon.runtime.clock import Clock
 from ..drivers.throttle import ThrottledLog
-from ..recognition.strings.signals import DOWN, UP
+from ..recognition.strings.signals import DOWN, ONSET, PITCH, UP
 from ..streams.errors import DownbowError
 from ..streams.orders import Order, parse_order
 from ..streams.samples import DepthFrame, ImuSample, Input, Sample
@@ -66,6 +66,7 @@ class Console:
         self._frames: dict[str, DepthFrame] = {}
         self._samples: deque[Sample] = deque(maxlen=_MOST_SAMPLES)
         self._strokes: deque[tuple[str, str]] = deque(maxlen=_MOST_SAMPLES)
+        self._notes: deque[tuple[str, str, float, float]] = deque(maxlen=_MOST_SAMPLES)
         self._latencies_s: deque[float] = deque(maxlen=_MOST_SAMPLES)
         self._seen_s, self._clearings, self._nudged = 0.0, 0, False
         self._topics: dict[str, Any] = {"panels": {"names": list(panels), "verbs": list(self._verbs)}}
@@ -102,6 +103,8 @@ class Console:
         for event in events:
             if event.signal in (DOWN, UP):
                 self._strokes.append((event.part, event.signal.name))
+            elif event.signal in (ONSET, PITCH):
+                self._notes.append((event.part, event.signal.name, event.time_s, event.value))
         if self._clock:
             self._seen_s = self._clock()
             if events and isinstance(item, Sample):
@@ -109,7 +112,7 @@ class Console:
 
     def clear(self) -> None:
         """Forget what has been seen, as after a seek."""
-        for kept in (self._values, self._frames, self._samples, self._strokes):
+        for kept in (self._values, self._frames, self._samples, self._strokes, self._notes):
             kept.clear()
         self._clearings += 1
 
@@ -224,9 +227,8 @@ class Console:
         topics["state"] = state_topic(view) | {"values": self._values.copy(), "idle_s": round(idle_s, 1)}
         frames = [frame for part in list(self._frames) if (frame := self._frames.pop(part, None))]
         samples = [*_drained(self._samples), *map(_thinned, frames)]
-        self._server.send(
-            "frame", self._clearings, topics, samples, _drained(self._strokes), _drained(self._latencies_s)
-        )
+        seen = map(_drained, (self._strokes, self._notes, self._latencies_s))
+        self._server.send("frame", self._clearings, topics, samples, *seen)
 
 
 def _drained(queue: deque[Any]) -> list[Any]:

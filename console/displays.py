@@ -10,16 +10,21 @@ import numpy as np
 from ..recognition.card import BEST_RESOLUTION
 from ..recognition.piano.picture import ARM, BLANK, PICTURE_RATE_HZ, PictureFeed, in_view, points_of
 from ..recognition.piano.tensor import as_rgb, av_tensor, skeleton_matrix, sound_matrix
+from ..recognition.strings.signals import ONSET, PITCH
+from ..streams.input_watch import InputWatch
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.ring import Ring
 from ..streams.samples import AUDIO_RATE_HZ, AudioBlock, DepthFrame, ImuSample, Landmarks, Sample
 from ..streams.skeleton import ARMS, BODY_LINES, HAND_LINES, VISIBLE
+from ..streams.sound import nearest_note
 
 TRACE_S = 5.0
 _MOST_TRACE_ROWS = 1250  # 250 Hz
 STEP_MM = 25  # One byte then reaches past 6 m, beyond which a Kinect sees no player.
 _TENSOR_EVERY_S, _LATENCY_EVERY_S = 0.25, 1.0
 _LATENCY_SAMPLES = 2000
+_METER_S, _CLIPPED_S = 0.2, 2.0
+_NAMED_FROM = 15  # pitches, which are about one cycle of vibrato
 
 
 class _TensorWindow:
@@ -49,11 +54,36 @@ class _TensorWindow:
         return (255 * as_rgb(av_tensor(skeleton, sound, BEST_RESOLUTION))).astype(np.uint8)
 
 
+class _SoundWindow:
+    """A microphone's own level, which shows even while the player rests, and the notes that were sent."""
+
+    def __init__(self) -> None:
+        self.meter, self.overload = InputWatch(_METER_S), InputWatch(_CLIPPED_S)
+        self.events: dict[str, deque[tuple[float, float]]] = defaultdict(lambda: deque(maxlen=_MOST_TRACE_ROWS))
+
+    def drawing(self, newest: AudioBlock) -> dict[str, Any]:
+        """Each row is a time, counted back from the newest block, and a pitch or a strength."""
+        pitches, onsets = (
+            np.array([(at_s - newest.time_s, x) for at_s, x in self.events[name] if at_s > newest.time_s - TRACE_S])
+            for name in (PITCH.name, ONSET.name)
+        )
+        sounding = [pitch for at_s, pitch in pitches[-_NAMED_FROM:] if at_s > -_METER_S]
+        return {
+            "level_db": self.meter.percentile_db(100),
+            "clipped": self.overload.clipped,
+            "note": nearest_note(float(np.median(sounding))) if sounding else None,
+            "pitches": pitches.astype(np.float32),
+            "onsets": onsets.astype(np.float32),
+            "seconds": TRACE_S,
+        }
+
+
 class Displays:
     def __init__(self) -> None:
         self._traces: dict[str, deque[tuple[float, ...]]] = defaultdict(lambda: deque(maxlen=_MOST_TRACE_ROWS))
         self._strokes: dict[str, deque[tuple[float, str]]] = defaultdict(lambda: deque(maxlen=100))
         self._tensors: dict[str, _TensorWindow] = defaultdict(_TensorWindow)
+        self._sounds: dict[str, _SoundWindow] = defaultdict(_SoundWindow)
         self._latencies_s: deque[float] = deque(maxlen=_LATENCY_SAMPLES)
         self._timed_s = 0.0
         self.topics: set[str] = set()
@@ -63,6 +93,7 @@ class Displays:
         self,
         samples: Sequence[Sample],
         strokes: Sequence[Sequence[str]],
+        notes: Sequence[tuple[str, str, float, float]],
         latencies_s: Sequence[float],
         tensor_parts: Collection[str],
     ) -> dict[str, Any]:
@@ -73,10 +104,16 @@ class Displays:
                 self._traces[sample.part].append((sample.time_s, *sample.accel_g, *sample.gyro_dps))
             elif sample.part in tensor_parts and isinstance(sample, Landmarks | AudioBlock):
                 self._tensors[sample.part].take(sample)
+            if isinstance(sample, AudioBlock):
+                self._sounds[sample.part].meter.see(sample)
+                self._sounds[sample.part].overload.see(sample)
+        for part, name, time_s, value in notes:
+            self._sounds[part].events[name].append((time_s, value))
         for part, way in strokes:
             if self._traces[part]:
                 self._strokes[part].append((self._traces[part][-1][0], way))
         screens = {"imu": ("imu", self._trace), "depth": ("depth", _depth), "camera": ("skeleton", _skeleton)}
+        screens["audio"] = "sound", lambda newest: self._sounds[newest.part].drawing(newest)
         for (part, sensor), newest in {(each.part, each.sensor): each for each in samples}.items():
             if sensor in screens:
                 topic, draw = screens[sensor]

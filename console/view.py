@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,13 +12,13 @@ from ..daemon.cues.sheet import Cue
 from ..daemon.runtime.rig import Rig
 from ..drivers.supervisor import Status
 from ..recognition.card import JOINT_BRANCH
-from ..recognition.instruments import INSTRUMENTS
-from ..recognition.strings.signals import DOWN, UP
+from ..recognition.strings.signals import DOWN, LEVEL, ONSET, PITCH, UP
 from ..streams.kinds import STREAMS
 from ..streams.samples import SENSORS, Sensor
 from ..streams.signals import Facet, Signal, Value, address_of
 
 LOG_LINES = 200
+_DRAWN = (DOWN, UP, ONSET, PITCH, LEVEL)
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ def _cue(cue: Cue) -> dict[str, Any]:
     return {"name": cue.name, "when": f"{config.key} {config.source}", "to": config.to, "scenes": config.scene}
 
 
-def _facet(part: str, facet: Facet) -> dict[str, Any]:
-    classes = [(label, address_of(part, facet.probability(label))) for label in facet.classes]
+def _facet(part: str, facet: Facet, unknown: Collection[str]) -> dict[str, Any]:
+    classes = [(x, address_of(part, facet.probability(x))) for x in facet.classes if x not in unknown]
     return {"name": facet.name, "address": address_of(part, facet), "classes": classes}
 
 
@@ -100,18 +100,26 @@ def _reading(part: str, signal: Signal) -> dict[str, Any]:
 
 
 def _part(name: str, player: LoadedPart, camera_region: Mapping[str, float] | None) -> dict[str, Any]:
-    card, signals = player.part.model.card, player.part.signals
+    model, instrument, sensors = player.part.model, player.part.model.instrument, player.sensors
+    signals, classes = replace(player.part, sensors=sensors).signals, model.classes_for(sensors)
+    unknown = set(model.card.classes) - set(classes)
+    depth_region = player.part.calibration.region.model_dump() if "depth" in sensors else None
     return {
         "name": name,
-        "instrument": card.instrument,
+        "instrument": instrument.name,
+        "family": instrument.family,
         "performer": player.info.performer,
         "model": Path(player.info.model).name if player.info.model else "",
         "sensors": [sensor for sensor in SENSORS if sensor in player.sensors],
         "titles": {sensor: STREAMS[sensor].title for sensor in player.sensors},
-        "facets": [_facet(name, signal) for signal in signals if isinstance(signal, Facet)],
-        "readings": [_reading(name, x) for x in signals if not isinstance(x, Facet) and x not in (DOWN, UP)],
-        "tensor": bool(INSTRUMENTS[card.instrument].sensors_of(JOINT_BRANCH)),
-        "calibrates": INSTRUMENTS[card.instrument].calibrates,
-        "classes": player.part.model.classes_for(player.sensors)[:-1],
-        "region": player.part.calibration.region.model_dump() if "depth" in player.sensors else camera_region,
+        "facets": [_facet(name, signal, unknown) for signal in signals if isinstance(signal, Facet)],
+        "readings": [_reading(name, x) for x in signals if not isinstance(x, Facet) and x not in _DRAWN],
+        "pitched": PITCH in signals,
+        "tensor": bool(instrument.sensors_of(JOINT_BRANCH)),
+        "calibrates": bool(instrument.to_calibrate(sensors)),
+        "teaches": not model.card.sensors.isdisjoint(sensors),
+        "hand_shapes": not sensors.isdisjoint(instrument.sensors_of("hand")),
+        "classes": classes[:-1],
+        "region": camera_region or depth_region,
+        "depth_region": depth_region,
     }

@@ -15,13 +15,12 @@ from ..calibration.prompts import Prompt
 from ..daemon.config.parts import load_parts
 from ..daemon.config.show import Show
 from ..daemon.cues.sheet import make_sheet
-from ..daemon.runtime.calibration_files import destination, keep_calibration
+from ..daemon.runtime.calibration_files import destination, keep_calibration, sensors_to_calibrate
 from ..daemon.runtime.live_lesson import give_lesson, keep_lesson, plan_lesson
 from ..daemon.runtime.part_capture import ALL_DROPPED_OUT, LONGEST_SILENCE_S, OLDEST_S, LivePart
 from ..drivers.inbox import Inbox
 from ..recognition import calibration
 from ..recognition.core import Part
-from ..recognition.instruments import INSTRUMENTS
 from ..recognition.model import Model, load_model
 from ..streams import framing
 from ..streams.errors import DownbowError
@@ -129,12 +128,12 @@ class Job:
 
     def _calibrate(self, request: Calibrate) -> ChangedKey:
         config, live = self._config, self._live
-        if not INSTRUMENTS[config.instrument].calibrates:
-            raise DownbowError(f"A {config.instrument} is not calibrated. To fit its player, teach.")
+        sensors_to_calibrate(self._name, config.instrument, config.sensors)
+        sensors = sensors_to_calibrate(self._name, config.instrument, live.sensors, "Neither is delivering.")
         target, earlier = destination(config, self._name, self._folder, config.performer, None)
         _require_writable(target)
-        measured = measure_live(live.inputs, live.sensors, earlier, request.wait_s, self._page, config.instrument)
-        self._page.say(keep_calibration(measured, live.sensors, target))
+        measured = measure_live(live.inputs, sensors, earlier, request.wait_s, self._page, config.instrument)
+        self._page.say(keep_calibration(measured, sensors, target))
         return ["calibration"], target
 
     def _teach(self, request: Teach) -> ChangedKey:

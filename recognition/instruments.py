@@ -1,6 +1,6 @@
 """Every instrument that Downbow recognises."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -65,6 +65,10 @@ class Instrument:
         """The front ends that have branches, which are those that a model depends on."""
         return {front_end.sensor: front_end for front_end in self.front_ends if front_end.branches}
 
+    def to_calibrate(self, sensors: Collection[Sensor]) -> frozenset[Sensor]:
+        """Those of a part's sensors that a calibration measures."""
+        return frozenset(sensor for sensor in sensors if self.calibrates and sensor in ("imu", "depth"))
+
     def sensors_of(self, branch: BranchName) -> list[Sensor]:
         return [front_end.sensor for front_end in self.front_ends if branch in front_end.branches]
 
@@ -75,7 +79,7 @@ VIOLIN = Instrument(
     front_ends=(ImuFrontEnd, DepthFrontEnd, CameraFrontEnd, MicrophoneFrontEnd),
     answers=(Articulation,),
     starter=_MODELS / "starter",
-    example='imu = { driver = "osc", port = 8000, preset = "ngimu" }',
+    example='audio = { driver = "sounddevice" }',
     calibrates=True,
     bowed=True,
     audio_block=SHORT_AUDIO_BLOCK,

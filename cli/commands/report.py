@@ -22,7 +22,7 @@ def report(
     show: Annotated[Path | None, typer.Option(help="Recognise again with this show file's models.")] = None,
     again: Annotated[bool, typer.Option("--again", help="Recognise again, even if it is a recording.")] = False,
 ) -> None:
-    """Write one self-contained HTML page with a timeline of bowing, technique and posture."""
+    """Write one self-contained HTML page with a timeline of bowing, notes, technique and posture."""
     from ...rehearsal.model_choice import ModelChoice, parts_for, recognise
     from ...rehearsal.readings import stored_events
     from ...streams.atomic import atomic

@@ -16,11 +16,11 @@ from rich.text import Text
 from ...recognition.core import Part
 from ...recognition.model import Model
 from ...recognition.strings.signals import DOWN, LEVEL, ONSET, PITCH, UP
+from ...streams.input_watch import CLIPPED, SILENT_DB, SOUND_DB, InputWatch
 from ...streams.samples import AudioBlock, Input, Sensor
 from ...streams.signals import Event, Facet, Signal, Trigger, Value
 from ...streams.sound import level_text, nearest_note
 from ...streams.takes import REST
-from ..input_watch import CLIPPED, SILENT_DB, SOUND_DB, InputWatch
 from ..meters import announced, meter_table, probability_meters, value_meter
 from ..replay.text_outputs import subject_of
 

@@ -73,7 +73,7 @@ class Lanes:
         key = "<small>{1} above, {0} below</small>".format(*by_name) if len(by_name) == 2 else ""
         return _lane(title + key, _svg("".join(paths)), "curve")
 
-    def curve(self, title: str, curve: Curve, low: float, high: float, unit: str) -> str:
+    def curve(self, title: str, curve: Curve, low: float, high: float, range_text: str) -> str:
         runs: list[list[tuple[str, ...]]] = []
         before = -math.inf
         for number, (count, total, lowest, highest) in sorted(curve.bins.items()):
@@ -87,7 +87,7 @@ class Lanes:
             f"M{' '.join([point[1] for point in run] + [point[2] for point in run[::-1]])}z" for run in runs
         )
         drawing = _svg(f'<path class="band" d="{bands}"/><path d="{means}"/>')
-        return _lane(f"{title}<small>{low:g} to {high:g}{unit}</small>".replace("-", "−"), drawing, "curve")
+        return _lane(f"{title}<small>{range_text}</small>".replace("-", "−"), drawing, "curve")
 
     def _at(self, time_s: float) -> str:
         return f"{100 * time_s / self._duration_s:.4f}".rstrip("0").rstrip(".")

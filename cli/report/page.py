@@ -7,8 +7,10 @@ from html import escape
 from itertools import pairwise
 from pathlib import Path
 
+from ...recognition.strings.signals import LEVEL, PITCH
 from ...streams.session import Session
 from ...streams.signals import Facet, Trigger, Value
+from ...streams.sound import LEVEL_RANGE_DB, nearest_note
 from ...streams.takes import REST
 from .digest import Curve, Digest, PartDigest, seconds_by_name, seconds_together
 from .lanes import Lanes, format_time
@@ -69,7 +71,8 @@ def _part_lanes(lanes: Lanes, part: PartDigest) -> Iterator[str]:
     for title, by_name in _trigger_groups(part).items():
         yield lanes.triggers(title, by_name)
     for value in _values(part):
-        yield lanes.curve(value.title.lower(), part.curves[value], *_range(value, part.curves[value]), value.unit)
+        low, high = _range(value, part.curves[value])
+        yield lanes.curve(value.title.lower(), part.curves[value], low, high, _range_text(value, low, high))
     for sensor, gaps in part.lost.items():
         yield lanes.spans(sensor, gaps)
 
@@ -91,8 +94,14 @@ def _range(value: Value, curve: Curve) -> tuple[float, float]:
     """For a value with a wide range, round limits around what was played, which a few strays do not stretch."""
     if (width := value.usual[1] - value.usual[0]) < 10:
         return value.usual
-    (low, high), step = curve.percentiles(0.005, 0.995), 10 if width > 50 else 2
+    (low, high), step = curve.percentiles(0.005, 0.995), 12 if value == PITCH else 10 if width > 50 else 2
     return step * math.floor(low / step), step * math.ceil((high + 0.5) / step)
+
+
+def _range_text(value: Value, low: float, high: float) -> str:
+    if value == PITCH:
+        return f"{nearest_note(low)[0]} to {nearest_note(high)[0]}"
+    return f"-{LEVEL_RANGE_DB} to 0 dB" if value == LEVEL else f"{low:g} to {high:g}{value.unit}"
 
 
 def _tables(lanes: Lanes, part: PartDigest) -> Iterator[str]:
@@ -117,6 +126,9 @@ def _tables(lanes: Lanes, part: PartDigest) -> Iterator[str]:
             yield _table([f"{second.title} by {first.title}".lower(), *map(escape, playing[second])], rows)
     for title, by_name in _trigger_groups(part).items():
         yield _table([title, "count"], [[name, str(len(events))] for name, events in by_name.items()])
+    if PITCH in part.curves:
+        notes = [nearest_note(pitch)[0] for pitch in part.curves[PITCH].percentiles(0.05, 0.5, 0.95)]
+        yield _table(["pitch", "5%", "median", "95%"], [["note", *notes]])
     if angles := {x.name.rpartition("/")[2]: part.curves[x] for x in _values(part) if x.unit == "°"}:
         rows = [[x, *(f"{deg}°".replace("-", "−") for deg in angles[x].percentiles(0.05, 0.5, 0.95))] for x in angles]
         yield _table(["angle", "5%", "median", "95%"], rows)

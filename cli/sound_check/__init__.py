@@ -17,7 +17,7 @@ def sound_check(show: Show, seconds: float) -> Iterator[Finding]:
     for name, part in show.parts.items():
         yield check_model(name, part)
         calibrations[name], finding = check_calibration(name, part)
-        if INSTRUMENTS[part.instrument].calibrates:
+        if part.calibration or INSTRUMENTS[part.instrument].to_calibrate(part.sensors):
             yield finding
     yield check_disk(show)
     yield from check_ports(show)

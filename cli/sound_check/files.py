@@ -25,8 +25,10 @@ def check_model(name: str, part: PartConfig) -> Finding:
         Core({name: Part(model)})
     except DownbowError as error:
         return Finding("FAIL", subject, str(error))
-    detail = f"{part.model or 'the starter'}: {', '.join(model.card.classes)}"
-    if unused := set(part.sensors) - model.card.sensors:
+    detail = f"{part.model or 'the starter'}: {', '.join(model.classes_for(part.sensors))}"
+    # Without networks of the model, a front end that sends signals still works.
+    useful = model.card.sensors | {x.sensor for x in model.instrument.front_ends if not x.branches and x.signals}
+    if unused := set(part.sensors) - useful:
         return Finding("note", subject, f"{detail}. It takes no {unused.pop()}; train one on both sensors to use it.")
     return Finding("pass", subject, detail)
 

@@ -18,17 +18,18 @@ from ...drivers.inbox import Inbox
 from ...drivers.quality import MOST_SAMPLES, RADIO_REMEDY, fault_in_numbers
 from ...drivers.supervisor import LOW_BATTERY_PERCENT, Status
 from ...recognition.calibration import Calibration
+from ...recognition.instruments import INSTRUMENTS
 from ...recognition.strings.player import PlayerFinder
 from ...streams.imu_faults import SHORTEST_S
 from ...streams.kinds import STREAMS
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.samples import DepthFrame, ImuSample, Sensor, sensor_of
+from .camera import bow_arm_in_view, pianist_in_view
 from .finding import MIN_IN_VIEW, Finding
-from .piano import pianist_in_view, sound_level
+from .microphone import check_microphone, recognised
 
 # Bluetooth's usual 15 ms passes. Beyond 40 ms, the error in a bow change's time can be heard.
 MAX_JITTER_MS = 40.0
-_CONTENT_CHECKS = {"camera": pianist_in_view, "audio": sound_level}
 
 
 def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: float) -> Iterator[Finding]:
@@ -59,6 +60,9 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
                 view = finders[sample.part].see(sample)
                 distances_mm[sample.part].append(view.distance_mm if view else None)
         statuses = sensors.statuses()
+    # Only the sound is recognised, so that an arm's movement cannot pass for it.
+    sound = [block for (_, sensor), blocks in samples.items() if sensor == "audio" for block in blocks]
+    events = recognised(show, sound) if sound else None
     for part, sensor, driver in show.sensors():
         status, subject, heard = statuses[part, sensor], f"{part} {sensor}", samples[part, sensor]
         numbers = _numbers(part, heard, driver) if sensor == "imu" and len(heard) > 1 else None
@@ -76,8 +80,11 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
             yield Finding("note", f"{part} axes", f"the phone is read as worn lengthwise. {remedy}")
         if sensor == "depth" and distances_mm[part]:
             yield _in_view(part, distances_mm[part])
-        if sensor in _CONTENT_CHECKS and heard:
-            yield _CONTENT_CHECKS[sensor](part, heard)
+        instrument = INSTRUMENTS[show.parts[part].instrument]
+        if sensor == "camera" and heard:
+            yield (bow_arm_in_view if instrument.bowed else pianist_in_view)(part, heard)
+        if sensor == "audio" and heard:
+            yield from check_microphone(part, instrument.name, heard, events)
 
 
 def _numbers(part: str, samples: deque[ImuSample], driver: Driver) -> Finding | None:

@@ -37,6 +37,6 @@ export function teachForm(link, part, close) {
     const classes = [...typed, ...[...choices.querySelectorAll(":checked")].map((box) => box.value)];
     return link.ask("teach", { part: part.name, classes, seconds: seconds.valueAsNumber, hand: hand.checked });
   }
-  const fields = [choices, field("New gesture", added), field("Each for", seconds, "s"), part.sensors.includes("camera") && tick(hand, "hand shapes")];
+  const fields = [choices, field("New gesture", added), field("Each for", seconds, "s"), part.hand_shapes && tick(hand, "hand shapes")];
   return form("Choose what the player is prompted for, or nothing for every class. The new model is used at once.", fields, "Start teaching", start, close);
 }

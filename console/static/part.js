@@ -2,7 +2,7 @@
 
 import { byId, el, setText } from "./dom.js";
 import { calibrateForm, teachForm } from "./forms.js";
-import { drawDepth, drawSkeleton, drawTensor, drawTraces } from "./pictures.js";
+import { drawDepth, drawPitches, drawSkeleton, drawTensor, drawTraces } from "./pictures.js";
 import { Region } from "./region.js";
 
 export function mountParts(link) {
@@ -49,7 +49,7 @@ function card(link, part, verbs) {
   if (has("depth")) {
     watched = screen("depth", "Depth", ["depth"], (canvas, data, figure) => {
       shaped(figure, data.steps.shape[1] / data.steps.shape[0]);
-      drawDepth(canvas, data, region?.edges ?? part.region);
+      drawDepth(canvas, data, (watched.closest(".depth") && region?.edges) || part.depth_region);
     });
   }
   if (has("imu")) screen("imu", "IMU and bow changes, 5 s", ["imu"], drawTraces);
@@ -60,6 +60,7 @@ function card(link, part, verbs) {
       return data.body.data.length + data.hand.data.length ? "" : "Nobody in view";
     });
   }
+  if (part.pitched) screen("sound", "Pitch and notes, 5 s", ["audio"], drawPitches);
   if (part.tensor) screen("tensor", "Audio-visual tensor", part.sensors, drawTensor);
   if (part.region) region = new Region(watched, part.region);
 
@@ -71,7 +72,7 @@ function card(link, part, verbs) {
   const tools = [
     ["region", "Region", region, () => region.edit((edges) => link.ask("region", { part: part.name, region: edges }), close)],
     ["calibrate", "Calibrate", part.calibrates, () => calibrateForm(link, part, close)],
-    ["teach", "Teach", true, () => teachForm(link, part, close)],
+    ["teach", "Teach", part.teaches, () => teachForm(link, part, close)],
   ]
     .filter(([verb, , applies]) => applies && verbs.includes(verb))
     .map(([, label, , form]) => {
@@ -85,11 +86,11 @@ function card(link, part, verbs) {
       return el("button", { onclick }, label);
     });
 
-  const about = [part.performer, part.model ? `model ${part.model}` : "starter model"].filter(Boolean).join(" · ");
+  const about = [part.instrument !== part.name && part.instrument, part.performer, part.model ? `model ${part.model}` : "starter model"].filter(Boolean).join(" · ");
   const troubles = el("p", { class: "troubles" });
   const node = el(
     "section",
-    { class: `card part ${part.instrument}`, "data-part": part.name },
+    { class: `card part ${part.family}`, "data-part": part.name },
     el(
       "div",
       { class: "heading" },
@@ -98,6 +99,7 @@ function card(link, part, verbs) {
       el("div", { class: "tools" }, tools),
     ),
     troubles,
+    has("audio") && soundStrip(on, part),
     drawer,
     el(
       "div",
@@ -127,6 +129,23 @@ function chip(link, on, key, name) {
     node.title = status ? `jitter ${status.jitter_ms.toFixed(0)} ms, ${status.rejected} rejected, ${status.restarts} restarts` : "";
     setText(node, words.join(" "));
   });
+  return node;
+}
+
+/** The input's level, and the note that is played. */
+function soundStrip(on, part) {
+  const [note, cents, bar, level] = [el("b"), el("small"), el("i"), el("span", { class: "level" })];
+  const node = el("div", { class: "strip" }, el("div", { class: "meter" }, bar), level, part.pitched && el("span", { class: "note" }, note, cents));
+  function show(sound) {
+    const levelDb = sound?.level_db ?? -Infinity;
+    bar.style.transform = `scaleX(${Math.max(0, 1 + levelDb / 60)})`;
+    node.classList.toggle("clipped", Boolean(sound?.clipped));
+    setText(level, !sound ? "" : sound.clipped ? "clipped" : levelDb < -80 ? "silent" : `${levelDb.toFixed(0)} dB`);
+    setText(note, sound?.note?.[0] ?? "–");
+    setText(cents, sound?.note ? `${sound.note[1] < 0 ? "" : "+"}${sound.note[1]}¢` : "");
+  }
+  on(`sound/${part.name}`, show);
+  on("state", ({ alive }) => alive.includes(`${part.name}/audio`) || show(null));
   return node;
 }
 

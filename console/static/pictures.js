@@ -1,4 +1,4 @@
-// Drawing on canvases: the depth picture, the skeleton, the tensor and the IMU's traces.
+// Drawing on canvases: the depth picture, the skeleton, the tensor, the pitch and the IMU's traces.
 
 const AXES = ["#ff8f7a", "#7ee0a3", "#74b8ff"];
 // From near to far.
@@ -90,4 +90,25 @@ export function drawTraces(canvas, { rows: { data }, strokes, seconds }) {
   }
   [pen.strokeStyle, pen.lineWidth] = ["#f0b35b", 1.5];
   pen.stroke();
+}
+
+/** Whole octaves around what is played, with a line at each C, and a mark at the start of each note. */
+export function drawPitches(canvas, { pitches: { data }, onsets, seconds }) {
+  const [pen, width, height] = surface(canvas);
+  const across = (timeS) => width * (1 + timeS / seconds);
+  const played = data.filter((_, at) => at % 2);
+  if (!played.length) return "Not playing";
+  const [low, high] = [12 * Math.floor(Math.min(...played) / 12), 12 * Math.floor(Math.max(...played) / 12 + 1)];
+  const down = (pitch) => 20 + (height - 28) * ((high - pitch) / (high - low));
+  pen.font = "11px system-ui, sans-serif";
+  for (let pitch = low; pitch <= high; pitch += 12) {
+    pen.fillStyle = "#ffffff14";
+    pen.fillRect(0, down(pitch), width, 1);
+    pen.fillStyle = "#a3adbf";
+    pen.fillText(`C${pitch / 12 - 1}`, 6, down(pitch) - 4);
+  }
+  pen.fillStyle = "#7ee0a3";
+  for (let at = 0; at < data.length; at += 2) pen.fillRect(across(data[at]) - 1, down(data[at + 1]) - 1, 2, 2);
+  pen.fillStyle = "#f0b35b";
+  for (let at = 0; at < onsets.data.length; at += 2) pen.fillRect(across(onsets.data[at]), 2, 1.5, 4 + 8 * onsets.data[at + 1]);
 }

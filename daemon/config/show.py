@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -19,6 +20,7 @@ from pydantic import (
 
 from ...drivers.driver import Driver
 from ...drivers.microphone import MicrophoneDriver
+from ...drivers.naming import plain
 from ...drivers.registry import AudioConfig, CameraConfig, DepthConfig, ImuConfig
 from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
@@ -172,7 +174,13 @@ class Show(Config):
         closed = self.control and not self.control.allow and not _LOOPBACK.match(self.control.bind)
         locked = self.console and not self.console.token and not _LOOPBACK.match(self.console.bind)
         private = self.oscquery and not self.oscquery.bind.is_loopback and not (self.control and self.control.allow)
+        inputs: dict[object, list[str]] = defaultdict(list)
+        for name, part in self.parts.items():
+            if isinstance(mic := part.audio, MicrophoneDriver) and INSTRUMENTS[part.instrument].bowed:
+                inputs[plain(mic.name), mic.channel].append(name)
+        sharing = next((" and ".join(names) for names in inputs.values() if len(names) > 1), "")
         notes = {
+            f"{sharing} have one microphone, so they cannot be told apart. Give each its own `channel`.": sharing,
             "[oscquery] serves only this computer. List the others in `allow` under [control].": private,
             f"[console] serves only this computer until it has a `token`. To make one, run: {MAKE_TOKEN}": locked,
             "The show file has no [outputs.NAME] table, so nothing is sent.": not (self.outputs or self.oscquery),

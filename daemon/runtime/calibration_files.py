@@ -1,13 +1,25 @@
 """Where a performer's calibration is kept, and saving it there."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from ...calibration.measure import describe
 from ...recognition.calibration import Calibration, load_calibration, save_calibration
+from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
 from ...streams.names import osc_name
 from ...streams.samples import Sensor
 from ..config.show import PartConfig
+
+
+def sensors_to_calibrate(
+    part: str, instrument: str, sensors: Collection[Sensor], trouble: str = ""
+) -> frozenset[Sensor]:
+    """`trouble` says why the part's other sensors are not among these."""
+    if measured := INSTRUMENTS[instrument].to_calibrate(sensors):
+        return measured
+    remedy = trouble or "To fit Downbow to its player, use `downbow teach`."
+    raise DownbowError(f"{part} has nothing to calibrate: only an armband or a depth camera needs it. {remedy}")
 
 
 def destination(

@@ -4,8 +4,8 @@ from collections import deque
 
 import numpy as np
 
-from ..streams.samples import AUDIO_RATE_HZ, AudioBlock
-from ..streams.sound import FULL_SCALE, level_db
+from .samples import AUDIO_RATE_HZ, AudioBlock
+from .sound import FULL_SCALE, level_db
 
 MOST_CLIPPED = 0.001
 # Below the noise of any room, and the least that a player's own sound may be.
