@@ -8,16 +8,17 @@ from .curves import seeded
 from .performance import Performance, perform
 from .player import Band, Player
 from .room import Box, Room
-from .script import ARTICULATIONS, BOW_SET, EVERYDAY, LONGEST_S, NON_PLAYING, SHORTEST_S, Passage
+from .script import ARTICULATIONS, BOW_SET, EVERYDAY, LONGEST_S, NON_PLAYING, PIZZICATO, SHORTEST_S, Passage
 
 DEMO_SCRIPT = (
     Passage(BOW_SET, 1.5),
     Passage("detache", 6.0, 2.6, 0.6),
-    Passage("legato", 7.0, 0.57, 0.7),
-    Passage("martele", 6.0, 1.33, 0.7),
-    Passage("spiccato", 5.0, 4.6, 0.6),
-    Passage("sautille", 5.0, 8.4, 0.6),
-    Passage("tremolo", 5.0, 13.0, 0.7),
+    Passage("legato", 5.5, 0.57, 0.7),
+    Passage(PIZZICATO, 4.5, 2.5, 0.7),
+    Passage("martele", 4.5, 1.33, 0.7),
+    Passage("spiccato", 4.5, 4.6, 0.6),
+    Passage("sautille", 4.5, 8.4, 0.6),
+    Passage("tremolo", 4.5, 13.0, 0.7),
     Passage(BOW_SET, 1.0),
     Passage("lower_violin", 2.5),
     Passage("take_bow", 4.0, dynamics=0.5),

@@ -19,7 +19,7 @@ from ...drivers.inbox import Inbox
 from ...drivers.supervisor import Status
 from ...simulator import Passage, Performance, perform, piano, programmes
 from ...simulator.piano.script import FAULTS, TECHNIQUES
-from ...simulator.script import ARTICULATIONS, BOW_SET, EVERYDAY, NON_PLAYING
+from ...simulator.script import ARTICULATIONS, BOW_SET, EVERYDAY, NON_PLAYING, PIZZICATO
 from ...streams.framing import Framing, Region
 from ...streams.kinds import STREAMS
 from ...streams.names import osc_name
@@ -152,7 +152,7 @@ def _within(frame: Landmarks, region: Region) -> bool:
 
 def _on_the_violin(name: str, seconds: float) -> Passage:
     """A name that the simulator does not know gets one of its gestures, and always the same."""
-    if name not in (*ARTICULATIONS, *NON_PLAYING):
+    if name not in (*ARTICULATIONS, PIZZICATO, *NON_PLAYING):
         name = "page_turn" if name == REST else _GESTURES[zlib.crc32(name.encode()) % len(_GESTURES)]
     return Passage(name, seconds, dynamics=0.8, violin=name not in EVERYDAY)
 

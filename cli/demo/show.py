@@ -8,13 +8,12 @@ from typing import Any
 
 from ...calibration.prompts import Prompt
 from ...daemon.config.outputs import OutputConfig
-from ...daemon.config.parts import LoadedParts
+from ...daemon.config.parts import LoadedParts, load_parts
 from ...daemon.config.servers import ConsoleConfig
 from ...daemon.config.show import PartConfig, RecordConfig, Show
 from ...daemon.cues.sheet import Sheet, make_sheet
 from ...daemon.outputs.output import Output
 from ...daemon.runtime.running_show import RunningShow
-from ...recognition.core import Part
 from ...rehearsal.model_choice import ModelChoice
 from ...streams.errors import DownbowError
 from ...streams.samples import InstrumentName
@@ -38,7 +37,7 @@ def demo_show(
     tables = tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8"))
     tables["cues"] = [cue | {"to": OSC} for cue in tables["cues"]]
     show = Show.model_validate({**tables, "parts": parts, "outputs": outputs, "console": {}})
-    signals, cues = {name: Part(models.for_part(name, name)[0]).signals for name in played}, []
+    signals, cues = {name: player.part.signals for name, player in load_parts(show).items()}, []
     for cue in show.cues:
         with suppress(DownbowError):
             make_sheet(show.model_copy(update={"cues": [cue]}), signals)

@@ -1,12 +1,11 @@
 """The demo's view: what is played, what is recognised and what is sent."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
-from rich.bar import Bar
 from rich.console import Console, ConsoleOptions, Group, RenderResult
 from rich.panel import Panel
 from rich.style import Style
@@ -14,11 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from ...recognition.piano.signals import ANGLES, HAND, POSTURE, TECHNIQUE
-from ...recognition.strings.signals import ARTICULATION, DOWN, ENERGY, RATE, SPEED, UP
+from ...recognition.strings.signals import ARTICULATION, DOWN, ENERGY, LEVEL, ONSET, PITCH, RATE, SPEED, UP
 from ...simulator import Performance, piano
 from ...streams.samples import DepthFrame, Landmarks, Sample
 from ...streams.signals import Event, Facet, Signal, Trigger
 from ...streams.takes import REST
+from ..meters import announced, meter_table, probability_meters, signed_bar, value_meter
 from .players import AnyPerformance
 from .skeleton import skeleton
 
@@ -31,6 +31,7 @@ _CROP = (0.25, 0.55), (0.35, 0.69)
 _NEAR_MM, _FAR_MM = 1850, 2750
 _WHITE, _BLACK = 255, 232  # The ends of the grey ramp in a terminal's 256 colours.
 _TOP_SPEED_MPS = 1.5
+_ONSET_SHOWN_S = 0.15
 
 
 @dataclass
@@ -52,7 +53,7 @@ class DemoView:
         self._destination, self._in_lines = destination, in_lines
         self._players = {part: _PartView() for part in parts}
         self._sent: deque[Event] = deque(maxlen=_SENT_ROWS)
-        self._count = self._strokes = 0
+        self._count = self._strokes = self._notes = 0
         self._time_s, self.console_url = 0.0, ""
 
     def see(self, performance: AnyPerformance, time_s: float, sample: Sample) -> None:
@@ -75,6 +76,7 @@ class DemoView:
             if event.part in self._players:
                 self._players[event.part].latest[event.signal] = event
             self._strokes += event.signal in (DOWN, UP)
+            self._notes += event.signal == ONSET
             if isinstance(event.signal, Trigger | Facet):
                 self._sent.append(event)
             if isinstance(facet := event.signal, Facet):
@@ -84,7 +86,7 @@ class DemoView:
     def close(self) -> None: ...
 
     def totals(self) -> str:
-        return f"{self._count} messages, {self._strokes} of them bow changes, sent to {self._destination}"
+        return f"{self._strokes} bow changes, {self._notes} notes, {self._count} messages, sent to {self._destination}"
 
     def _print(self, time_s: float, part: str, text: str) -> None:
         if self._in_lines:
@@ -111,17 +113,17 @@ class DemoView:
     def _violin(self, player: _PartView) -> tuple[Group, Group]:
         performance, frame = player.performance, player.frame
         speed_mps = float(performance.bow_speed_mps(player.time_s)) if isinstance(performance, Performance) else 0.0
-        bow = _meters([("bow", _signed_bar(speed_mps / _TOP_SPEED_MPS), f"{speed_mps:+.1f} m/s")])
+        bow = meter_table([("bow", signed_bar(speed_mps / _TOP_SPEED_MPS), f"{speed_mps:+.1f} m/s")])
         played = Group(Text(player.played, style="bold"), bow, _picture(frame) if isinstance(frame, DepthFrame) else "")
         latest = player.latest.copy()
-        name, rows = _name(latest, ARTICULATION), _probabilities(latest, ARTICULATION)[-7:]
-        speed, energy, rate = (latest[x].value if x in latest else 0.0 for x in (SPEED, ENERGY, RATE))
-        rows.append(("speed", _signed_bar(speed), f"{speed:+.2f}"))
-        rows.append(("energy", Bar(1, 0, energy, color="yellow"), f"{energy:.2f}"))
-        rows.append(("rate", Bar(16, 0, rate, color="yellow"), f"{rate:.1f}/s"))
+        name, shares = announced(latest, ARTICULATION), probability_meters(latest, ARTICULATION)
+        values = [value_meter(latest, signal, self._time_s) for signal in (SPEED, ENERGY, RATE, LEVEL, PITCH)]
+        likeliest = sorted(shares, key=lambda row: -row[1].end)[: _PICTURE_ROWS + 1 - len(values)]
+        rows = [row for row in shares if row in likeliest] + values
         stroke = max((latest[kind] for kind in (DOWN, UP) if kind in latest), key=lambda e: e.time_s, default=None)
         bow = "" if stroke is None or self._time_s - stroke.time_s > 3 else stroke.signal.title.lower()
-        return played, Group(Text.assemble(_verdict(name, player.label), bow), _meters(rows))
+        note = "● note" if ONSET in latest and self._time_s - latest[ONSET].time_s < _ONSET_SHOWN_S else ""
+        return played, Group(Text.assemble(_verdict(name, player.label), f"{bow:10}", note), meter_table(rows))
 
 
 def _piano(player: _PartView) -> tuple[Table, Group]:
@@ -132,45 +134,19 @@ def _piano(player: _PartView) -> tuple[Table, Group]:
         skeleton(frame, _HEIGHT["piano"] - 2, 11) if isinstance(frame, Landmarks) else "",
     )
     facets = [facet for facet in (TECHNIQUE, POSTURE, HAND) if facet in latest]
-    verdicts = Text.assemble(*(_verdict(_name(latest, facet), player.label) for facet in facets))
-    techniques = _probabilities(latest, TECHNIQUE)
+    verdicts = Text.assemble(*(_verdict(announced(latest, facet), player.label) for facet in facets))
+    techniques = probability_meters(latest, TECHNIQUE)
     rows = sorted(techniques, key=lambda row: -row[1].end)[:3]
     angles = (f"{joint} {latest[signal].value:3.0f}°" for joint, signal in ANGLES.items() if signal in latest)
-    return played, Group(verdicts, _meters(rows), Text("   ".join(angles), no_wrap=True))
-
-
-def _name(latest: Mapping[Signal, Event], facet: Signal) -> str:
-    return latest[facet].label if facet in latest else REST
+    return played, Group(verdicts, meter_table(rows), Text("   ".join(angles), no_wrap=True))
 
 
 def _verdict(name: str, label: str) -> tuple[str, str]:
     return f"{name:12}", "bold green" if name in (label, *label.split("_")) else "bold yellow"
 
 
-def _probabilities(latest: Mapping[Signal, Event], facet: Facet) -> list[tuple[str, Bar, str]]:
-    shares = {x.title: event.value for x, event in latest.items() if x == facet.probability(x.title)}
-    return [
-        (name, Bar(1, 0, share, color="green" if name == _name(latest, facet) else "blue"), f"{share:.0%}")
-        for name, share in shares.items()
-    ]
-
-
 def _shown(event: Event) -> str:
     return " ".join(f"{value:.2f}" if isinstance(value, float) else str(value) for value in event.args)
-
-
-def _signed_bar(value: float) -> Bar:
-    return Bar(2, min(1, max(0, 1 + value)), max(1, min(2, 1 + value)), color="yellow")
-
-
-def _meters(rows: Sequence[tuple[str, Bar, str]]) -> Table:
-    table = Table.grid(expand=True, padding=(0, 1))
-    table.add_column(no_wrap=True)
-    table.add_column(ratio=1)
-    table.add_column(width=8, justify="right", no_wrap=True)
-    for name, bar, value in rows:
-        table.add_row(Text(name), bar, value)
-    return table
 
 
 def _picture(frame: DepthFrame) -> Text:

@@ -134,7 +134,7 @@ def test_init_writes_a_show_that_loads_and_never_replaces_one(tmp_path, imu):
         downbow("init", tmp_path)
     # Each setting that it suggests is valid too, but for the token, which has to be made up.
     text = (tmp_path / "show.toml").read_text()
-    (tmp_path / "show.toml").write_text(re.sub(r"^# (?!imu|token)(\w+ = |\[)", r"\1", text, flags=re.MULTILINE))
+    (tmp_path / "show.toml").write_text(re.sub(r"^# (?!imu|token|camera)(\w+ = |\[)", r"\1", text, flags=re.MULTILINE))
     assert load_show(tmp_path / "show.toml").outputs["main"].release_s == 0.1
 
 

@@ -11,7 +11,8 @@ import pytest
 from stage_kit import Armband, Daemon, Receiver, detache, downbow
 
 from downbow.cli.sound_check import sound_check
-from downbow.cli.sound_check.piano import pianist_in_view, sound_level
+from downbow.cli.sound_check.camera import bow_arm_in_view, pianist_in_view
+from downbow.cli.sound_check.microphone import check_microphone
 from downbow.daemon.config.show import load_show
 from downbow.recognition.instruments import INSTRUMENTS
 from downbow.simulator import piano
@@ -81,9 +82,10 @@ def test_the_sound_check_looks_at_the_pianist_and_listens_to_the_piano(folder):
 def test_the_sound_check_names_an_empty_stool_a_muted_input_and_clipping():
 
     nobody = Landmarks("piano", 0, 0, np.full((33, 4), np.nan, "f4"), np.full((21, 3), np.nan, "f4"))
-    assert pianist_in_view("piano", [nobody] * 9).verdict == "FAIL"
-    for value, words in [(0, "digital silence"), (-32768, "clipped")]:
-        assert words in sound_level("piano", [AudioBlock("piano", 0, 0, np.full(640, value, np.int16))]).detail
+    assert pianist_in_view("piano", [nobody] * 9).verdict == bow_arm_in_view("viola", [nobody] * 9).verdict == "FAIL"
+    for value, words in [(0, "nothing but silence"), (30, "gain up"), (-32768, "clipped")]:
+        block = AudioBlock("piano", 0, 0, np.full(640, value, np.int16))
+        assert words in next(check_microphone("piano", "piano", [block], None)).detail
 
 
 @pytest.mark.parametrize(("option", "parts"), [("--piano", ["violin", "piano"]), ("--no-violin", ["piano"])])
