@@ -10,7 +10,8 @@ from itertools import count
 from ...daemon.config.parts import LoadedParts
 from ...daemon.runtime.clock import Clock
 from ...drivers.inbox import Inbox
-from ...simulator import Passage, perform, piano
+from ...recognition.instruments import Instrument
+from ...simulator import Passage, Player, perform, piano
 from ...streams.kinds import STREAMS
 from ...streams.samples import SENSORS, Sample, Sensor
 from ...streams.session.codec import counted_from
@@ -18,12 +19,15 @@ from ...streams.session.codec import counted_from
 PHRASE_S = 4.0
 # Real sensors do not deliver at the same instant. This offset is not a simple fraction of any sensor's period.
 APART_S = 0.0073
+_MOST_PHRASES = 8
 # Playing with no rests, for each family of instruments. Tremolo takes the most work.
 _PERFORMANCES = {
-    "strings": lambda: perform(
-        [Passage("detache", PHRASE_S / 2, 3.0, 0.8), Passage("tremolo", PHRASE_S / 2, 12.0, 0.8)]
+    "strings": lambda instrument, seed: perform(
+        [Passage("detache", PHRASE_S / 2, 3.0, 0.8), Passage("tremolo", PHRASE_S / 2, 12.0, 0.8)],
+        Player(instrument=instrument),
+        seed=seed,
     ),
-    "piano": lambda: piano.perform([piano.Passage("scale", PHRASE_S, None, 8.0, 0.6)]),
+    "piano": lambda instrument, seed: piano.perform([piano.Passage("scale", PHRASE_S, None, 8.0, 0.6)]),
 }
 
 
@@ -35,13 +39,16 @@ def samples_for(loaded: LoadedParts) -> Iterator[Sample]:
     """Samples for every sensor of the show, without end, in the order of arrival."""
     phrase, loops = cache(_phrase), []
     for number, (part, sensor) in enumerate(streams_of(loaded)):
-        family = loaded[part].part.model.instrument.family
-        loops.append(_repeated(phrase(family, sensor), part, number * APART_S % 0.04))
+        # Parts with the same sound would be taken for one player whom two microphones hear.
+        instrument, seed = loaded[part].part.model.instrument, list(loaded).index(part) % _MOST_PHRASES
+        seed = seed if "audio" in loaded[part].sensors else 0
+        loops.append(_repeated(phrase(instrument, seed, sensor), part, number * APART_S % 0.04))
     return heapq.merge(*loops, key=lambda sample: sample.arrival_s)
 
 
-def _phrase(family: str, sensor: Sensor) -> list[Sample]:
-    return [item for item in _PERFORMANCES[family]().take([sensor]).inputs() if isinstance(item, Sample)]
+def _phrase(instrument: Instrument, seed: int, sensor: Sensor) -> list[Sample]:
+    performance = _PERFORMANCES[instrument.family](instrument.name, seed)
+    return [item for item in performance.take([sensor]).inputs() if isinstance(item, Sample)]
 
 
 def _repeated(phrase: Sequence[Sample], part: str, start_s: float) -> Iterator[Sample]:

@@ -15,7 +15,7 @@ from ...rehearsal.readings import Rerecognised
 from ...rehearsal.rehearsal import Rehearsal
 from ...rehearsal.replay_outputs import ReplayOutputs
 from ...rehearsal.tracks import FileTrack
-from ...rehearsal.transport import Passage
+from ...rehearsal.transport import Excerpt
 from ...streams.errors import DownbowError
 from ...streams.importers.audio_video import contents_of
 from ...streams.importers.imu import Units
@@ -41,7 +41,7 @@ def listen_to_file(path: Path, options: ListenOptions, speed_text: str, events: 
         options.model.require(sensors, str(path))
         loaded = parts_for(session, ModelChoice([options.model_folder] if options.model_folder else [], None))
         track = FileTrack(path) if "audio" in sensors else None
-        choice = Choice(session, {name_of(loaded): Rerecognised(loaded)}, Passage(end_s=options.seconds), track)
+        choice = Choice(session, {name_of(loaded): Rerecognised(loaded)}, Excerpt(end_s=options.seconds), track)
         sender = stack.enter_context(closing(open_output("--osc", options.destination)))
         outputs = stack.enter_context(closing(ReplayOutputs({"--osc": sender})))
         rehearsal = stack.enter_context(closing(Rehearsal(choice, outputs, Inbox(), speed, last=True)))

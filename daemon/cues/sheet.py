@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
 from ...streams.names import osc_name, suggest
 from ...streams.signals import REST, Facet, Flag, Signal, Source, Trigger, Value
@@ -105,6 +106,9 @@ def make_sheet(show: Show, signals: Mapping[str, Sequence[Signal]]) -> Sheet:
         for other, remedy in _HOW_TO_USE.items():
             if _plain(text) in causes[other]:
                 raise DownbowError(f"{key}: {text!r} {remedy}")
+        declared = {name: INSTRUMENTS[part.instrument].front_end_signals for name, part in show.parts.items()}
+        if _plain(text) in _causes(declared)[sort]:
+            raise DownbowError(f"{key}: {text!r} needs another sensor than its part has. Add one, or change the cue.")
         known = [*causes[sort], *(["scene", "panic", "hand"] if sort == "trigger" else [])]
         raise DownbowError(f"{key}: the show recognises no {text[:100]!r}. {suggest(_plain(text), known)}")
 

@@ -69,6 +69,6 @@ def test_an_unknown_part_is_refused_with_the_known_ones(session):
 def test_a_pianist_is_not_calibrated(tmp_path):
     performance = piano.perform([piano.Passage("scale", 1.0)], piano.Pianist.random(0), piano.Room.random(0), 0)
     write_take(tmp_path / "scale.mcap", performance.take())
-    with pytest.raises(DownbowError, match="a piano is not calibrated"):
+    with pytest.raises(DownbowError, match="piano has nothing to calibrate"):
         downbow("calibrate", tmp_path / "scale.mcap", "-o", tmp_path / "pianist.json")
     assert not (tmp_path / "pianist.json").exists()

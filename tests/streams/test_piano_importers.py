@@ -101,7 +101,8 @@ def test_sound_keeps_its_pitch_level_and_length(tmp_path, rate_hz, channels):
 def test_sound_is_imported_in_the_blocks_that_the_instrument_asks_for(tmp_path):
     write_wav(tmp_path / "a.wav", tone(1.0))
     usual = pcm_of(imported(tmp_path, "performer,audio\nada,a.wav\n")["a"])
-    session = imported(tmp_path, "performer,instrument,audio\nada,violin,a.wav\n")["a"]
+    write_wav(tmp_path / "b.wav", tone(1.0))
+    session = imported(tmp_path, "performer,instrument,audio\nada,violin,b.wav\n")["b"]
     assert [block.time_s for block in session.entries(["audio"])] == pytest.approx(np.arange(1, 101) / 100)
     np.testing.assert_array_equal(pcm_of(session), usual)
 
