@@ -35,7 +35,7 @@ class Timeline:
                     print(f"{event.time_s:8.2f} s  {subject}  {event.label}  {event.value:.0%}", flush=True)
 
     def close(self) -> None:
-        counts = sorted((signal.title.lower().removesuffix("s"), count) for signal, count in self._triggers.items())
+        counts = sorted((signal.title.lower(), count) for signal, count in self._triggers.items())
         triggers = "".join(f"{count} {title}s, " for title, count in counts)
         print(f"{'':10}  {triggers}{self._announcements} announcements")
 

@@ -75,7 +75,7 @@ class PartConfig(Config):
     @classmethod
     def _looks_for_its_player(cls, camera: Any, info: ValidationInfo) -> Any:
         if isinstance(camera, Framing) and "instrument" in info.data:
-            return camera.for_player(bowed=INSTRUMENTS[info.data["instrument"]].family == "strings")
+            return camera.for_player(bowed=INSTRUMENTS[info.data["instrument"]].bowed)
         return camera
 
     @model_validator(mode="after")

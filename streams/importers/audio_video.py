@@ -27,6 +27,8 @@ def read_audio_video(
     if "video" in files:
         import_extra("av", "piano")  # Its sound is read first, and would ask for just the smaller extra.
     hand = read_hand(files["hand"]) if "hand" in files else None
+    if hand and framing.bowed and "video" not in files and np.isnan(hand.pose).all():
+        raise DownbowError(f"{files['hand']} has no `pose`, which the bow is followed from. Give the video instead.")
     if source := files.get("audio") or files.get("video"):
         if sound := read_audio(source, track):
             tracks["the sound"] = sound

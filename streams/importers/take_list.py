@@ -216,7 +216,9 @@ def _import_row(row: Row, path: Path, source: str, units: Units, read_video: Rea
 
 def _media_tracks(row: Row, read_video: ReadVideo | None, logged_from_s: float) -> dict[str, Track]:
     """`logged_from_s` is the time of the row's first IMU sample or depth frame."""
-    tracks = read_audio_video(row.files, row.framing, row.track, read_video)
+    bowed = row.instrument.bowed  # One list can hold a pianist's close-ups too.
+    framing = row.framing.model_copy(update={"bowed": bowed, "close_up": row.framing.close_up and not bowed})
+    tracks = read_audio_video(row.files, framing, row.track, read_video)
     # A recorder's file has no clock of its own, whereas a logger may give the time of day.
     ends_s = [track.time_s[-1] for track in tracks.values()]
     shift_s = logged_from_s if ends_s and logged_from_s > max(ends_s) else 0.0

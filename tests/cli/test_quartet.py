@@ -1,5 +1,6 @@
 """Four string players with a microphone each, one of them also with an armband, through the commands and pages."""
 
+import heapq
 import json
 import re
 import threading
@@ -11,7 +12,6 @@ import pytest
 from console_kit import browser_page, unused_tcp_port
 from cue_kit import cue
 from playwright.sync_api import expect
-from sensor_bench import eventually
 from stage_kit import Receiver, downbow
 
 from downbow.cli.bench.timing import time_show
@@ -22,8 +22,9 @@ from downbow.daemon.config.show import load_show
 from downbow.daemon.runtime.running_show import RunningShow
 from downbow.simulator import Passage, Player, perform
 from downbow.streams.errors import DownbowError
-from downbow.streams.orders import Order
 from downbow.streams.session import open_session, write_take
+from downbow.streams.session.codec import Header, PartInfo, time_of
+from downbow.streams.session.writer import write_session
 
 PARTS = {
     "first": ("violin", "detache", ["imu", "audio"]),
@@ -40,13 +41,20 @@ CUES = (
 
 
 @pytest.fixture(scope="module")
-def parts(tmp_path_factory):
+def takes():
+    return {
+        name: perform([Passage(activity, 6.0, dynamics=0.7)], Player(instrument=instrument)).take(sensors, part=name)
+        for name, (instrument, activity, sensors) in PARTS.items()
+    }
+
+
+@pytest.fixture(scope="module")
+def parts(takes, tmp_path_factory):
     folder, text = tmp_path_factory.mktemp("quartet"), ""
-    for name, (instrument, activity, sensors) in PARTS.items():
-        take = perform([Passage(activity, 8.0, dynamics=0.7)], Player(instrument=instrument)).take(sensors, part=name)
+    for name, take in takes.items():
         write_take(path := folder / f"{name}.mcap", take)
-        text += f'[parts.{name}]\ninstrument = "{instrument}"\n'
-        text += "".join(f"{x} = {{ driver = 'session', path = '{path}', loop = true }}\n" for x in sensors)
+        text += f'[parts.{name}]\ninstrument = "{take.instrument}"\n'
+        text += "".join(f"{x} = {{ driver = 'session', path = '{path}', loop = true }}\n" for x in take.sensors)
     return text
 
 
@@ -85,41 +93,47 @@ def test_it_is_timed(parts, tmp_path):
     assert [x.part for x in delays if x.sensor == "audio" and x.median_ms] == list(PARTS)
 
 
-def test_its_sound_reaches_cues_oscquery_the_console_the_recording_and_the_report(parts, tmp_path):
+def test_a_replay_fires_the_cues_on_sound_and_the_report_shows_it(takes, parts, tmp_path):
+    header = Header({name: PartInfo(instrument=instrument) for name, (instrument, *_) in PARTS.items()})
+    with write_session(session := tmp_path / "quartet.mcap", header) as writer:
+        for item in heapq.merge(*(take.inputs() for take in takes.values()), key=time_of):
+            writer.add(item)
     with Receiver() as rig:
-        servers = f"[console]\nport = {unused_tcp_port()}\n[oscquery]\nport = {unused_tcp_port()}\n[record]\n"
-        path, done = (
-            write_show(tmp_path, f"{parts}[outputs.rig]\nport = {rig.port}\n{servers}{CUES}"),
-            threading.Event(),
-        )
-        with closing(RunningShow(load_show(path), path=path)) as running:
-            running.attach(live := LiveConsole(running))
-            running.engine.obey(Order("arm", True))
-            (engine := threading.Thread(target=running.run, args=(done.is_set,))).start()
-            try:
-                eventually(lambda: rig.values("/note") and rig.values("/plucked"), 60)
-                eventually(lambda: any(rig.values("/level")) and any(rig.values("/pitch")), 60)
-                with urlopen(f"http://127.0.0.1:{running.show.oscquery.port}/cello") as reply:
-                    listed = json.load(reply)["CONTENTS"].keys()
-                assert {"onset", "level", "pitch"} <= listed and not {"down", "speed"} & listed
-                with browser_page(live.console.url) as page:
-                    first, viola = (page.locator(f'[data-part="{name}"]') for name in ("first", "viola"))
-                    expect(viola.locator(".note b")).to_have_text(re.compile(r"[A-G][#b]?\d"), timeout=60_000)
-                    expect(viola.locator(".level")).to_have_text(re.compile(r"-\d+ dB"))
-                    expect(viola.locator(".tools button")).to_have_text(["Teach"])
-                    expect(first.locator(".tools button")).to_have_text(["Calibrate", "Teach"])
-                    expect(viola.locator("figcaption")).to_have_text(["Pitch and notes, 5 s"])
-                    expect(viola).not_to_contain_text(re.compile("speed|martele"))
-                    expect(first).to_contain_text("speed")
-            finally:
-                done.set()
-                engine.join()
-    recording = running.engine.recorder.newest.path
-    assert [x.instrument for x in open_session(recording).header.parts.values()] == [x[0] for x in PARTS.values()]
-    downbow("report", recording, "-o", tmp_path / "report.html")
-    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+        show = write_show(tmp_path, f"{parts}[outputs.rig]\nport = {rig.port}\nonly = ['/cello/is']\n{CUES}")
+        downbow("replay", session, "--show", show, "--rig", "--speed", "max")
+    assert len(rig.values("/note")) > 5 and len(rig.values("/plucked")) == 1
+    assert max(rig.values("/level")) > 0.3 and len(set(rig.values("/pitch"))) > 5
+    downbow("report", session)
+    report = (tmp_path / "quartet.html").read_text(encoding="utf-8")
     assert re.search(r"<span>pitch<small>C\d to C\d", report)
-    assert all(x in report for x in ("<span>notes</span>", "<span>level<small>−60 to 0 dB", "</b>pizzicato</td>"))
+    assert all(x in report for x in ("<span>onset</span>", "<span>level<small>−60 to 0 dB", "</b>pizzicato</td>"))
+
+
+def test_oscquery_the_console_and_the_recording_show_what_each_parts_sensors_give(parts, tmp_path):
+    duo = re.sub(r"\[parts.(second|cello)]\n.*\n.*\n", "", parts)
+    servers = f"[console]\nport = {unused_tcp_port()}\n[oscquery]\nport = {unused_tcp_port()}\n[record]\n"
+    path, done = write_show(tmp_path, duo + servers), threading.Event()
+    with closing(RunningShow(load_show(path), path=path)) as running:
+        running.attach(live := LiveConsole(running))
+        (engine := threading.Thread(target=running.run, args=(done.is_set,))).start()
+        try:
+            with browser_page(live.console.url) as page:
+                first, viola = (page.locator(f'[data-part="{name}"]') for name in ("first", "viola"))
+                expect(viola.locator(".note b")).to_have_text(re.compile(r"[A-G][#b]?\d"), timeout=30_000)
+                expect(viola.locator(".level")).to_have_text(re.compile(r"-\d+ dB"))
+                expect(viola.locator(".tools button")).to_have_text(["Teach"])
+                expect(first.locator(".tools button")).to_have_text(["Calibrate", "Teach"])
+                expect(viola.locator("figcaption")).to_have_text(["Pitch and notes, 5 s"])
+                expect(viola).not_to_contain_text(re.compile("speed|martele"))
+                expect(first).to_contain_text("speed")
+            with urlopen(f"http://127.0.0.1:{running.show.oscquery.port}/viola") as reply:
+                listed = json.load(reply)["CONTENTS"].keys()
+            assert {"onset", "level", "pitch"} <= listed and not {"down", "speed"} & listed
+        finally:
+            done.set()
+            engine.join()
+    recorded = open_session(running.engine.recorder.newest.path)
+    assert [part.instrument for part in recorded.header.parts.values()] == ["violin", "viola"]
 
 
 @pytest.mark.parametrize(

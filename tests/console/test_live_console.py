@@ -123,7 +123,7 @@ def test_the_demos_players_can_be_calibrated_and_taught_and_leave_no_files(tmp_p
     def job(solo, verb, **args):
         with demo(tmp_path, "--solo", solo) as (url, rig), Client(port_of(url)) as client:
             before = client.wait("show")["parts"]
-            client.wait("state", lambda state: len(state["alive"]) == 2)
+            client.wait("state", lambda state: len(state["alive"]) == len(before[0]["sensors"]))
             done = outcome(client, client.ask(verb, {"part": solo, **args}))
             assert done["state"] == "done", done["lines"]
             (part,) = client.wait("show", lambda show: show["parts"] != before)["parts"]

@@ -116,7 +116,7 @@ def test_an_operator_arms_fires_changes_scene_panics_and_teaches_a_gesture(tmp_p
 def test_a_tablet_shows_every_picture_draws_a_region_and_keeps_panic_in_reach(tmp_path):
     with demo(tmp_path) as (url, rig), browser_page(url, TABLET, has_touch=True) as page:
         expect(page.locator("#mode")).to_contain_text("DEMO")
-        for picture in ("depth", "imu", "skeleton", "tensor"):
+        for picture in ("depth", "imu", "sound", "skeleton", "tensor"):
             eventually(lambda picture=picture: page.locator(f".{picture} canvas").evaluate(COLOURS) > 10)
         expect(page.locator("#latency")).to_have_text(re.compile(r"Latency \d"))
         assert min(page.locator("button:visible").evaluate_all("all => all.map(x => x.offsetHeight)")) >= 44
