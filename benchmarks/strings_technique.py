@@ -15,21 +15,24 @@ from scipy.signal import stft
 from strings_kit import FIVE, RATE, STRINGS, announced, in_hall, medley, over_piano, technique_sounds, with_noise
 
 from downbow.models.strings.sound.corpus import INSTRUMENTS, read_corpus
-from downbow.models.strings.sound.make_starter import SCENES, make_articulation
-from downbow.models.strings.sound.scenes import CUE_STEP, HOPS, TECHNIQUES, SceneMaker, Scenes
+from downbow.models.strings.sound.make_starter import SCENES, save_articulation
+from downbow.models.strings.sound.scenes import CUE_STEP, HOPS, TECHNIQUES, SceneMaker, Scenes, backgrounds
+from downbow.models.strings.sound.training import articulation_net, train_articulation
 from downbow.recognition.head import Head
 from downbow.recognition.strings.sound.model import load_sound_model
 from downbow.recognition.strings.sound.spectrum import HOP, WINDOW, Analyser, triangles
 from downbow.streams.atomic import atomic
 
 SCORED, PEER_WINDOWS = 150, 2000  # hops into each piece; windows of our scenes
+STEPS = 1100  # half of the starter's, to save time
 
 
 def scenes():
     path = OUT / "strings" / "scenes.npz"
     if not path.is_file():
-        SceneMaker(read_corpus(STRINGS)).scenes(0, SCENES).save(path)
-    return Scenes.load([path])
+        corpus = read_corpus(STRINGS)
+        SceneMaker(corpus, backgrounds(corpus)).scenes(0, SCENES).save(path)
+    return Scenes.load(path)
 
 
 def without(instrument, material):
@@ -39,7 +42,9 @@ def without(instrument, material):
         with atomic(folder) as draft:
             draft.mkdir()
             chosen = np.flatnonzero(material.instruments != INSTRUMENTS.index(instrument))
-            make_articulation(draft, material, chosen, np.random.default_rng(0))
+            net = articulation_net()
+            train_articulation(net, material, chosen, STEPS, np.random.default_rng(0))
+            save_articulation(draft, net, material, chosen)
     graphs = replace(model.graphs, articulation=(folder / "articulation.tflite").read_bytes())
     return replace(model, graphs=graphs, head=Head(**np.load(folder / "articulation.head.npz")))
 

@@ -22,8 +22,12 @@ def unit(sound: Floats) -> Floats:
 
 
 def paced(sound: Floats, pace: float, most: int) -> Floats:
-    """At most so many samples of the sound, played quicker and so higher. The interpolation is cubic."""
-    places = np.arange(max(min(most, int((len(sound) - 4) / pace)), 0)) * pace
+    """At most so many samples of the sound, played quicker and so higher."""
+    return sampled(sound, np.arange(max(min(most, int((len(sound) - 4) / pace)), 0)) * pace)
+
+
+def sampled(sound: Floats, places: np.ndarray) -> Floats:
+    """By cubic interpolation."""
     whole = places.astype(int)
     part = (places - whole).astype(np.float32)
     a, b, c, d = (sound[offset:].take(whole) for offset in range(4))

@@ -24,10 +24,12 @@ from . import training
 from .corpus import read_corpus
 from .ensembles import train_neighbours
 from .networks import ArticulationNet, OnsetNet, PitchNet
-from .scenes import CLASSES, SceneMaker, Scenes
+from .scenes import CLASSES, SceneMaker, Scenes, backgrounds
+from .simulated import SimulatedScenes
 
-SCENES, ONSET_SCENES, ENSEMBLES = 2400, 700, 120
+SCENES, SIMULATED_SCENES, ONSET_SCENES, ENSEMBLES = 3100, 240, 700, 100
 PITCH_STEPS, ONSET_STEPS, ARTICULATION_STEPS = 2000, 2500, 1600
+LATER_STEPS, LATER_RATE = 600, 3e-3  # with the simulator's sound mixed in
 NOTICE = STARTER / "NOTICE"
 
 
@@ -46,19 +48,30 @@ def save_articulation(folder: Path, net: ArticulationNet, scenes: Scenes, chosen
     np.savez_compressed(folder / "articulation.head.npz", **asdict(training.head_of(net, scenes, chosen)))
 
 
-def make_articulation(folder: Path, scenes: Scenes, chosen: np.ndarray, rng: Generator) -> None:
-    net = training.articulation_net()
-    training.train_articulation(net, scenes, chosen, ARTICULATION_STEPS, rng)
+def learn_real_sound(scenes: Scenes, rng: Generator) -> tuple[PitchNet, OnsetNet, ArticulationNet]:
+    pitch, onset, articulation = PitchNet(), OnsetNet(), training.articulation_net()
+    training.train_pitch(pitch, scenes, PITCH_STEPS, rng)
+    chosen = training.with_onsets(scenes, ONSET_SCENES)
+    training.train_onset(onset, scenes, chosen, training.pitch_cues(pitch, scenes.partials[chosen]), ONSET_STEPS, rng)
+    training.train_articulation(articulation, scenes, np.arange(SCENES), ARTICULATION_STEPS, rng)
+    return pitch, onset, articulation
+
+
+def finish_articulation(folder: Path, net: ArticulationNet, scenes: Scenes, rng: Generator) -> None:
+    """`scenes` has the real ones, then the simulated ones, which count twice."""
+    chosen = rng.permutation(np.r_[: len(scenes.cues), SCENES : len(scenes.cues)])
+    training.train_articulation(net, scenes, chosen, LATER_STEPS, rng, LATER_RATE)
     save_articulation(folder, net, scenes, chosen)
 
 
-def make_pitch_and_onset(folder: Path, scenes: Scenes, rng: Generator) -> None:
-    pitch, onset, chosen = PitchNet(), OnsetNet(), training.with_onsets(scenes, ONSET_SCENES)
-    training.train_pitch(pitch, scenes, PITCH_STEPS, rng)
-    save(folder, "pitch", pitch, training.amplitudes(scenes.partials[0, ::100]))
+def finish_onset(folder: Path, net: OnsetNet, pitch: PitchNet, scenes: Scenes, rng: Generator) -> None:
+    """Rests count too, since an onset is sent before `rest` can be known."""
+    newest = np.arange(SCENES - ONSET_SCENES, SCENES)
+    known = newest[np.isnan(scenes.ages_s[newest]).mean(axis=1) < 0.5]
+    chosen = np.union1d(training.with_onsets(scenes, ONSET_SCENES // 2), np.r_[known, SCENES : SCENES + 60])
     cues = training.pitch_cues(pitch, scenes.partials[chosen])
-    training.train_onset(onset, scenes, chosen, cues, ONSET_STEPS, rng)
-    save(folder, "onset", onset, training.onset_examples(scenes, chosen, cues))
+    training.train_onset(net, scenes, chosen, cues, ONSET_STEPS, rng, LATER_RATE)
+    save(folder, "onset", net, training.onset_examples(scenes, chosen, cues))
 
 
 def describe(folder: Path) -> None:
@@ -69,12 +82,17 @@ def describe(folder: Path) -> None:
 def main(data: Path, folder: Path) -> None:
     if folder.exists():
         raise DownbowError(f"{folder} exists already. Name a new folder.")
-    maker, rng = SceneMaker(read_corpus(data)), np.random.default_rng(0)
+    corpus, rng = read_corpus(data), np.random.default_rng(0)
+    pools = backgrounds(corpus)
+    maker = SceneMaker(corpus, pools)
     scenes = maker.scenes(0, SCENES)
+    pitch, onset, articulation = learn_real_sound(scenes, rng)
+    scenes += SimulatedScenes(corpus, pools).scenes(1, SIMULATED_SCENES)
     with atomic(folder) as draft:
         draft.mkdir()
-        make_pitch_and_onset(draft, scenes, rng)
-        make_articulation(draft, scenes, np.arange(SCENES), rng)
+        save(draft, "pitch", pitch, training.amplitudes(scenes.partials[0, ::100]))
+        finish_onset(draft, onset, pitch, scenes, rng)
+        finish_articulation(draft, articulation, scenes, rng)
         (draft / "neighbours.weights.npz").write_bytes(train_neighbours(maker, ENSEMBLES, rng).save())
         shutil.copy(NOTICE, draft)
         describe(draft)

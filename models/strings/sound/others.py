@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from scipy.signal import fftconvolve, lfilter
+from scipy.signal import fftconvolve, lfilter, resample_poly
 
 from ....streams.errors import DownbowError
 from ....streams.samples import AUDIO_RATE_HZ as RATE
@@ -104,6 +104,12 @@ def claps(rng: Generator, seconds: float) -> Floats:
         clap = coloured(rng, rng.normal(size=1024), 10) * np.exp(np.arange(1024) / -log_uniform(rng, 30, 250))
         sound += fftconvolve((rng.random(length) < rate_hz / RATE) * rng.lognormal(0, 0.6, length), clap)[:length]
     return unit(np.asarray(sound))
+
+
+def thumps(rng: Generator, length: int) -> Floats:
+    """Feet, and the bow's weight, as they reach a microphone through its stand."""
+    pushes = rng.normal(size=length // 64 + 1) * np.exp(lfilter([0.35], [1, -0.95], rng.normal(size=length // 64 + 1)))
+    return unit(np.asarray(resample_poly(pushes, 64, 1))[:length])
 
 
 def noise(rng: Generator, seconds: float) -> Floats:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from scipy.ndimage import uniform_filter1d
 
 from ....recognition.strings.sound.spectrum import HOP
 from ....streams.samples import AUDIO_RATE_HZ as RATE
 from ....streams.samples import Floats
-from .acoustics import amplitude, log_uniform, paced
+from .acoustics import amplitude, coloured, log_uniform, paced, sampled, unit
 from .corpus import Corpus, Recording, envelope, trimmed
 
 SUSTAINED = ("sustained", "molto-vibrato", "non-vibrato")
@@ -64,6 +65,24 @@ class Player:
         pitches = music.pitches[first + (np.arange(length // HOP) * pace).astype(int)] + 12 * np.log2(pace)
         return Passage(sound, music.technique, "", pitches, (music.onsets_s - first * HOP / RATE) / pace)
 
+    def slurred(self, rng: Generator, length: int) -> Passage:
+        """Each bow is one long note, retuned in steps. Only the pitch tells where the next note begins."""
+        sound, onsets, start = np.zeros(length + 8 * RATE, np.float32), [], 0
+        midi, beat = rng.uniform(*self._range), log_uniform(rng, 0.07, 0.6) * RATE
+        while start < length:
+            steps = np.rint(beat * rng.choice([1, 1, 2], 12) * rng.lognormal(0, 0.1, 12)).astype(int)
+            shifts = np.cumsum(rng.choice([-3, -2, -2, -1, -1, 1, 1, 2, 2, 3], 12))
+            steps = steps[: np.argmax(abs(np.r_[shifts, 9]) > 6)]
+            note, _ = self._note(rng, "sustained", midi, int(1.2 * RATE), 0, True)
+            paces = uniform_filter1d(2 ** (shifts[: len(steps)].repeat(steps) / 12), rng.integers(60, 700))
+            places = np.cumsum(paces)
+            bow = sampled(note, places[places < len(note) - 2004])
+            bow *= np.minimum(np.hanning(len(bow)) * 200, 1)
+            sound[start : start + len(bow)] += bow
+            onsets += [start + 200, *(start + each for each in np.cumsum(steps) if each < len(bow) - 500)]
+            start += max(len(bow) - 300, HOP)
+        return Passage(sound[:length], "legato", "legato", None, np.array(onsets) / RATE)
+
     def joined(self, rng: Generator, technique: str, length: int) -> Passage:
         """A random tune. With `bowed`, slurs and separate bows are mixed."""
         sound, pitches, onsets = np.zeros(length + 3 * RATE, np.float32), np.full(length // HOP + 300, np.nan), []
@@ -75,7 +94,7 @@ class Player:
         gap = rng.choice([0, 0, rng.uniform(0, 0.2), rng.uniform(0.1, 0.45)]) * (technique != "tremolo")
         bite, ring, ring_s = rng.random(), log_uniform(rng, 0.02, 0.3), log_uniform(rng, 0.04, 0.25)
         bounce_s, fall_s = rng.uniform(0.03, 0.1), log_uniform(rng, 0.008, 0.035)
-        plucked_s = log_uniform(rng, 0.03, 3)
+        plucked_s, scratch = log_uniform(rng, 0.03, 3), rng.choice([0, log_uniform(rng, 0.02, 0.3)])
         double, loudness_db, slurred = rng.random() < 0.1, 0.0, False
         while start < length:
             step = int(min(beat_s * rng.choice(beats), 1.3) * rng.lognormal(0, 0.05) * RATE)
@@ -111,6 +130,11 @@ class Player:
                 if not double:
                     known = contour[: min(held + 2 * HOP, step) // HOP]
                     pitches[start // HOP + 2 : start // HOP + len(known)] = known[2:]
+            if scratch and not slurred and technique != "pizzicato" and (early := rng.integers(1000)) < start:
+                scraping = unit(
+                    coloured(rng, np.convolve(rng.normal(size=early + 600), np.hanning(9), "same"), 8)
+                ) * np.hanning(early + 600)
+                sound[start - early : start + 600] += scraping * scratch * rng.random()  # before the string speaks
             onsets.append(start + rise / 2)
             start, slurred = start + step, slurs
         onsets_s = None if technique == "tremolo" else np.array(onsets) / RATE

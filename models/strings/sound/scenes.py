@@ -1,6 +1,6 @@
 """Training scenes: a few passages and rests, with other sound around them, in a room, through a microphone."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +38,7 @@ TECHNIQUES = tuple(ALLOWED)
 RARE = tuple(name for name in TECHNIQUES if name not in CLASSES)
 PASSAGES = {"detache": 5, "legato": 4, "spiccato": 4, "tremolo": 3, "pizzicato": 4, "bowed": 1.5, "rare": 2.5}
 RESTS = {"piano": 7, "voice": 2.5, "claps": 1, "rest": 1.5}
-REST_SHARE, MUSIC_SHARE = 0.28, 0.36
+REST_SHARE, NEIGHBOUR_SHARE, MUSIC_SHARE = 0.28, 0.12, 0.36
 TRANSPOSED = {"violin": (-14, 3), "cello": (-5, 19), "bass": (0, 22)}  # semitones, to stand in for the others
 PITCH_DELAY_S = 0.03  # where the spectrum's window is highest
 SETTLING_S, STOPPING_S = 0.3, 0.6  # after a change, the old answer is not yet wrong
@@ -66,30 +66,35 @@ class Scenes:
             np.savez(draft, **vars(self))
 
     @staticmethod
-    def load(paths: list[Path]) -> "Scenes":
-        files = [np.load(path, allow_pickle=False) for path in paths]
-        return Scenes(*(np.concatenate([file[each.name] for file in files]) for each in fields(Scenes)))
+    def load(path: Path) -> "Scenes":
+        with np.load(path, allow_pickle=False) as arrays:
+            return Scenes(**arrays)
+
+    def __add__(self, other: "Scenes") -> "Scenes":
+        return Scenes(**{name: np.concatenate([mine, getattr(other, name)]) for name, mine in vars(self).items()})
 
 
 CUE_STEP = 1 / 80
 
 
+def backgrounds(corpus: Corpus) -> dict[str, list[Floats]]:
+    """Pieces of each kind of sound that is not the player's."""
+    rng, keys = np.random.default_rng(0), range(26, 102, 3)
+    pianos = [others.rendered(font, 0, keys, force) for font in (others.FLUID, others.MUSESCORE) for force in (45, 100)]
+    pianos += [others.rendered(others.FLUID, program, keys, 110) for program in (1, 2, 3)] + [corpus.piano] * 4
+    section = others.rendered(others.FLUID, others.SECTION, range(26, 102, 4), 90)
+    return {
+        "piano": [others.keyboard_music(rng, pianos[number % len(pianos)], 6) for number in range(440)],
+        "section": [others.keyboard_music(rng, section, 6, 0.3) for _ in range(15)],
+        "voice": [others.speech(rng, corpus.speech, 6) if n % 3 else others.babble(rng, 6) for n in range(120)],
+        "claps": [others.claps(rng, 6) for _ in range(40)],
+        "rest": [others.noise(rng, 6) for _ in range(60)],
+    }
+
+
 class SceneMaker:
-    def __init__(self, corpus: Corpus) -> None:
-        rng = np.random.default_rng(0)
-        self.players = {name: Player(corpus, name) for name in INSTRUMENTS}
-        fonts = others.FLUID, others.MUSESCORE
-        pianos = [others.rendered(font, 0, range(26, 102, 3), force) for font in fonts for force in (45, 100)]
-        pianos += [others.rendered(others.FLUID, program, range(26, 102, 3), 110) for program in (1, 2, 3)]
-        pianos += [corpus.piano] * 4
-        section = others.rendered(others.FLUID, others.SECTION, range(26, 102, 4), 90)
-        self._pools = {
-            "piano": [others.keyboard_music(rng, pianos[number % len(pianos)], 6) for number in range(440)],
-            "section": [others.keyboard_music(rng, section, 6, 0.3) for _ in range(15)],
-            "voice": [others.speech(rng, corpus.speech, 6) if n % 3 else others.babble(rng, 6) for n in range(120)],
-            "claps": [others.claps(rng, 6) for _ in range(40)],
-            "rest": [others.noise(rng, 6) for _ in range(60)],
-        }
+    def __init__(self, corpus: Corpus, pools: dict[str, list[Floats]]) -> None:
+        self.players, self._pools = {name: Player(corpus, name) for name in INSTRUMENTS}, pools
 
     def scenes(self, seed: int, count: int) -> Scenes:
         rng = np.random.default_rng(seed)
@@ -113,6 +118,8 @@ class SceneMaker:
             return player.recorded(rng, recordings, technique, length)
         if player.phrases.get(technique) and rng.random() < (0.65 if technique == "tremolo" else 0.5):
             return player.recorded(rng, player.phrases[technique], technique, length)
+        if technique in ("legato", "bowed") and rng.random() < 0.45:
+            return player.slurred(rng, length)
         return player.joined(rng, technique, length)
 
     def _scene(self, rng: Generator, instrument: str) -> tuple[np.ndarray, ...]:
@@ -136,6 +143,8 @@ class SceneMaker:
             sound = fftconvolve(sound, room(rng, rng.uniform(0.3, 2.5), rng.triangular(-6, 0, 18)))[:heard_length]
         sound = unit(coloured(rng, sound, 4.5, rng.integers(4, 30)))
         sound += self.other(rng, "rest", heard_length) * amplitude(rng.uniform(-70, -22))
+        if rng.random() < 0.3:
+            sound += others.thumps(rng, heard_length) * amplitude(rng.uniform(-35, -8))
         sound[: int(rng.choice([0, 0, 0, 0.5]) * rng.random() * RATE)] = 0
         if rng.random() < 0.05:
             sound = np.clip(sound, -2.5, 2.5)
@@ -156,9 +165,14 @@ class SceneMaker:
         pitches, ages_s = np.full((2, HOPS), np.nan, np.float32)
         ends = np.cumsum(rng.uniform(0.5, 1.5, rng.choice([1, 2, 3, 3])))
         ends, start, was = np.rint(ends / ends[-1] * length).astype(int), 0, "rest"
+        gain = 1.0
         for end in ends:
             size, since_s = end - start, times_s - start / RATE
-            if resting := rng.random() < REST_SHARE:
+            if was != "unknown" and ALLOWED[was] != ("rest",) and rng.random() < NEIGHBOUR_SHARE:
+                # A neighbour plays on, far below. That is no onset, but only `Neighbours` can say that it is rest.
+                resting, gain = True, gain * amplitude(rng.uniform(-40, -23))
+                passage = Passage(self.passage(rng, instrument, size).sound, "unknown")
+            elif resting := rng.random() < REST_SHARE:
                 name = _drawn(rng, RESTS)
                 passage = Passage(self.other(rng, name, size), name, name)
                 gain = amplitude(rng.uniform(-60, -15) if name == "rest" else rng.uniform(-18, 4))
@@ -168,6 +182,9 @@ class SceneMaker:
             sound[start:end] = unit(passage.sound) * swell * gain
             if not resting and rng.random() < 0.12:
                 sound[start:end] += self.other(rng, "section", size) * gain * amplitude(rng.uniform(-24, -10))
+            elif not resting and rng.random() < NEIGHBOUR_SHARE:
+                neighbour = unit(self.passage(rng, instrument, size).sound)
+                sound[start:end] += neighbour * gain * amplitude(rng.uniform(-30, -12))
 
             settled = since_s > (STOPPING_S if resting and ALLOWED[was] != ("rest",) else SETTLING_S)
             for labels, name in (techniques, passage.technique), (colours, passage.colour or "unknown"):
@@ -180,7 +197,7 @@ class SceneMaker:
             elif passage.technique in ("rest", "claps") and not accompanied:
                 pitches[since_s > 2 * STOPPING_S] = 0
             if resting:
-                ages_s[settled] = np.inf
+                ages_s[since_s > 0.1] = np.inf
             elif passage.onsets_s is not None:
                 begun_s = np.r_[-np.inf, np.sort(passage.onsets_s)]
                 ages_s = np.where(since_s > 0.03, since_s - begun_s[np.searchsorted(begun_s, since_s) - 1], ages_s)

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 RIGHT = np.array([[name in ALLOWED[technique] for name in CLASSES] for technique in TECHNIQUES], np.float32)
 UNKNOWN = TECHNIQUES.index("unknown")
 DECISIONS = slice(HOPS_PER_DECISION - 1, None, HOPS_PER_DECISION)
+RATE = 8e-3
 STRENGTH_DB = 30.0
 ONSET_AGES_S = (0.0, 0.025, 0.055, 0.08)  # the answer rises, stays and falls; the slopes allow for wrong times
 STEADINESS = 1.0  # the weight of a change of mind within a passage, beside that of a wrong answer
@@ -69,7 +70,7 @@ def train_pitch(net: PitchNet, scenes: Scenes, steps: int, rng: Generator) -> No
         logits = tf.pad(net.embed(inputs), [(0, 0), (0, 1)])
         return tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(wanted, logits))
 
-    descend(net, loss, batch, steps, 8e-3)
+    descend(net, loss, batch, steps, RATE)
 
 
 def with_onsets(scenes: Scenes, count: int) -> np.ndarray:
@@ -96,7 +97,9 @@ def _tones(rng: Generator, count: int) -> Floats:
     return (decibels[:, None, :, None] / LEVEL_UNIT_DB * (np.arange(CUES) < LEVEL_CUES)).astype(np.float32)
 
 
-def train_onset(net: OnsetNet, scenes: Scenes, chosen: np.ndarray, pitch: Floats, steps: int, rng: Generator) -> None:
+def train_onset(
+    net: OnsetNet, scenes: Scenes, chosen: np.ndarray, pitch: Floats, steps: int, rng: Generator, rate: float = RATE
+) -> None:
     """`pitch` has the cues of the chosen scenes."""
     count, length = 8, 300
 
@@ -118,7 +121,7 @@ def train_onset(net: OnsetNet, scenes: Scenes, chosen: np.ndarray, pitch: Floats
         wrong = tf.nn.sigmoid_cross_entropy_with_logits(tf.stack([wanted, strengths], -1), logits)
         return 5 * tf.reduce_mean(weights * (wrong[..., 0] + 0.2 * wanted * wrong[..., 1]))
 
-    descend(net, loss, batch, steps, 8e-3)
+    descend(net, loss, batch, steps, rate)
 
 
 def rows_of(cues: np.ndarray) -> np.ndarray:
@@ -132,7 +135,9 @@ def articulation_net() -> ArticulationNet:
     return ArticulationNet(len(CLASSES) + len(TECHNIQUES))
 
 
-def train_articulation(net: ArticulationNet, scenes: Scenes, chosen: np.ndarray, steps: int, rng: Generator) -> None:
+def train_articulation(
+    net: ArticulationNet, scenes: Scenes, chosen: np.ndarray, steps: int, rng: Generator, rate: float = RATE
+) -> None:
     count, length = 12, 560
 
     def batch() -> tuple[np.ndarray, ...]:
@@ -158,7 +163,7 @@ def train_articulation(net: ArticulationNet, scenes: Scenes, chosen: np.ndarray,
         misnamed *= tf.cast(colours != UNKNOWN, tf.float32)
         return tf.reduce_mean(known * wrong + 0.3 * misnamed) + STEADINESS * tf.reduce_mean(changes)
 
-    descend(net, loss, batch, steps, 8e-3)
+    descend(net, loss, batch, steps, rate)
 
 
 def embedded(net: ArticulationNet, scenes: Scenes, chosen: np.ndarray) -> Iterator[Floats]:

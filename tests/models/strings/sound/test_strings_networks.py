@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from downbow.models.strings import training
+from downbow.models.strings.sound import training
 from downbow.models.strings.sound.corpus import midi_of, read_corpus
 from downbow.models.strings.sound.networks import OnsetNet, PitchNet
 from downbow.models.strings.sound.scenes import CUE_STEP
@@ -10,6 +10,7 @@ from downbow.recognition.strings.sound.listener import Listener, OnsetPicker
 from downbow.recognition.strings.sound.model import STARTER, load_sound_model
 from downbow.recognition.strings.sound.pitch import read_pitch
 from downbow.recognition.strings.sound.spectrum import HOP, WINDOW, Analyser
+from downbow.simulator import Passage, perform
 from downbow.streams.errors import DownbowError
 
 
@@ -19,15 +20,14 @@ def trained(net, name):
 
 
 def test_the_streamed_listener_gives_what_the_keras_networks_give_for_the_whole_sound():
-    rng, silent_hops = np.random.default_rng(0), 100
-    phases = np.cumsum(rng.uniform(0.01, 0.05, 12).repeat(30 * HOP))
-    pcm = (8000 * (phases % 1 - 0.5) + rng.normal(0, 30, len(phases))).astype(np.int16)
+    silent_hops, pcm = 100, perform([Passage("detache", 3.6, 4.0)], seed=100_000).pcm
     hops = Listener(load_sound_model().graphs).hear(pcm)
 
     sound = np.pad(pcm / np.float32(32768), (WINDOW + (silent_hops - 1) * HOP, 0))
     spectra = Analyser().analyse(sliding_window_view(sound, WINDOW)[::HOP])
     pitch = read_pitch(trained(PitchNet(), "pitch").embeddings(spectra.partials))
-    assert [hop.pitch for hop in hops[15::30]] == pytest.approx(list(pitch[silent_hops + 15 :: 30, 0]), abs=1e-3)
+    wanted = [midi if pitched > 0.5 else None for midi, _, pitched in pitch[silent_hops:].tolist()]
+    assert [hop.pitch for hop in hops] == pytest.approx(wanted, abs=1e-3)
 
     rows, picker = np.c_[spectra.cues.reshape(len(pitch), -1), pitch], OnsetPicker()
     logits = trained(OnsetNet(), "onset").whole(rows[None]).numpy()[0, silent_hops:, 0]
@@ -35,7 +35,7 @@ def test_the_streamed_listener_gives_what_the_keras_networks_give_for_the_whole_
     assert sum(hop.onset is not None for hop in hops) > 6
 
     rows = training.rows_of(spectra.cues[None])
-    embedding = trained(training.articulation_net(), "articulation").embeddings(rows)[0]
+    embedding = trained(training.articulation_net(), "articulation").embed(rows).numpy()[0]
     assert hops[-1].embedding == pytest.approx(embedding, abs=5e-3)
     assert abs(spectra.cues).max() / CUE_STEP < 127  # Training keeps them in bytes.
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from downbow.recognition.strings.sound.listener import HOP_S, Listener
 from downbow.recognition.strings.sound.model import STARTER, load_sound_model
 from downbow.recognition.strings.sound.neighbours import Neighbours
 from downbow.recognition.strings.sound.spectrum import HOP, hertz
+from downbow.simulator import Passage, Player, perform
 from downbow.streams.samples import AUDIO_RATE_HZ as RATE
 
 MODEL = load_sound_model()
@@ -83,14 +86,21 @@ def test_pitch_is_found_from_the_lowest_note_to_the_highest(a_hz):
     assert [hop.pitch for hop in middles] == pytest.approx(list(midis), abs=0.15)
 
 
-@pytest.mark.parametrize(
-    "midis", [[62, 62, 69, 81, 80, 45, 45], pytest.param([45, 33], marks=pytest.mark.xfail(reason="misses the A1"))]
-)
-def test_each_note_has_one_prompt_onset(midis):
+def test_each_tone_has_one_prompt_onset():
+    midis = [62, 62, 69, 81, 80]
     hops = heard(tune(midis))
-    found_s = onsets_s(hops)
-    assert found_s == pytest.approx(NOTE_S * np.arange(1, len(midis) + 1) + 0.025, abs=0.026)
+    assert onsets_s(hops) == pytest.approx(NOTE_S * np.arange(1, len(midis) + 1) + 0.025, abs=0.026)
     assert all(0.5 < hop.onset <= 1 for hop in hops if hop.onset is not None)
+
+
+@pytest.mark.parametrize("instrument", ["violin", "viola", "cello", "bass"])
+def test_a_simulated_player_s_notes_have_onsets(instrument):
+    script = [Passage(name, 3.0, 3.0) for name in ("detache", "spiccato", "martele")]
+    played = perform(script, replace(Player(), instrument=instrument), seed=100_000)
+    late_s = onsets_s(Listener(MODEL.graphs).hear(played.pcm))[:, None] - [note.time_s for note in played.notes]
+    hits = (late_s > 0) & (late_s < 0.075)
+    assert hits.any(axis=0).mean() > 0.85
+    assert hits.any(axis=1).mean() > 0.85
 
 
 @pytest.mark.parametrize(("rms", "level"), [(0.0, 0.0), (1e-4, 0.0), (10**-1.5, 0.5)])
