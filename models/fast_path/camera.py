@@ -13,12 +13,12 @@ from ...streams.samples import Floats
 from ..backend import keras
 from .fitting import fit_layers
 
-SEEDS, AT_ONCE = range(40_000, 42_200), 200  # clear of the benchmarks' players
+SEEDS, AT_ONCE = range(40_000, 42_400), 200  # clear of the benchmarks' players
 SECONDS, FRAMES, VIEWS = 5.0, 100, 4
 RATES_HZ = (20.0, 25.0, 30.0, 30.0)
 # Neighbouring frames say much the same.
 KEPT_SHARE = 0.45
-WRONG_ARM_SHARE = 0.12
+WRONG_ARM_SHARE = 0.08
 # Taking a bystander for a player costs this much more than the reverse.
 WRONG_CUE = 2.0
 # Real elbows, shoulders and far hands do things that no simulated one does, so it costs something to rely on them.
@@ -28,7 +28,7 @@ DISTRUST = 0.2 * np.repeat(np.arange(POINTS) != HAND, 2).astype(np.float32)
 def fit() -> None:
     batches = [examples(SEEDS[first : first + AT_ONCE]) for first in range(0, len(SEEDS), AT_ONCE)]
     features, targets = map(np.concatenate, zip(*batches, strict=True))
-    fit_layers(WEIGHTS, features, targets, _loss, 18, (160, 96), batch=1024)
+    fit_layers(WEIGHTS, features, targets, _loss, 22, (160, 96), batch=1024)
 
 
 def examples(seeds: range) -> tuple[Floats, Floats]:

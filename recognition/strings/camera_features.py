@@ -62,7 +62,7 @@ class ArmFeatures:
         joints = np.where(known, poses[..., :2], np.nan) * np.array([aspect, 1.0], np.float32)
         points, hand = joints[:, _JOINTS], joints[:, HANDS["right"]].mean(1)
         points[:, HAND] = np.where(np.isnan(hand), points[:, HAND], hand)
-        seen = np.isfinite(points).all(-1)
+        seen = np.isfinite(points.sum(-1))
         self._age_s += elapsed_s
 
         def share(memory_s: float) -> Floats:

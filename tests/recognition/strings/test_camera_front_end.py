@@ -97,7 +97,6 @@ def test_somebody_who_does_not_play_sends_nothing(name):
     assert not bow_changes(events) and {verdict.announced for verdict in verdicts} == {"rest"}
 
 
-@STILL_PLAYER
 def test_fusion_is_told_what_the_bow_arm_does_and_whether_the_instrument_is_up():
     performance = perform([Passage("still", 4.0), Passage("bow_set", 2.0), Passage("detache", 3.0, 2.0, 0.7)])
     frames = frames_of(performance)
