@@ -15,7 +15,8 @@ from ..recognition.model import load_model
 from ..recognition.part import Part
 from ..streams import signals
 from ..streams.errors import DownbowError
-from ..streams.samples import Input, Sensor, instrument_of
+from ..streams.samples import Input, Sensor
+from ..streams.undeclared import instrument_of
 from .arguments import Camera, Depth, PathName, as_path
 from .arrays import ArrayReader, Streams, streams_in
 from .imu_rows import STRETCH_S

@@ -19,7 +19,7 @@ from downbow.daemon.outputs.osc import datagram
 from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
 from downbow.simulator import Passage, Player, perform
-from downbow.streams.samples import AUDIO_RATE_HZ, AudioBlock, sensor_of
+from downbow.streams.samples import AUDIO_RATE_HZ, AudioBlock
 
 PARTS = {"first": "violin", "second": "violin", "viola": "viola", "cello": "cello"}
 STROKES = ("tremolo", "spiccato", "detache", "legato")
@@ -54,7 +54,7 @@ def by_processor_time(seconds):
             free_s = max(free_s, sample.arrival_s) + took_s
             if sample.arrival_s > WARM_UP_S:
                 spent_s += took_s
-                waits_ms[sensor_of(sample)].append(1000 * (free_s - sample.arrival_s))
+                waits_ms[sample.sensor].append(1000 * (free_s - sample.arrival_s))
     print(f"Processor time, from sample to OSC: {spent_s / seconds:.0%} of a core (target: under 50%)")
     for sensor, each in waits_ms.items():
         print(f"  {sensor:6} median {np.median(each):.2f} ms, p99 {np.percentile(each, 99):.2f} (target: under 5)")

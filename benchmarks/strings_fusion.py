@@ -17,7 +17,7 @@ from downbow.recognition.core import Core, Part
 from downbow.recognition.instruments import VIOLIN
 from downbow.recognition.model import load_model
 from downbow.simulator import ARTICULATIONS, HALF_DEPTH_SHAPE, PIZZICATO, Player, Room, perform, random_programme
-from downbow.streams.samples import AUDIO_RATE_HZ, AudioBlock, sensor_of
+from downbow.streams.samples import AUDIO_RATE_HZ, AudioBlock
 
 FIRST_SEED, SECONDS, SETTLED_S = 140_000, 40.0, 1.0
 CLASSES = (*ARTICULATIONS, PIZZICATO, "rest")
@@ -36,7 +36,7 @@ def subsets(players=8, *sensors):
             verdicts = []
             core = Core({"violin": Part(model)}, verdicts.append)
             for sample in inputs:
-                if sensor_of(sample) in group:
+                if sample.sensor in group:
                     core.push(sample)
             for label in performance.labels:
                 scored = (x for x in verdicts if label.start_s + SETTLED_S <= x.time_s < label.end_s)

@@ -47,7 +47,7 @@ def _rms(rows: Floats, seconds: float) -> Floats:
     return np.sqrt(np.abs(over(uniform_filter1d, (rows * rows).sum(axis=1), seconds)))
 
 
-class Armband:
+class ArmbandWatcher:
     """Bowing never pauses, as fidgeting does, and it is either quicker or wider than swaying."""
 
     EVEN = 0.3  # the least movement in three seconds, against the most
@@ -74,7 +74,7 @@ class Armband:
         return bowing | (new & (level > self.GESTURE_DPS))
 
 
-class DepthCamera:
+class DepthCameraWatcher:
     BOW_MPS = 0.05
     GESTURE_SHADES = 0.2  # see `DepthFeed.movement`
 
@@ -94,7 +94,7 @@ class DepthCamera:
         return bowing | (new & (_range(rows[:, 1:], 1.5).max(axis=1) > self.GESTURE_SHADES))
 
 
-class Microphone:
+class MicrophoneWatcher:
     SURE_NOTE = 0.75  # the note finder gives up to 0.6 for speech and for a violin
     GESTURE_SWELL = 4.0  # the loudest moment of a second, against the softest
 
@@ -112,7 +112,7 @@ class Microphone:
         return (note > self.SURE_NOTE) | (new & (loudest > self.GESTURE_SWELL * softest))
 
 
-class Camera:
+class CameraWatcher:
     PLAYING_FOREARMS = (0.1, 0.6)  # how far the wrist travels: more than at rest, and less than to turn a page
 
     def read(self, frame: Landmarks) -> ArrayLike | None:
@@ -126,7 +126,7 @@ class Camera:
         return (travel > least) & (new | (travel < most))
 
 
-class Hand:
+class HandWatcher:
     """A shape is held, so a hand in view is all that it takes."""
 
     def read(self, frame: Landmarks) -> ArrayLike | None:
@@ -138,7 +138,7 @@ class Hand:
 
 def watcher_for(sensor: Sensor, model: Model, calibration: Calibration, hand: bool) -> Watcher:
     if sensor == "depth":
-        return DepthCamera(model, calibration)
+        return DepthCameraWatcher(model, calibration)
     if sensor == "camera":
-        return Hand() if hand else Camera()
-    return Armband() if sensor == "imu" else Microphone(model)
+        return HandWatcher() if hand else CameraWatcher()
+    return ArmbandWatcher() if sensor == "imu" else MicrophoneWatcher(model)

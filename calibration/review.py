@@ -16,8 +16,9 @@ from ..recognition.strings.presence import PIZZICATO, SOUND
 from ..streams.kinds import STREAMS
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.names import osc_name
-from ..streams.samples import Floats, Input, Sample, Sensor, sensor_of
-from ..streams.takes import REST, Label
+from ..streams.samples import Floats, Input, Sample, Sensor
+from ..streams.signals import REST
+from ..streams.takes import Label
 from .playing import PAUSE_S, RATE_HZ, Mask, over, watcher_for, without_pauses
 from .received import GAP_S, Arrivals, DropoutError, in_gap, require_working_imu, runs
 
@@ -64,7 +65,7 @@ class Reviewer:
         self._core = None if hand else Core({part: Part(model, calibration)}, note)
 
     def push(self, item: Input) -> None:
-        if not isinstance(item, Sample) or (sensor := sensor_of(item)) not in self._watchers:
+        if not isinstance(item, Sample) or (sensor := item.sensor) not in self._watchers:
             return
         if self._core and sensor in (*self._judges, "audio"):
             self._core.push(item)

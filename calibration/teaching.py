@@ -19,8 +19,9 @@ from ..recognition.piano.answers import HandAnswer
 from ..recognition.strings.presence import SOUND
 from ..streams.errors import DownbowError
 from ..streams.kinds import STREAMS
-from ..streams.samples import Input, sensor_of
-from ..streams.takes import REST, Take
+from ..streams.samples import Input
+from ..streams.signals import REST
+from ..streams.takes import Take
 from .piano_heads import fit_hand_shapes, fit_playing
 from .review import Reviewer, seconds_of
 from .violin_heads import fit_strokes
@@ -153,7 +154,7 @@ def _reviewed(takes: list[Take], base: Model, subject: Subject, notes: list[str]
 
 def _near_labels(take: Take) -> Iterator[Input]:
     """Only samples, since an operator's hold or panic would silence the model."""
-    return (sample for sample in near_labels(take, AROUND_S, AROUND_S) if sensor_of(sample) in take.sensors)
+    return (sample for sample in near_labels(take, AROUND_S, AROUND_S) if sample.sensor in take.sensors)
 
 
 def _faults(takes: list[Take], model: Model, rivals: list[Model]) -> Iterator[str]:

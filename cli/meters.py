@@ -7,9 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from ..recognition.strings.signals import LEVEL, PITCH
-from ..streams.signals import Event, Facet, Signal, Value
+from ..streams.signals import REST, Event, Facet, Signal, Value
 from ..streams.sound import level_text, nearest_note
-from ..streams.takes import REST
 
 Latest = Mapping[Signal, Event]
 """One part's newest event of each signal."""

@@ -13,7 +13,7 @@ NEAREST_M = 0.3  # anything closer is not drawn
 
 
 @dataclass(frozen=True)
-class Camera:
+class CameraView:
     place_m: Array
     axes: Array  # rows: the picture's right, its down, and the line of sight
     shape: tuple[int, int]

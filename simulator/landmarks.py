@@ -13,7 +13,7 @@ from ..streams.skeleton import ARMS, HANDS, NOSE
 from . import pose
 from .arm import FOREARM_M, UPPER_ARM_M, directions
 from .bowing import HAND_M
-from .camera import Camera
+from .camera import CameraView
 from .curves import RATE_HZ, Array, Rng, log_uniform, sample, wander
 from .geometry import FORWARD, RIGHT, UP, apply, unit
 from .player import Player
@@ -61,7 +61,7 @@ def joints(motion: Array, player: Player) -> Array:
     return places_m
 
 
-def photograph(joints_m: Array, camera: Camera) -> NDArray[np.float32]:
+def photograph(joints_m: Array, camera: CameraView) -> NDArray[np.float32]:
     """(n, 33, 4) poses as `Landmarks` holds them, without any error."""
     (height, width), seen = camera.shape, camera.project(joints_m)
     middle_m = seen[:, [LEFT_ARM.hip, RIGHT_ARM.hip], 2:].mean(1, keepdims=True)
@@ -69,7 +69,7 @@ def photograph(joints_m: Array, camera: Camera) -> NDArray[np.float32]:
     return np.concatenate([seen[..., :2] / (width, height), nearness, np.isfinite(nearness)], -1).astype(np.float32)
 
 
-def track(joints_m: Array, times_s: Array, camera: Camera, rng: Rng) -> NDArray[np.float32]:
+def track(joints_m: Array, times_s: Array, camera: CameraView, rng: Rng) -> NDArray[np.float32]:
     """The poses that the tracker finds at these times, from joints on the simulator's time grid."""
     true_m = sample(joints_m.reshape(len(joints_m), -1), times_s).reshape(len(times_s), -1, 3)
     found_m, visible = true_m.copy(), np.ones(true_m.shape[:2], bool)
@@ -94,7 +94,7 @@ def track(joints_m: Array, times_s: Array, camera: Camera, rng: Rng) -> NDArray[
     return poses
 
 
-def _behind_the_trunk(joints_m: Array, camera: Camera) -> NDArray[np.bool_]:
+def _behind_the_trunk(joints_m: Array, camera: CameraView) -> NDArray[np.bool_]:
     neck_m = joints_m[:, [LEFT_ARM.shoulder, RIGHT_ARM.shoulder]].mean(1, keepdims=True)
     across, down, beyond = np.moveaxis((joints_m - neck_m) @ camera.axes.T, -1, 0)
     return (np.abs(across) < TRUNK_RADIUS_M) & (down > -0.1) & (beyond > 0.1)

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from ..streams.samples import Vector
-from .camera import NEAREST_M, Camera, Picture
+from .camera import NEAREST_M, CameraView, Picture
 from .curves import seeded
 from .geometry import UP, turn, unit
 from .microphone import Microphone
@@ -72,16 +72,16 @@ class Room:
             microphone=Microphone.random(seed),
         )
 
-    def camera(self, shape: tuple[int, int]) -> Camera:
+    def camera(self, shape: tuple[int, int]) -> CameraView:
         swing = turn(2, -np.radians(self.camera_yaw_deg))
         place_m = swing @ np.array([0.0, self.camera_distance_m, self.camera_height_m])
         sight = unit(swing @ np.array([-self.aim_m[0], 0.0, self.aim_m[1]]) - place_m)
         right = unit(np.cross(sight, UP))
         axes = turn(2, np.radians(self.camera_roll_deg)) @ np.stack([right, np.cross(sight, right), sight])
-        return Camera(place_m, axes, shape)
+        return CameraView(place_m, axes, shape)
 
 
-def draw_room(room: Room, player: Player, camera: Camera) -> tuple[Picture, np.ndarray]:
+def draw_room(room: Room, player: Player, camera: CameraView) -> tuple[Picture, np.ndarray]:
     """The depth of all that stands still (infinite where there is nothing), and where it is dark."""
     dark = np.zeros(camera.shape, dtype=bool)
     if not room.background:

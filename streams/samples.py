@@ -4,7 +4,6 @@ All times are seconds on the session's one monotonic clock, which starts at 0. A
 captured and its `arrival_s` is when this computer received it.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar, Literal, get_args
 
@@ -16,7 +15,6 @@ from .orders import Order
 Floats = NDArray[np.floating]
 Vector = tuple[float, float, float]
 Sensor = Literal["imu", "depth", "camera", "audio"]
-InstrumentName = Literal["violin", "piano"]
 SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 IMU_RATE_HZ = 50.0
@@ -96,13 +94,3 @@ class Tick:
 
 Sample = ImuSample | DepthFrame | Landmarks | AudioBlock
 Input = Sample | Tick | Order
-
-
-def sensor_of(sample: Sample) -> Sensor:
-    return sample.sensor
-
-
-def instrument_of(sensors: Iterable[str]) -> InstrumentName:
-    """Where none is declared. A camera or a microphone with no sensor of the bow arm beside it is a pianist's."""
-    found = {*sensors} & {*SENSORS}
-    return "piano" if found and found.isdisjoint(("imu", "depth")) else "violin"

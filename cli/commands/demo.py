@@ -46,7 +46,6 @@ def demo(
     from ...rehearsal.model_choice import ModelChoice
     from ...simulator.programmes import DEMO_SCRIPT
     from ...streams.orders import Order
-    from ...streams.samples import InstrumentName
     from ..demo.show import OSC, DemoShow, demo_show
     from ..demo.view import DemoView
 
@@ -57,8 +56,8 @@ def demo(
     tables: dict[str, OutputConfig] = dict(staged.outputs) if staged and rig else {}
     if osc or not rig:
         tables[OSC] = parse_destination(osc or "127.0.0.1:9000")
-    wanted: tuple[InstrumentName, ...] = (solo,) if solo else ("violin", "piano")
-    played: list[InstrumentName] = [part for part in wanted if not staged or part in staged.parts]
+    wanted: tuple[str, ...] = (solo,) if solo else ("violin", "piano")
+    played: list[str] = [part for part in wanted if not staged or part in staged.parts]
     if not played:
         raise DownbowError(f"The demo plays parts called violin and piano, and {show} has none of them. Rename one.")
     end_s = sum(passage.seconds for passage in DEMO_SCRIPT) if seconds is None else seconds

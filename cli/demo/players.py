@@ -23,10 +23,10 @@ from ...simulator.script import ARTICULATIONS, BOW_SET, EVERYDAY, NON_PLAYING, P
 from ...streams.framing import Framing, Region
 from ...streams.kinds import STREAMS
 from ...streams.names import osc_name
-from ...streams.samples import InstrumentName, Landmarks, Sample, Sensor, sensor_of
+from ...streams.samples import Landmarks, Sample, Sensor
 from ...streams.session.codec import counted_from
+from ...streams.signals import REST
 from ...streams.skeleton import ARMS
-from ...streams.takes import REST
 
 AnyPerformance = Performance | piano.Performance
 OnSample = Callable[[AnyPerformance, float, Sample], None]
@@ -43,7 +43,7 @@ class _Round:
 
 
 class SimulatedPlayer(threading.Thread):
-    def __init__(self, part: InstrumentName, sensors: frozenset[Sensor], seed: int, on_sample: OnSample) -> None:
+    def __init__(self, part: str, sensors: frozenset[Sensor], seed: int, on_sample: OnSample) -> None:
         super().__init__(name=f"simulated {part}", daemon=True)
         self.part, self.region, self.stopping = part, Region(), threading.Event()
         self.arrivals_s: dict[Sensor, deque[float]] = {sensor: deque(maxlen=100) for sensor in sensors}
@@ -95,7 +95,7 @@ class SimulatedPlayer(threading.Thread):
     def _deliver(self, sample: Sample) -> None:
         if isinstance(sample, Landmarks) and not _within(sample, self.region):
             sample = replace(sample, pose=sample.pose * np.nan, hand=sample.hand * np.nan)
-        sensor, sample = sensor_of(sample), replace(sample, arrival_s=max(sample.arrival_s, self._clock()))
+        sensor, sample = sample.sensor, replace(sample, arrival_s=max(sample.arrival_s, self._clock()))
         self._inbox.put(sample, (self.part, sensor), STREAMS[sensor].queue_limit)
         self.arrivals_s[sensor].append(sample.arrival_s)
         self.counts[sensor] += 1

@@ -16,14 +16,13 @@ from ...daemon.outputs.output import Output
 from ...daemon.runtime.running_show import RunningShow
 from ...rehearsal.model_choice import ModelChoice
 from ...streams.errors import DownbowError
-from ...streams.samples import InstrumentName
 from .players import OnSample, SimulatedPlayer, SimulatedSensors
 
 OSC = "--osc"
 
 
 def demo_show(
-    played: Sequence[InstrumentName], models: ModelChoice, outputs: Mapping[str, OutputConfig], base: Show | None
+    played: Sequence[str], models: ModelChoice, outputs: Mapping[str, OutputConfig], base: Show | None
 ) -> Show:
     """`base` gives its cues, control port and pedal, so that scenes and panic work as on the night."""
     parts = {name: _simulated_part(name, models) for name in played}
@@ -45,7 +44,7 @@ def demo_show(
     return show.model_copy(update={"cues": cues})
 
 
-def _simulated_part(name: InstrumentName, models: ModelChoice) -> PartConfig:
+def _simulated_part(name: str, models: ModelChoice) -> PartConfig:
     """Its drivers are never started. They say which sensors it has, and the camera's holds a region."""
     model, folder = models.for_part(name, name)
     table: dict[str, Any] = {sensor: {"driver": "session", "path": "simulated"} for sensor in model.card.sensors}
@@ -62,7 +61,7 @@ class DemoShow(RunningShow):
     simulated = True
 
     def __init__(
-        self, show: Show, played: Sequence[InstrumentName], seed: int, view: Output, on_sample: OnSample, scratch: Path
+        self, show: Show, played: Sequence[str], seed: int, view: Output, on_sample: OnSample, scratch: Path
     ) -> None:
         # Their first rounds are worked out before the clock starts.
         self._players = {

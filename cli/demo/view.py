@@ -16,8 +16,7 @@ from ...recognition.piano.signals import ANGLES, HAND, POSTURE, TECHNIQUE
 from ...recognition.strings.signals import ARTICULATION, DOWN, ENERGY, LEVEL, ONSET, PITCH, RATE, SPEED, UP
 from ...simulator import Performance, piano
 from ...streams.samples import DepthFrame, Landmarks, Sample
-from ...streams.signals import Event, Facet, Signal, Trigger
-from ...streams.takes import REST
+from ...streams.signals import REST, Event, Facet, Signal, Trigger
 from ..meters import announced, meter_table, probability_meters, signed_bar, value_meter
 from .players import AnyPerformance
 from .skeleton import skeleton

@@ -18,9 +18,8 @@ from ...recognition.model import Model
 from ...recognition.strings.signals import DOWN, LEVEL, ONSET, PITCH, UP
 from ...streams.input_watch import CLIPPED, SILENT_DB, SOUND_DB, InputWatch
 from ...streams.samples import AudioBlock, Input, Sensor
-from ...streams.signals import Event, Facet, Signal, Trigger, Value
+from ...streams.signals import REST, Event, Facet, Signal, Trigger, Value
 from ...streams.sound import level_text, nearest_note
-from ...streams.takes import REST
 from ..meters import announced, meter_table, probability_meters, value_meter
 from ..replay.text_outputs import subject_of
 

@@ -8,7 +8,8 @@ from html import escape
 from ...rehearsal.places import format_time
 from ...streams.liveness import LOST_AFTER_S
 from ...streams.session.codec import Marker
-from ...streams.takes import REST, Label
+from ...streams.signals import REST
+from ...streams.takes import Label
 from .digest import Curve
 
 # Okabe and Ito's colours, which colour-blind readers tell apart, lightened to carry dark text; then four more.

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from ...recognition.strings.signals import LEVEL, PITCH
 from ...streams.session import Session
-from ...streams.signals import Facet, Trigger, Value
+from ...streams.signals import REST, Facet, Trigger, Value
 from ...streams.sound import LEVEL_RANGE_DB, nearest_note
-from ...streams.takes import REST
 from .digest import Curve, Digest, PartDigest, seconds_by_name, seconds_together
 from .lanes import Lanes, format_time
 

@@ -12,9 +12,8 @@ from ...recognition.strings.signals import PITCH
 from ...streams.errors import DownbowError
 from ...streams.input_watch import CLIPPED, SILENT_DB, SOUND_DB, InputWatch
 from ...streams.samples import AudioBlock, Sample
-from ...streams.signals import Event
+from ...streams.signals import REST, Event
 from ...streams.sound import nearest_note
-from ...streams.takes import REST
 from .finding import Finding
 
 _LONGEST_S = 3600.0

@@ -23,7 +23,7 @@ from ...recognition.strings.player import PlayerFinder
 from ...streams.imu_faults import SHORTEST_S
 from ...streams.kinds import STREAMS
 from ...streams.liveness import LOST_AFTER_S
-from ...streams.samples import DepthFrame, ImuSample, Sensor, sensor_of
+from ...streams.samples import DepthFrame, ImuSample, Sensor
 from .camera import bow_arm_in_view, pianist_in_view
 from .finding import MIN_IN_VIEW, Finding
 from .microphone import check_microphone, recognised
@@ -50,7 +50,7 @@ def check_sensors(show: Show, calibrations: dict[str, Calibration], seconds: flo
         while clock() < end_s:
             if (sample := inbox.get(TICK_S)) is None:
                 continue
-            key = sample.part, sensor_of(sample)
+            key = sample.part, sample.sensor
             gaps_s[key] = max(gaps_s[key], sample.arrival_s - last_s.get(key, sample.arrival_s))
             last_s[key] = sample.arrival_s
             degraded |= {key: now.detail for key, now in sensors.conditions().items() if now.state == "degraded"}

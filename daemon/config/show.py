@@ -26,10 +26,11 @@ from ...recognition.instruments import INSTRUMENTS
 from ...streams.errors import DownbowError
 from ...streams.framing import Framing
 from ...streams.names import check_part_name, clean_name, suggest
-from ...streams.samples import SENSORS, Sensor, instrument_of
+from ...streams.samples import SENSORS, Sensor
 from ...streams.show_path import ShowPath
 from ...streams.signals import Facet, address_of
 from ...streams.text import read_text
+from ...streams.undeclared import instrument_of
 from .base import Config
 from .cue_checks import cue_faults
 from .cues import CueConfig, SafetyConfig, ScenesConfig

@@ -18,7 +18,8 @@ from ...streams.samples import Input
 from ...streams.session import read_takes
 from ...streams.session.codec import Header, PartInfo
 from ...streams.session.writer import write_session
-from ...streams.takes import REST, Take
+from ...streams.signals import REST
+from ...streams.takes import Take
 from ..config.show import PartConfig
 from .part_capture import LivePart
 

@@ -17,11 +17,12 @@ from ..errors import DownbowError
 from ..framing import Framing, Side, parse_region
 from ..liveness import LOST_AFTER_S
 from ..names import clean_name, require_distinct
-from ..samples import Input, Sample, Sensor, Tick, instrument_of
+from ..samples import Input, Sample, Sensor, Tick
 from ..session.codec import Header, Marker, PartInfo, time_of
 from ..session.writer import write_session
 from ..takes import Label
 from ..text import from_spreadsheet_text
+from ..undeclared import instrument_of
 from .audio import AudioTrack
 from .audio_video import ReadVideo, read_audio_video
 from .depth import DepthTrack, read_depth

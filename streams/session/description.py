@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 from ..errors import DownbowError
 from ..kinds import STREAMS
-from ..samples import instrument_of
 from ..takes import Label
+from ..undeclared import instrument_of
 from .codec import FORMAT, KINDS, Header, Marker, PartInfo, guess_kind, split_topic
 from .index import Index
 from .records import CHANNEL, LABEL, MARKER, SESSION, MetadataRecord

@@ -34,7 +34,7 @@ PITCH_NAME = re.compile(r"([A-Ga-g])([#sb]?)(\d)")
 
 
 @dataclass(frozen=True)
-class Recording:
+class CorpusSound:
     sound: Floats
     instrument: str
     technique: str
@@ -46,9 +46,9 @@ class Recording:
 
 @dataclass(frozen=True)
 class Corpus:
-    notes: list[Recording]
-    phrases: list[Recording]
-    music: list[Recording]
+    notes: list[CorpusSound]
+    phrases: list[CorpusSound]
+    music: list[CorpusSound]
     speech: Floats
     piano: dict[int, Floats]
     """By MIDI key."""
@@ -90,7 +90,7 @@ def read_corpus(data: Path) -> Corpus:
             if row["instrument"] in INSTRUMENTS:
                 sound, kind = read_sound(index.parent / row["file"]), (row["instrument"], row["technique"])
                 if row["kind"] == "phrase":
-                    phrases.append(Recording(trimmed(sound), *kind))
+                    phrases.append(CorpusSound(trimmed(sound), *kind))
                 else:
                     notes.append(_note(sound, *kind, midi_of(row["pitch"]) or 0))
     for folder, (instrument, technique) in KARORYFER.items():
@@ -104,7 +104,7 @@ def read_corpus(data: Path) -> Corpus:
     return Corpus(notes, phrases, music, read_sound(data / "other" / "speech-1.ogg"), piano)
 
 
-def read_bach(data: Path, name: str, start: float, end: float) -> Recording:
+def read_bach(data: Path, name: str, start: float, end: float) -> CorpusSound:
     """The part of a movement between two shares of its length."""
     path = data / "music" / name
     sound, notes = read_sound(path), np.loadtxt(path.with_suffix(".notes.csv"), delimiter=",", skiprows=1)
@@ -125,13 +125,13 @@ def read_bach(data: Path, name: str, start: float, end: float) -> Recording:
             own = np.sqrt(spectra[near[0] - 2 : near[-1] + 3, partials])
             rise = np.maximum(own[3:-1] - own[1:-3], 0).sum(axis=1)
             onsets_s.append(times_s[near[np.argmax(rise * (1 - 40 * (times_s[near] - start_s) ** 2))]])
-    return Recording(sound, "violin", BACH[name], np.where(sounding == 1, pitches, np.nan), np.array(onsets_s))
+    return CorpusSound(sound, "violin", BACH[name], np.where(sounding == 1, pitches, np.nan), np.array(onsets_s))
 
 
-def _note(sound: Floats, instrument: str, technique: str, midi: int) -> Recording:
+def _note(sound: Floats, instrument: str, technique: str, midi: int) -> CorpusSound:
     sound = trimmed(sound[: 4 * AUDIO_RATE_HZ], -24.0, -45.0)
     pitches = _followed(_spectra(sound, 2048 if midi < 48 else 1024)[::2], midi).repeat(2)
-    return Recording(sound / envelope(sound).max(), instrument, technique, pitches)
+    return CorpusSound(sound / envelope(sound).max(), instrument, technique, pitches)
 
 
 def _spectra(sound: Floats, length: int) -> Floats:

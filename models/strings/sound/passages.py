@@ -11,7 +11,7 @@ from ....recognition.strings.sound.spectrum import HOP
 from ....streams.samples import AUDIO_RATE_HZ as RATE
 from ....streams.samples import Floats
 from .acoustics import amplitude, coloured, log_uniform, paced, sampled, unit
-from .corpus import Corpus, Recording, envelope, trimmed
+from .corpus import Corpus, CorpusSound, envelope, trimmed
 
 SUSTAINED = ("sustained", "molto-vibrato", "non-vibrato")
 COLOURS = ("sul-ponticello", "sul-tasto", "con-sord", "col-legno-tratto", "artificial-harmonic", "natural-harmonic")
@@ -21,7 +21,7 @@ PACES_S = {"legato": (0.08, 1.3), "detache": (0.1, 0.7), "spiccato": (0.11, 0.55
 
 
 @dataclass(frozen=True)
-class Passage:
+class SoundPassage:
     sound: Floats
     technique: str
     colour: str = ""
@@ -30,13 +30,13 @@ class Passage:
     """When each note rises most quickly."""
 
 
-class Player:
+class CorpusPlayer:
     """Plays one instrument's recordings in new ways."""
 
     def __init__(self, corpus: Corpus, instrument: str) -> None:
         self._range = RANGES[instrument]
-        self.notes: dict[str, list[Recording]] = defaultdict(list)
-        self.phrases: dict[str, list[Recording]] = defaultdict(list)
+        self.notes: dict[str, list[CorpusSound]] = defaultdict(list)
+        self.phrases: dict[str, list[CorpusSound]] = defaultdict(list)
         self.music = [each for each in corpus.music if each.instrument == instrument]
         for recordings, sorted_out in (corpus.notes, self.notes), (corpus.phrases, self.phrases):
             for each in recordings:
@@ -46,7 +46,7 @@ class Player:
         self._midis = {name: np.array([_midi(each) for each in notes]) for name, notes in self.notes.items()}
         self._lengths = {name: np.array([len(each.sound) for each in notes]) for name, notes in self.notes.items()}
 
-    def recorded(self, rng: Generator, recordings: list[Recording], technique: str, length: int) -> Passage:
+    def recorded(self, rng: Generator, recordings: list[CorpusSound], technique: str, length: int) -> SoundPassage:
         pieces, pace = [], 2 ** rng.uniform(-0.3, 0.3)
         while (missing := length - sum(map(len, pieces))) > 0:
             sound = recordings[rng.integers(len(recordings))].sound
@@ -54,18 +54,18 @@ class Player:
                 sound = sound[rng.integers(len(sound) - int(1.5 * RATE)) :]
             piece = paced(trimmed(sound[: 2 * length], end_db=rng.uniform(-40, -20)), pace, missing)
             pieces.append(piece * (log_uniform(rng, 0.6, 1) / envelope(sound).max()))
-        return Passage(np.concatenate(pieces), technique, technique)
+        return SoundPassage(np.concatenate(pieces), technique, technique)
 
-    def excerpt(self, rng: Generator, length: int) -> Passage:
+    def excerpt(self, rng: Generator, length: int) -> SoundPassage:
         shares = np.array([len(each.sound) for each in self.music])
         music, pace = self.music[rng.choice(len(shares), p=shares / shares.sum())], 2 ** rng.uniform(-0.3, 0.45)
         assert music.pitches is not None and music.onsets_s is not None
         first = rng.integers(len(music.sound) - int(length * pace) - 2 * HOP) // HOP
         sound = paced(music.sound[first * HOP :], pace, length)
         pitches = music.pitches[first + (np.arange(length // HOP) * pace).astype(int)] + 12 * np.log2(pace)
-        return Passage(sound, music.technique, "", pitches, (music.onsets_s - first * HOP / RATE) / pace)
+        return SoundPassage(sound, music.technique, "", pitches, (music.onsets_s - first * HOP / RATE) / pace)
 
-    def slurred(self, rng: Generator, length: int) -> Passage:
+    def slurred(self, rng: Generator, length: int) -> SoundPassage:
         """Each bow is one long note, retuned in steps. Only the pitch tells where the next note begins."""
         sound, onsets, start = np.zeros(length + 8 * RATE, np.float32), [], 0
         midi, beat = rng.uniform(*self._range), log_uniform(rng, 0.07, 0.6) * RATE
@@ -81,9 +81,9 @@ class Player:
             sound[start : start + len(bow)] += bow
             onsets += [start + 200, *(start + each for each in np.cumsum(steps) if each < len(bow) - 500)]
             start += max(len(bow) - 300, HOP)
-        return Passage(sound[:length], "legato", "legato", None, np.array(onsets) / RATE)
+        return SoundPassage(sound[:length], "legato", "legato", None, np.array(onsets) / RATE)
 
-    def joined(self, rng: Generator, technique: str, length: int) -> Passage:
+    def joined(self, rng: Generator, technique: str, length: int) -> SoundPassage:
         """A random tune. With `bowed`, slurs and separate bows are mixed."""
         sound, pitches, onsets = np.zeros(length + 3 * RATE, np.float32), np.full(length // HOP + 300, np.nan), []
         colours = [name for name in COLOURS if self.notes.get(name)]
@@ -138,7 +138,7 @@ class Player:
             onsets.append(start + rise / 2)
             start, slurred = start + step, slurs
         onsets_s = None if technique == "tremolo" else np.array(onsets) / RATE
-        return Passage(sound[:length], technique, colour or technique, pitches[: length // HOP], onsets_s)
+        return SoundPassage(sound[:length], technique, colour or technique, pitches[: length // HOP], onsets_s)
 
     def _note(
         self, rng: Generator, source: str, midi: float, held: int, tail: int, middle: bool
@@ -159,6 +159,6 @@ class Player:
         return sound / float(levels[first : first + int(held * pace / HOP) + 1].max(initial=0.03)), contour
 
 
-def _midi(note: Recording) -> float:
+def _midi(note: CorpusSound) -> float:
     assert note.pitches is not None
     return float(np.median(note.pitches[: max(len(note.pitches) // 2, 1)]))

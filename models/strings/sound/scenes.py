@@ -16,7 +16,7 @@ from ....streams.samples import Floats
 from . import others
 from .acoustics import amplitude, coloured, log_uniform, room, unit
 from .corpus import INSTRUMENTS, Corpus
-from .passages import COLOURS, Passage, Player
+from .passages import COLOURS, CorpusPlayer, SoundPassage
 
 HOPS = 800
 CLASSES = ("detache", "legato", "spiccato", "tremolo", "pizzicato", "rest")
@@ -94,7 +94,7 @@ def backgrounds(corpus: Corpus) -> dict[str, list[Floats]]:
 
 class SceneMaker:
     def __init__(self, corpus: Corpus, pools: dict[str, list[Floats]]) -> None:
-        self.players, self._pools = {name: Player(corpus, name) for name in INSTRUMENTS}, pools
+        self.players, self._pools = {name: CorpusPlayer(corpus, name) for name in INSTRUMENTS}, pools
 
     def scenes(self, seed: int, count: int) -> Scenes:
         rng = np.random.default_rng(seed)
@@ -107,7 +107,7 @@ class SceneMaker:
         pieces = [pool[each] for each in rng.integers(len(pool), size=length // len(pool[0]) + 2)]
         return np.concatenate(pieces)[rng.integers(len(pool[0])) :][:length]
 
-    def passage(self, rng: Generator, instrument: str, length: int) -> Passage:
+    def passage(self, rng: Generator, instrument: str, length: int) -> SoundPassage:
         player = self.players[instrument]
         if player.music and rng.random() < MUSIC_SHARE:
             return player.excerpt(rng, length)
@@ -171,10 +171,10 @@ class SceneMaker:
             if was != "unknown" and ALLOWED[was] != ("rest",) and rng.random() < NEIGHBOUR_SHARE:
                 # A neighbour plays on, far below. That is no onset, but only `Neighbours` can say that it is rest.
                 resting, gain = True, gain * amplitude(rng.uniform(-40, -23))
-                passage = Passage(self.passage(rng, instrument, size).sound, "unknown")
+                passage = SoundPassage(self.passage(rng, instrument, size).sound, "unknown")
             elif resting := rng.random() < REST_SHARE:
                 name = _drawn(rng, RESTS)
-                passage = Passage(self.other(rng, name, size), name, name)
+                passage = SoundPassage(self.other(rng, name, size), name, name)
                 gain = amplitude(rng.uniform(-60, -15) if name == "rest" else rng.uniform(-18, 4))
             else:
                 passage, gain = self.passage(rng, instrument, size), amplitude(rng.normal(0, 4))
