@@ -1,6 +1,6 @@
 """SIMULATED figures for each bowed instrument and each place of the sensor: bow changes and articulation.
 
-    python benchmarks/string_instruments.py [--model FOLDER] [--as-violin] [--depth] [--players N] [KIND ...]
+    python benchmarks/string_instruments.py [--model FOLDER] [--as-violin] [--calibrated] [--depth] [KIND ...]
 
 A kind is such as cello or violin-hand. --as-violin plays every part without its instrument's profile.
 """
@@ -52,6 +52,7 @@ def main():
     parser.add_argument("kinds", nargs="*", default=KINDS)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--as-violin", action="store_true")
+    parser.add_argument("--calibrated", action="store_true")
     parser.add_argument("--depth", action="store_true")
     parser.add_argument("--players", type=int, default=30)
     options = parser.parse_args()
@@ -60,28 +61,25 @@ def main():
         instrument, _, place = kind.partition("-")
         played_as = "violin" if options.as_violin else instrument
         model = load_model(options.model, played_as)
-        for calibrating in (False,) if options.depth else (False, True):
-            strokes, counts, accepted = Tally(), Counter(), 0
-            for seed in range(FIRST_SEED, FIRST_SEED + options.players):
-                player = Player.varied(seed, instrument, place or "forearm")
-                calibration = calibrated(player, seed, played_as) if calibrating else None
-                if (
-                    calibration is None
-                ):  # Without calibration or gravity, only the usual mounting says which way is down.
-                    roll_deg = player.band.roll_deg / (1 if player.band.gravity else 9)
-                    player = replace(player, band=replace(player.band, reversed=False, roll_deg=roll_deg))
-                part = Part(model, calibration or UNCALIBRATED)
-                own, said = play(recital(seed, player), part, "depth" if options.depth else "imu")
-                strokes, counts, accepted = strokes + own, counts + said, accepted + (calibration is not None)
-            row(
-                f"{kind}, calibrated" if calibrating else kind,
-                strokes.right / strokes.strokes,
-                strokes.right / max(strokes.answered, 1),
-                strokes.extra / strokes.strokes,
-                strokes.firsts_on_time / strokes.firsts,
-                *(counts[f"{name} right"] / counts[name] for name in ("all", "spiccato")),
-                accepted / options.players if calibrating else "",
-            )
+        strokes, counts, accepted = Tally(), Counter(), 0
+        for seed in range(FIRST_SEED, FIRST_SEED + options.players):
+            player = Player.varied(seed, instrument, place or "forearm")
+            calibration = calibrated(player, seed, played_as) if options.calibrated else None
+            if calibration is None:  # Without calibration or gravity, only the usual mounting says which way is down.
+                roll_deg = player.band.roll_deg / (1 if player.band.gravity else 9)
+                player = replace(player, band=replace(player.band, reversed=False, roll_deg=roll_deg))
+            part = Part(model, calibration or UNCALIBRATED)
+            own, said = play(recital(seed, player), part, "depth" if options.depth else "imu")
+            strokes, counts, accepted = strokes + own, counts + said, accepted + (calibration is not None)
+        row(
+            kind,
+            strokes.right / strokes.strokes,
+            strokes.right / max(strokes.answered, 1),
+            strokes.extra / strokes.strokes,
+            strokes.firsts_on_time / strokes.firsts,
+            *(counts[f"{name} right"] / counts[name] for name in ("all", "spiccato")),
+            accepted / options.players if options.calibrated else "",
+        )
 
 
 if __name__ == "__main__":

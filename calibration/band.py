@@ -54,7 +54,7 @@ def measure_band(
         spells = [spell for spell in spells if time_s[spell.start] < prompted[0].start_s][-1:]
     faults = []
     for still in spells:
-        start_s = prompted[0].start_s if prompted else time_s[still.stop - 1]
+        start_s = prompted[0].start_s if prompted else float(time_s[still.stop - 1])
         playing = (time_s >= start_s) & (time_s <= start_s + PLAYING_S)
         # The strokes are counted from the first, so those after a dropout could be down bows or up bows.
         playing &= ~np.logical_or.accumulate(playing & lost)

@@ -7,7 +7,7 @@ upper partials less than the lower, so each note is made in three bands of parti
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.signal import butter, lfilter, oaconvolve
+from scipy.signal import butter, lfilter, oaconvolve, sosfilt
 
 from ..streams.samples import AUDIO_RATE_HZ
 from . import noises, pose
@@ -39,7 +39,7 @@ def play(notes: Sequence[Note], motion: Array, start_s: float, player: Player, r
     taken_s = [np.inf] * 4  # when each string is next used
     for note in reversed(notes):
         first = max(0, round((note.time_s - start_s) * AUDIO_RATE_HZ))
-        free_s = ring_s * (440.0 / _hz(note.pitch) / build.slowness) ** 0.4 * rng.uniform(0.8, 1.25)
+        free_s = ring_s * (440.0 / float(_hz(note.pitch)) / build.slowness) ** 0.4 * rng.uniform(0.8, 1.25)
         free_s *= log_uniform(rng, 0.5, 1.6) if note.activity == PIZZICATO else 1.0
         seconds = min(note.end_s + 5.0 * free_s, taken_s[note.string] + 5.0 * STOPPED_S * build.slowness) - note.time_s
         span = bridge[first : first + round(seconds * AUDIO_RATE_HZ)]
@@ -128,7 +128,8 @@ def _body(build: Build, rng: Rng) -> Array:
     )
     turns = modes_hz[:, None] * time_s
     ringing = np.exp(-np.pi * turns / rng.uniform(18.0, 40.0, (len(modes_hz), 1))) * np.cos(2.0 * np.pi * turns)
-    response = np.asarray(lfilter(*butter(2, 0.8 * build.air_hz, "high", fs=AUDIO_RATE_HZ), sizes @ ringing))
+    radiation = butter(2, 0.8 * build.air_hz, "high", output="sos", fs=AUDIO_RATE_HZ)
+    response = np.asarray(sosfilt(radiation, sizes @ ringing))
     gains = np.abs(np.fft.rfft(response, AUDIO_RATE_HZ))[round(build.air_hz) : round(6.0 * build.air_hz)]
     return response / np.sqrt(np.mean(gains**2))
 
