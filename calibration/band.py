@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..recognition.calibration import LARGEST_BIAS_DPS
-from ..recognition.strings.bow.arm import GRAVITY_FROM_G, UPRIGHT_FALL_WEIGHT
+from ..recognition.strings.bow.arm import GRAVITY_FROM_G
 from ..streams.errors import DownbowError
 from ..streams.liveness import LOST_AFTER_S
 from ..streams.samples import IMU_RATE_HZ, Floats, ImuSample, Vector
@@ -23,6 +23,7 @@ STROKE_FROM_DPS = 12.0
 LEAST_SWEEP_DEG = 12.0  # a fifth of the bow
 LEAST_PURITY = 0.7  # of the rotation across the forearm, about one axis; recorded long strokes reach 0.85 or more
 MOST_ANTICLOCKWISE = 0.3  # on the A string, simulated down bows give about -0.5
+UPRIGHT_FALL_WEIGHT = 0.3  # on a cello or bass, how much the hand's fall counts beside the forearm's slope
 LEAST_SLOPE = 0.25  # sine of how steeply the hand must fall, or rise, to show which end of the band it is at
 
 

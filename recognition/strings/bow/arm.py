@@ -14,8 +14,6 @@ GRAVITY_MEMORY_S = 3.0
 # A sensor that takes gravity out reads up to about 0.5 g in bowing, and one that leaves it in reads 1.
 GRAVITY_FROM_G = 0.72
 
-# In a level down bow the hand may fall or rise, so that says less about the direction.
-UPRIGHT_FALL_WEIGHT = 0.3
 
 # The hardest recorded martelé reaches 250 °/s and 2.5 g with gravity. Throws, swings and claps go well beyond.
 VIOLENT_DPS = 480.0
@@ -71,8 +69,7 @@ class ArmPosture:
         right forearm clockwise as seen from above, which holds whichever end of the band is toward the hand.
         """
         up = complex(*self.up[1:])
-        hand = self.hand * (UPRIGHT_FALL_WEIGHT if self._profile.upright else 1.0)
-        return (hand * dot(up, axis * 1j) - dot(up, axis)) / max(abs(up), 0.5)
+        return (self.hand * dot(up, axis * 1j) - dot(up, axis)) / max(abs(up), 0.5)
 
     def settled(self, time_s: float) -> bool:
         # In a sensor's first readings, a jolt can pass for gravity.
