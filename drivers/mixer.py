@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..streams.input_watch import CLIPS_AT, MOST_CLIPPED
+
 MEMORY_S = 0.25
 # A pair that is wired the other way round correlates at about -1, and microphones far apart at about 0.
 INVERTED, UPRIGHT = -0.5, 0.1
@@ -19,6 +21,7 @@ class InputMixer:
         self._weights = np.where(np.arange(channels) < 2, 0.5, 0.0)
         self._has_had_sound = False
         self._sign = 1.0
+        self._clipped_shares = np.zeros(channels)
         self.stand_in: int | None = None
         """The input, from 1, that is used in place of the first two."""
 
@@ -30,6 +33,7 @@ class InputMixer:
         centred, step = frames - frames.mean(axis=0), min(1.0, len(frames) / rate_hz / MEMORY_S)
         self._powers += step * (np.square(centred).mean(axis=0) - self._powers)
         self._product += step * (float(np.mean(centred[:, 0] * centred[:, 1])) - self._product)
+        self._clipped_shares += step * ((np.abs(frames) > CLIPS_AT).mean(axis=0) - self._clipped_shares)
         before, self._weights = self._weights, self._choose()
         if np.array_equal(before, self._weights):
             return frames @ before.astype(np.float32)
@@ -38,6 +42,9 @@ class InputMixer:
 
     def trouble(self) -> str:
         """What the user should know about the inputs, if anything."""
+        # In the mix, one input's full scale is only half of it, so clipping can no longer be seen there.
+        if len(clipped := np.flatnonzero((self._clipped_shares > MOST_CLIPPED) & (self._weights != 0))):
+            return f"Input {clipped[0] + 1} is clipped. Turn its gain down."
         remedy = "Set `channel` to this player's input."
         if self.stand_in:
             return f"Inputs 1 and 2 are silent, so input {self.stand_in} is used. {remedy}"

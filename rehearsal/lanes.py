@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..recognition.instruments import Instrument
-from ..recognition.strings.signals import DOWN, UP
+from ..recognition.strings.signals import DOWN, ONSET, UP
 from ..streams.signals import Event, Facet, Source
 from ..streams.takes import Label
 
@@ -17,11 +17,13 @@ LEAST_DIFFERENCE_S = 0.25
 SAME_STROKE_S = 0.07
 BOW, NO_STROKE = "bow", "none"
 _UNREAD = ""
+_Triggers = dict[str, list[tuple[float, str]]]
+"""By part, the time and name of each."""
 
 
 def is_notable(event: Event) -> bool:
-    """An announcement or a bow change."""
-    return isinstance(event.signal, Facet) or event.signal in (DOWN, UP)
+    """An announcement, a bow change or an onset."""
+    return isinstance(event.signal, Facet) or event.signal in (DOWN, UP, ONSET)
 
 
 class EventLanes:
@@ -30,27 +32,25 @@ class EventLanes:
     def __init__(self) -> None:
         self.changes: dict[Source, list[tuple[float, str]]] = {}
         """By part and facet."""
-        self.strokes: dict[str, list[tuple[float, str]]] = {}
-        """By part."""
+        self.strokes: _Triggers = {}
+        self.onsets: _Triggers = {}
 
     def fill(self, start_s: float, end_s: float, events: Iterable[Event]) -> None:
         """From notable events in order. Those before `start_s` say what holds at it."""
         changes: dict[Source, dict[float, str]] = defaultdict(dict)
-        strokes: dict[str, list[tuple[float, str]]] = defaultdict(list)
+        strokes, onsets = defaultdict(list), defaultdict(list)
         for event in (event for event in events if event.time_s < end_s):
             if isinstance(event.signal, Facet):
                 changes[event.part, event.signal][max(event.time_s, start_s)] = event.label
             elif event.time_s >= start_s:
-                strokes[event.part].append((event.time_s, event.signal.name))
+                (onsets if event.signal == ONSET else strokes)[event.part].append((event.time_s, event.signal.name))
         for source, new in changes.items():
             old = self.changes.get(source, [])
             first, last = bisect_left(old, start_s, key=_time), bisect_right(old, end_s, key=_time)
             after = (end_s, old[last - 1][1] if last else _UNREAD)
             self.changes = self.changes | {source: [*old[:first], *new.items(), after, *old[last:]]}
-        for part, new_strokes in strokes.items():
-            old = self.strokes.get(part, [])
-            first, last = (bisect_left(old, time_s, key=_time) for time_s in (start_s, end_s))
-            self.strokes = self.strokes | {part: [*old[:first], *new_strokes, *old[last:]]}
+        self.strokes = _spliced(self.strokes, strokes, start_s, end_s)
+        self.onsets = _spliced(self.onsets, onsets, start_s, end_s)
 
     def spans(self, source: Source, start_s: float, end_s: float) -> list[Label]:
         """Those that reach into this stretch, whole."""
@@ -82,7 +82,23 @@ class EventLanes:
 
     def strokes_in(self, part: str, start_s: float, end_s: float) -> list[tuple[float, str]]:
         strokes = self.strokes.get(part, [])
-        return strokes[bisect_left(strokes, start_s, key=_time) : bisect_left(strokes, end_s, key=_time)]
+        return strokes[_between(strokes, start_s, end_s)]
+
+    def onsets_in(self, part: str, start_s: float, end_s: float) -> list[tuple[float, str]]:
+        onsets = self.onsets.get(part, [])
+        return onsets[_between(onsets, start_s, end_s)]
+
+
+def _between(triggers: list[tuple[float, str]], start_s: float, end_s: float) -> slice:
+    return slice(bisect_left(triggers, start_s, key=_time), bisect_left(triggers, end_s, key=_time))
+
+
+def _spliced(old: _Triggers, new: _Triggers, start_s: float, end_s: float) -> _Triggers:
+    spliced = dict(old)
+    for part, triggers in new.items():
+        spliced[part] = own = list(old.get(part, []))
+        own[_between(own, start_s, end_s)] = triggers
+    return spliced
 
 
 def _start(span: Label) -> float:

@@ -123,7 +123,8 @@ class TimelineVerbs:
             facets = [x for x in declared if any((part, x) in each.changes for each in shown.values())]
             for facet in facets or declared[:1]:
                 for name, each in shown.items():
-                    strokes = each.strokes_in(part, start_s, end_s) if close else ()
+                    view = part, start_s, end_s
+                    strokes = each.strokes_in(*view) + each.onsets_in(*view) if close else ()
                     spans = each.spans((part, facet), start_s, end_s)
                     add("heard", part, name, spans, strokes, facet.name if facet.nested else "")
             if len(shown) > 1:

@@ -7,7 +7,8 @@ import numpy as np
 from .samples import AUDIO_RATE_HZ, AudioBlock
 from .sound import FULL_SCALE, level_db
 
-MOST_CLIPPED = 0.001
+# Shares of full scale, and of the samples.
+CLIPS_AT, MOST_CLIPPED = 0.99, 0.001
 # Below the noise of any room, and the least that a player's own sound may be.
 SILENT_DB, SOUND_DB = -80.0, -45.0
 CLIPPED = "The sound is clipped. Turn the input's gain down."
@@ -24,7 +25,7 @@ class InputWatch:
     def see(self, block: AudioBlock) -> None:
         if not len(block.pcm):
             return
-        clipped = int(np.count_nonzero(np.abs(block.pcm / FULL_SCALE) > 0.99))
+        clipped = int(np.count_nonzero(np.abs(block.pcm / FULL_SCALE) > CLIPS_AT))
         self._blocks.append((level_db(block.pcm), len(block.pcm), clipped))
         self._samples, self._clipped = self._samples + len(block.pcm), self._clipped + clipped
         while self._samples - self._blocks[0][1] >= self._window:

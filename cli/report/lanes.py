@@ -65,11 +65,12 @@ class Lanes:
         return _lane("markers", "".join(flags), "markers")
 
     def triggers(self, title: str, by_name: Mapping[str, Sequence[tuple[float, float]]]) -> str:
-        """The times and strengths of one trigger, or of a pair. The first is drawn downwards."""
+        """The times and strengths of one trigger, or of a pair. A pair's first is drawn downwards."""
         paths = []
-        for events, (style, sign) in zip(by_name.values(), itertools.cycle((("down", 1), ("up", -1)))):
+        shapes = [("down", 50, 1), ("up", 50, -1)] if len(by_name) > 1 else [("down", 100, -2)]
+        for events, (style, base, sign) in zip(by_name.values(), itertools.cycle(shapes)):
             # A weak event keeps a quarter of the height.
-            lines = "".join(f"M{self._at(time_s)} 50v{sign * (12 + 36 * value):.0f}" for time_s, value in events)
+            lines = "".join(f"M{self._at(time_s)} {base}v{sign * (12 + 36 * value):.0f}" for time_s, value in events)
             paths.append(f'<path class="{style}" d="{lines}"/>')
         key = "<small>{1} above, {0} below</small>".format(*by_name) if len(by_name) == 2 else ""
         return _lane(title + key, _svg("".join(paths)), "curve")

@@ -28,8 +28,9 @@ def render(session: Session, digest: Digest, source: str) -> str:
     rows += [lanes.spans(name, spans) for name, spans in digest.silenced.items()]
     summaries = []
     for name, part in digest.parts.items():
-        performer = header.parts[name].performer
-        heading = f"{escape(name)} <small>{escape(performer)}</small>" if performer else escape(name)
+        info = header.parts[name]
+        about = ", ".join(filter(None, [info.instrument if info.instrument not in name else "", info.performer]))
+        heading = f"{escape(name)} <small>{escape(about)}</small>" if about else escape(name)
         rows += [f"<h3><span>{heading}</span></h3>", *_part_lanes(lanes, part)]
         rows += [lanes.spans("labelled as", session.labels[name])] if session.labels[name] else []
         note = "".join(f"<p>{x.note}</p>" for x in part.signals if isinstance(x, Facet) and x.note)

@@ -86,7 +86,7 @@ function card(link, part, verbs) {
       return el("button", { onclick }, label);
     });
 
-  const about = [part.instrument !== part.name && part.instrument, part.performer, part.model ? `model ${part.model}` : "starter model"].filter(Boolean).join(" · ");
+  const about = [!part.name.includes(part.instrument) && part.instrument, part.performer, part.model ? `model ${part.model}` : "starter model"].filter(Boolean).join(" · ");
   const troubles = el("p", { class: "troubles" });
   const node = el(
     "section",

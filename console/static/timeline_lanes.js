@@ -170,7 +170,7 @@ export class Lanes {
       return this.#place(block, [Math.max(from_s, this.view[0]), Math.min(to_s, this.view[1])]);
     });
     const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS(SVG, tag));
-    const line = ([time_s, way]) => `M${(time_s - this.view[0]) / this.#length_s} ${{ up: "0v.2", down: "1v-.2" }[way] ?? "0v1"}`;
+    const line = ([time_s, way]) => `M${(time_s - this.view[0]) / this.#length_s} ${{ up: "0v.2", down: "1v-.2", onset: ".4v.2" }[way] ?? "0v1"}`;
     path.setAttribute("d", strokes.map(line).join(""));
     svg.setAttribute("viewBox", "0 0 1 1");
     svg.setAttribute("preserveAspectRatio", "none");
