@@ -105,6 +105,8 @@ class MicrophoneDriver(Driver):
         with self._portaudio() as portaudio:
             device = self._choose(self._inputs(portaudio))
             channels = self.channel or min(device.channels, 2 if device.name in SOUND_SERVERS else MAX_CHANNELS)
+            if device.name in SOUND_SERVERS:  # It maps inputs to speakers' places in pairs, and an odd one gets none.
+                channels = min(channels + channels % 2, device.channels)
             columns = 1 if self.channel else 1 + channels
             mixer, resampler = InputMixer(channels), Resampler(device.rate_hz, columns)
             with closing(self._stream(portaudio, device, channels, deliver)):
@@ -123,7 +125,7 @@ class MicrophoneDriver(Driver):
                     heard_s += len(frames) / device.rate_hz
                     first_sample_s = clock.stamp(heard_s, item[1]) - heard_s
                     if self.channel:
-                        frames = frames[:, -1:]
+                        frames = frames[:, [self.channel - 1]]
                     else:
                         frames = np.column_stack([mixer.mono(frames, device.rate_hz), frames])
                     pcm = np.vstack([pcm, resampler.convert(frames)])

@@ -124,18 +124,18 @@ class SoundServer:
         no_bus = dict.fromkeys(["DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"], f"unix:path={folder}/none")
         self._environment = os.environ | self.environment | own | no_bus
 
-    def start(self):
+    def start(self, channel_map="front-left,front-right"):
         self._socket.unlink(missing_ok=True)
         modules = [
-            "module-null-sink sink_name=hall rate=48000 norewinds=1",
+            f"module-null-sink sink_name=hall rate=48000 norewinds=1 channel_map={channel_map}",
             f"module-native-protocol-unix socket={self._socket} auth-anonymous=1",
         ]
         options = ["-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no", "--realtime=no"]
         self._run("pulseaudio", *options, *(f"--load={module}" for module in modules))
         eventually(self._socket.exists)
 
-    def play(self, wav):
-        self._run("paplay", "--latency-msec=100", str(wav))
+    def play(self, wav, *options):
+        self._run("paplay", "--latency-msec=100", *options, str(wav))
 
     def close(self):
         while self._processes:

@@ -54,12 +54,14 @@ class ListenView:
         self._notes: deque[str] = deque(maxlen=SHOWN_TRIGGERS)
         self._bows: deque[str] = deque(maxlen=SHOWN_TRIGGERS)
         self._note: _Note | None = None
+        self._in_lines = False
         self._input, self._troubles = InputWatch(WATCH_S), dict[str, str]()
         self._time_s, self._played_s, self._judged_s = 0.0, -math.inf, 0.0
 
     @contextmanager
     def shown(self) -> Iterator[None]:
-        if not self.drawn:
+        self._in_lines = not self.drawn
+        if self._in_lines:
             print(f"Listening for a {self._part} in {self._source}. Sending to {self._destination}.", file=sys.stderr)
         live = Live(console=self._console, get_renderable=self.panel, refresh_per_second=10, transient=True)
         try:
@@ -67,8 +69,9 @@ class ListenView:
                 yield
         finally:
             self._name_note()
-            triggers = [signal for signal in self._signals if isinstance(signal, Trigger)]
-            counts = "".join(f"{self._counts[x]} {x.title.lower().removesuffix('s')}s, " for x in triggers)
+            self._in_lines = False
+            triggers = {x.title.lower(): self._counts[x] for x in self._signals if isinstance(x, Trigger)}
+            counts = "".join(f"{n} {title}{'' if n == 1 else 's'}, " for title, n in triggers.items())
             print(f"{counts}{self._counts.total()} messages, sent to {self._destination}")
 
     def send(self, events: Sequence[Event]) -> None:
@@ -138,7 +141,7 @@ class ListenView:
             print(*note.later_lines, sep="", end="", flush=True)
 
     def _print(self, time_s: float, subject: str, text: str) -> None:
-        line = "" if self.drawn else f"{time_s:8.2f} s  {subject}  {text}\n"
+        line = f"{time_s:8.2f} s  {subject}  {text}\n" if self._in_lines else ""
         if self._note:
             self._note.later_lines.append(line)
         else:

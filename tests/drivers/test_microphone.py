@@ -81,13 +81,15 @@ def test_two_parts_share_one_interface_and_one_can_be_restarted_without_a_gap_fo
     assert microphone_processes() == []
 
 
-def test_a_sound_server_gives_a_channel_above_its_first_two_and_refuses_one_that_it_lacks(hall):
-    hall.start()
+def test_a_sound_server_gives_a_channel_above_its_first_two_and_refuses_one_that_it_lacks(hall, tmp_path):
+    hall.start(places := "front-left,front-right,rear-left,rear-right")
+    hall.play(write_wav(tmp_path / "a.wav", *(tone(60, hz) for hz in (220, 330, 440, 550))), f"--channel-map={places}")
     with (
         Running(SoundDevice(name="pulse", channel=3)) as third,
         Running(SoundDevice(name="pulse", channel=250)) as none,
     ):
-        assert len(third.take(1)[0].pcm) == 640
+        eventually(lambda: level_db(third.take(1)[0].pcm) > -16)
+        assert pitch_hz(np.concatenate([block.pcm for block in third.take(25)])) == pytest.approx(440, abs=2)
         none.becomes("failed", "no channel 250")
 
 
@@ -200,6 +202,7 @@ def test_bursts_without_timestamps_are_spaced_by_counting_samples(cards):
         ((0.2, -0.1, 0.1, 0), {}, 0.15, ""),
         ((0, 0, 0.2, 0), {}, 0.2, "input 3 is used"),
         ((0.02, 0.02, 0, 0.4), {}, 0.02, "Input 4 is louder"),
+        ((1.0, 0), {}, 0.5, "Input 1 is clipped"),
         ((0.4, 0.4, 0.2, 0.4), {"channel": 3}, 0.2, ""),
     ],
 )
