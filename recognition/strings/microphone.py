@@ -93,7 +93,7 @@ class MicrophoneFrontEnd(FrontEnd):
         self._plucked = np.array(part.card.classes if self.networks else starter.classes)[:-1] == PIZZICATO
         self._embedding: Floats | None = None
         self._heard_s = self._varied_s = -math.inf
-        self._last_sample, self._hops = 0, 0
+        self._last_sample, self._hops, self._pitched = 0, 0, False
 
     @classmethod
     def shipped_network(cls, classes: list[str]) -> Network:
@@ -117,16 +117,17 @@ class MicrophoneFrontEnd(FrontEnd):
             time_s = sample.time_s - hop.ago_s
             self._bleed.push(time_s, hop.partials)
             if hop.embedding is not None:
-                self._embedding = hop.embedding
+                self._embedding, self._pitched = hop.embedding, hop.pitch is not None and hop.level > 0
             is_note = hop.pitch is not None or self._hops >= OPENING_HOPS
-            if hop.onset and is_note and self._bleed.leads_the_rise() and presence.note_begins(sample.arrival_s):
-                found.append((ONSET, max(hop.onset, WEAKEST)))
+            if hop.onset and is_note and self._bleed.leads_the_rise():
+                presence.hear_onset((ONSET, max(hop.onset, WEAKEST)), sample.arrival_s)
+            found += presence.released(sample.arrival_s)
             sounding, self._hops = presence.sounding(sample.arrival_s), self._hops + 1
             if sounding and hop.pitch is not None and lowest <= hop.pitch <= highest:
                 found.append((PITCH, hop.pitch))
             if self._hops % 2:
                 found.append((LEVEL, min(hop.level, 1.0) if sounding else 0.0))
-        return presence.confirmed(sample.arrival_s) + found
+        return found
 
     def vet(self, found: list[SignalValue], arrival_s: float) -> list[SignalValue]:
         return self._presence.vet(found, arrival_s)
@@ -135,11 +136,12 @@ class MicrophoneFrontEnd(FrontEnd):
         if self._embedding is None or now_s - self._heard_s > LOST_AFTER_S:
             return {}
         logits = self._head.logits(self._embedding)
-        playing = (1.0 - float(softmax(logits)[-1])) * (1.0 - self._bleed.doubt())
+        strings, doubt = 1.0 - float(softmax(logits)[-1]), self._bleed.doubt()
+        pitched = self._pitched and (doubt < 0.5 or strings < 0.5)
         plucked = float(softmax(logits[:-1])[self._plucked].sum())
         if not self.networks:
             logits = np.append(np.full(len(self.part.card.classes) - 1, UNAWARE), 0.0)
-        return {SOUND: SoundOpinion(logits, embedding=self._embedding, playing=playing, plucked=plucked)}
+        return {SOUND: SoundOpinion(logits, playing=strings * (1 - doubt), plucked=plucked, pitched=pitched)}
 
     def _take_a_turn(self) -> None:
         """One interface delivers every part's block at once. So each part does its slow work in a different hop."""
