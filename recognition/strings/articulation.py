@@ -9,16 +9,17 @@ from ..answer import Answer
 from ..card import BranchName
 from ..decision import Decider, StartThreshold
 from ..front_end import PartState
-from ..fusion import Ranking, fuse, only_rest, pooled, softmax
+from ..fusion import Ranking, fuse, pooled, softmax
 from ..head import UNAWARE
 from ..network import Opinion
-from .camera import BOW_ARM
+from .camera import BOW_ARM, CameraOpinion
 from .depth import DepthFrontEnd
 from .imu import ImuFrontEnd, adaptation_for
 from .presence import PIZZICATO, SOUND, Presence, SoundOpinion
 from .signals import ARTICULATION
 
 STROKE_MARGIN = 0.3  # between one stroke and the next, the networks often favour a third for a moment
+LONG_STROKE_ODDS = 20.0  # In simulation, a camera sees a long stroke at least so much more often in legato.
 _SENSORS: dict[BranchName, Sensor] = {name: x.sensor for x in (ImuFrontEnd, DepthFrontEnd) for name in x.branches}
 
 
@@ -30,7 +31,7 @@ class Articulation(Answer):
         self._start = StartThreshold()
         self.decider = Decider(len(self.classes), self._start, STROKE_MARGIN)
         self._adaptation, self._presence = part.shared(adaptation_for), part.shared(Presence)
-        self._plucked = np.array(self.classes[:-1]) == PIZZICATO
+        self._names = np.array(self.classes[:-1])
         self._silent = np.isin(self.classes, part.card.silent)
 
     def pool(self, opinions: Mapping[BranchName, Opinion]) -> Floats:
@@ -63,21 +64,32 @@ class Articulation(Answer):
         return fuse(self.part.card, motion, self.ranking)
 
     def _with_sound(self, heard: SoundOpinion, motion: Mapping[BranchName, Opinion], seen: Floats) -> Floats:
-        card, named = self.part.card, SOUND in self.part.networks
-        judges = list(motion.values())
+        """The sound alone answers for what movement cannot show. The rest needs both."""
+        card, named, unseen = self.part.card, SOUND in self.part.networks, self._unseen(motion)
         heard_odds = softmax(heard.logits[:-1] * card.fusion[SOUND][0]) if named else np.zeros(len(seen) - 1)
-        unseen = self._plucked | (judges[0].logits[:-1] == UNAWARE) if judges else self._plucked
         free = heard_odds * unseen
         bowing = self._presence.weigh(
-            heard, float(free.sum()) if named else heard.plucked, 1.0 - float(seen[-1]) if judges else None
+            heard, float(free.sum()) if named else heard.plucked, 1.0 - float(seen[-1]) if motion else None
         )
-        # Each branch that finds playing helps to name it.
+        odds = self._odds(heard if named else None, motion, seen) * ~(unseen & (heard_odds > 0))
+        shares = heard.playing * free + bowing * odds / (odds.sum() + 1e-30)
+        return np.append(shares, max(1.0 - shares.sum(), 0.0))
+
+    def _unseen(self, motion: Mapping[BranchName, Opinion]) -> np.ndarray:
+        """The classes that may be played while the first motion sensor sees an idle arm."""
+        judge, unseen = next(iter(motion.values()), None), self._names == PIZZICATO
+        if isinstance(judge, CameraOpinion):
+            return unseen | (judge.ready & (self._names == "tremolo"))  # It is often too small for a camera.
+        return unseen | (judge.logits[:-1] == UNAWARE) if judge else unseen
+
+    def _odds(self, heard: SoundOpinion | None, motion: Mapping[BranchName, Opinion], seen: Floats) -> Floats:
+        """Each branch that finds playing helps to name it."""
+        card = self.part.card
         usable = {name: each for name, each in motion.items() if each.usable and name in card.branches}
-        voters: dict[BranchName, Opinion] = {x: each for x, each in usable.items() if softmax(each.logits)[-1] < 0.5}
-        if named and (heard.playing > 0.5 or not voters):
+        voters = {name: each for name, each in usable.items() if softmax(each.logits)[-1] < 0.5}
+        if heard and (heard.playing > 0.5 or not voters):
             voters[SOUND] = heard
-        odds = (pooled(card, voters or usable) if voters or usable else seen)[:-1] * ~(unseen & (heard_odds > 0))
-        shares = only_rest(len(seen))
-        shares[:-1] = heard.playing * free + bowing * odds / (odds.sum() + 1e-30)
-        shares[-1] = max(1.0 - shares[:-1].sum(), 0.0)
-        return shares
+        odds = (pooled(card, voters or usable) if voters or usable else seen)[:-1]
+        if motion.keys() == {BOW_ARM}:
+            return odds * (1 + LONG_STROKE_ODDS * seen[:-1] * (self._names == "legato"))
+        return odds

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
@@ -6,6 +7,7 @@ from lesson_kit import Dropout
 from microphone_kit import announced_at, blocks, events_of, merged, phrase, room_noise, sent, share, starter
 from released_kit import RELEASED
 
+from downbow.models.strings.sound.corpus import read_sound
 from downbow.recognition.core import Core, Part
 from downbow.recognition.fusion import product, softmax
 from downbow.recognition.head import UNAWARE
@@ -156,3 +158,18 @@ def test_a_neighbour_that_is_replaced_or_removed_disturbs_nobody():
 def test_a_part_lists_only_the_signals_of_its_sensors():
     names = [signal.name for signal in Part(starter(), sensors=frozenset({"audio"})).signals]
     assert names == ["articulation", "onset", "level", "pitch"]
+
+
+def test_a_camera_vetoes_a_strangers_bowing_but_an_empty_picture_does_not():
+    seen, sound = list(phrase("bow_set").take(["camera"]).inputs()), phrase("spiccato")
+    empty = [replace(frame, pose=np.full_like(frame.pose, np.nan)) for frame in seen]
+    assert share(events_of(seen, sound.audio_blocks()), "rest", 0, 5) == 1
+    assert share(events_of(empty, sound.audio_blocks()), "spiccato", 2.5, 5) > 0.8
+
+
+def test_speech_and_a_piano_start_no_phrase_and_give_hardly_an_onset(shared_data):
+    pytest.importorskip("av")
+    for name in ("speech-2.ogg", "piano-ragtime.ogg"):
+        sound = read_sound(shared_data / "strings" / "other" / name)[: 8 * 16000]
+        events = events_of(blocks(sound * (9000 / abs(sound).max())))
+        assert share(events, "rest", 0, 8) == 1 and len(sent(events, "onset")) <= 3
