@@ -8,7 +8,6 @@ import numpy as np
 from ...streams.samples import Floats
 from ..front_end import PartState
 from .sound.listener import HOP_S
-from .sound.model import load_sound_model
 from .sound.neighbours import Neighbours
 
 KEPT_HOPS = 16  # two microphones' blocks may come this far apart
@@ -19,7 +18,7 @@ class Bleed:
     """Each part keeps its microphone's latest spectra here, and only reads those of the others."""
 
     def __init__(self, part: PartState) -> None:
-        self._part, self._neighbours = part, Neighbours(load_sound_model().neighbours, 2)
+        self._part = part
         self._times_s: deque[float] = deque(maxlen=KEPT_HOPS)
         self._partials: deque[Floats] = deque(maxlen=KEPT_HOPS)
 
@@ -31,12 +30,15 @@ class Bleed:
         self._times_s.append(time_s)
         self._partials.append(partials)
 
-    def doubt(self) -> float:
-        """The probability that the microphone hears only the others. Ask once for each decision."""
+    def doubt(self, neighbours: Neighbours) -> float:
+        """The probability that the microphone hears only the others. Ask once for each decision.
+
+        `neighbours` has two parts: this one, and the loudest of the others in each partial.
+        """
         if not (others := self._others()):
             return 0.0
         time_s = min(each._times_s[-1] for each in (self, *others))
-        own, theirs = self._neighbours.update([self._at(time_s), np.max([x._at(time_s) for x in others], axis=0)])
+        own, theirs = neighbours.update([self._at(time_s), np.max([x._at(time_s) for x in others], axis=0)])
         # If neither leads, as when two parts share one microphone, nothing can be told.
         return max(float(own - theirs), 0.0)
 

@@ -19,6 +19,7 @@ from .presence import PIZZICATO, SOUND, WEIGHTS, Presence, SoundOpinion
 from .signals import LEVEL, ONSET, PITCH, WEAKEST
 from .sound.listener import Graphs, Heard, Listener
 from .sound.model import STARTER, load_sound_model
+from .sound.neighbours import Neighbours
 from .sound.spectrum import HOP, HOPS_PER_DECISION
 
 GAP_S = 0.2  # blocks further apart than this are not one sound
@@ -89,6 +90,7 @@ class MicrophoneFrontEnd(FrontEnd):
         self._feed: MicrophoneFeed = self.new_feed()
         self._presence, self._bleed = part.shared(Presence), part.shared(Bleed)
         starter = starter_sound()
+        self._neighbours = Neighbours(starter.neighbours, 2)
         self._head = self.networks[SOUND].head if self.networks else starter.head
         self._plucked = np.array(part.card.classes if self.networks else starter.classes)[:-1] == PIZZICATO
         self._embedding: Floats | None = None
@@ -136,7 +138,7 @@ class MicrophoneFrontEnd(FrontEnd):
         if self._embedding is None or now_s - self._heard_s > LOST_AFTER_S:
             return {}
         logits = self._head.logits(self._embedding)
-        strings, doubt = 1.0 - float(softmax(logits)[-1]), self._bleed.doubt()
+        strings, doubt = 1.0 - float(softmax(logits)[-1]), self._bleed.doubt(self._neighbours)
         pitched = self._pitched and (doubt < 0.5 or strings < 0.5)
         plucked = float(softmax(logits[:-1])[self._plucked].sum())
         if not self.networks:
