@@ -19,7 +19,7 @@ from ..streams.names import osc_name
 from ..streams.samples import Floats, Input, Sample, Sensor
 from ..streams.signals import REST
 from ..streams.takes import Label
-from .playing import PAUSE_S, RATE_HZ, Mask, over, watcher_for, without_pauses
+from .playing import PAUSE_S, RATE_HZ, Mask, Watcher, over, watcher_for, without_pauses
 from .received import GAP_S, Arrivals, DropoutError, in_gap, require_working_imu, runs
 
 ANNOUNCED_AFTER_S = 0.8  # about this long after playing starts or stops
@@ -45,7 +45,7 @@ class Reviewer:
     def __init__(
         self, model: Model, part: str, sensors: Collection[Sensor], calibration: Calibration, hand: bool = False
     ) -> None:
-        self._watchers = {x: watcher_for(x, model, calibration, hand) for x in sorted(sensors)}
+        self._watchers: dict[Sensor, Watcher] = {x: watcher_for(x, model, calibration, hand) for x in sorted(sensors)}
         self._arrivals = {sensor: Arrivals() for sensor in sensors}
         self._seen: dict[Sensor, tuple[list[float], list]] = {sensor: ([], []) for sensor in sensors}
         # As in fusion, an armband alone says whether its wearer plays.
@@ -106,7 +106,8 @@ class Reviewer:
         self, grid_s: Floats, received: Mask, sensors: list[Sensor], name: str
     ) -> list[tuple[Mask, list[Sensor]]]:
         """When the class was played, by each group of sensors that must agree that it was."""
-        new, judges = osc_name(name.casefold()) not in self._known, [x for x in self._judges if x in sensors]
+        new = osc_name(name.casefold()) not in self._known
+        judges: list[Sensor] = [x for x in self._judges if x in sensors]
         if not (self._bowed and "audio" in sensors):
             return [(self._played(grid_s, received, judges, new, self._heard), sensors)]
         found = [(self._played(grid_s, received, ["audio"], new, self._sounded), list[Sensor](["audio"]))]

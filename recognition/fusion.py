@@ -1,6 +1,7 @@
 """Combines the branches' opinions into class probabilities."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -25,17 +26,25 @@ def product(logits: Sequence[Floats], weights: Sequence[float]) -> Floats:
     """
     stacked = np.array(logits)
     shares = softmax((stacked.T @ weights).T)
-    aware = (stacked > UNAWARE).reshape(len(stacked), -1, stacked.shape[-1]).any(axis=1)
-    if (aware == aware[0]).all():
+    aware = np.any(stacked.reshape(len(stacked), -1, stacked.shape[-1]) > UNAWARE, axis=1)
+    if not (groups := _known_to_some(aware.tobytes(), len(stacked))):
         return shares
-    apart, exponents = np.zeros_like(shares), np.array(weights)
-    for voters in sorted({tuple(column) for column in aware.T.tolist() if any(column) and not all(column)}):
-        own, theirs = (voters == aware.T).all(axis=1), exponents * voters
-        found = softmax((stacked.T @ (theirs * (exponents.sum() / theirs.sum()))).T) * own
+    apart = np.zeros_like(shares)
+    for voters, own in groups:
+        exponents = voters * weights * (sum(weights) / (voters @ weights))
+        found = softmax((stacked.T @ exponents).T) * own
         apart += found
         shares *= np.maximum(1 - found.sum(axis=-1, keepdims=True), 0)
     shares += apart
     return shares / shares.sum(axis=-1, keepdims=True)
+
+
+@cache
+def _known_to_some(aware: bytes, branches: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """From a (branches, classes) mask: each group of some of the branches, and the classes that only they know."""
+    by_class = np.frombuffer(aware, bool).reshape(branches, -1).T
+    partial = [voters for voters in np.unique(by_class, axis=0) if voters.any() and not voters.all()]
+    return [(voters.astype(float), np.all(by_class == voters, axis=1)) for voters in partial]
 
 
 def pooled(card: Card, opinions: Mapping[BranchName, Opinion]) -> Floats:

@@ -105,11 +105,11 @@ def _presence(model: Model, heard: list[_Run], seen: list[tuple[int, _Run]], rng
 
 
 def _moments(arm: _Run, sound: _Run, rest: int, rng: np.random.Generator) -> Iterator[tuple[Floats, bool]]:
-    for step in np.flatnonzero((arm.labels >= 0) & (sound.labels >= 0)):
+    for step in np.flatnonzero((arm.labels >= 0) & (sound.labels >= 0)).tolist():
         verdict, heard = arm.verdicts[step], sound.verdicts[step].opinions.get(SOUND)
         if isinstance(heard, SoundOpinion) and any(x.familiar or x.still for x in verdict.opinions.values()):
             moving = 1.0 - float(verdict.probabilities[-1])
             if arm.labels[step] != rest and rng.random() < DOUBTED:
                 moving *= rng.random() ** 2
-            cues = features(moving, heard.bowed(heard.plucked), arm.stroke_ages_s[step])
+            cues = features(moving, heard.bowed(heard.plucked), float(arm.stroke_ages_s[step]))
             yield cues, bool(arm.labels[step] != rest and sound.labels[step] != rest)

@@ -76,8 +76,9 @@ def gestures_apart(tracks: dict[Sensor, Track], classes: list[str]) -> tuple[dic
     if "audio" not in tracks or len(tracks) == 1:
         return tracks, []
     silent = silent_classes(tracks["audio"], classes)
-    heard = tracks["audio"].without(map(classes.index, silent))
-    return {x: each for x, each in (tracks | {"audio": heard}).items() if (each.label >= 0).any()}, silent
+    tracks = dict(tracks)
+    tracks["audio"] = tracks["audio"].without(map(classes.index, silent))
+    return {x: each for x, each in tracks.items() if (each.label >= 0).any()}, silent
 
 
 def _idle_takes(sensor: Sensor, amount: float) -> list[Take]:

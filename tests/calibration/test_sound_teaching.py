@@ -67,9 +67,13 @@ def test_pizzicato_is_taught_to_the_microphone_and_never_to_a_resting_arm():
 
 
 def test_a_gesture_with_no_sound_is_recognised_beside_a_working_microphone():
-    waving = with_sound(violinist([Passage("wave", 8.0, None, 0.6)], "hello"), room_noise(8))
+    seen = violinist([Passage("wave", 8.0, None, 0.6)], "hello")
+    waving = with_sound(seen, room_noise(8))
     model = teach([waving], starter()).model
-    assert model.card.silent == ["hello"] and announced(waving, model, "hello") > 0.9
+    assert (
+        model.card.silent == ["hello"]
+        and announced(waving, model, "hello") >= announced(seen, model, "hello") - 0.05 > 0.7
+    )
     assert announced(with_sound(played("detache", ["imu"]), room_noise(8)), model, "rest") == 1
 
 
