@@ -19,7 +19,7 @@ from ..recognition.piano.answers import HandAnswer
 from ..recognition.strings.presence import SOUND
 from ..streams.errors import DownbowError
 from ..streams.kinds import STREAMS
-from ..streams.samples import Input
+from ..streams.samples import Input, Sensor
 from ..streams.signals import REST
 from ..streams.takes import Take
 from .piano_heads import fit_hand_shapes, fit_playing
@@ -118,7 +118,7 @@ def _as_the_model_reads(takes: list[Take], base: Model, subject: Subject, notes:
 
 def reviewer_for(take: Take, base: Model, hand: bool) -> Reviewer:
     model = (not hand and PLAYING.view(base)) or base
-    sensors = frozenset({"camera"}) if hand else take.sensors & model.card.sensors
+    sensors = frozenset[Sensor]({"camera"}) if hand else take.sensors & model.card.sensors
     return Reviewer(model, take.part, sensors, parse_calibration(take.calibration, take.name), hand)
 
 

@@ -40,7 +40,7 @@ def fit_strokes(takes: list[Take], base: Model) -> Fit:
     card, notes = base.card, []
     material = split(takes, card.seed, card.classes)
     classes, held_out = material.classes, material.held_out
-    tracks, silent = gestures_apart(gather(material, Settings.like(base)), classes)
+    tracks, silent = gestures_apart(gather(material, Settings.like(base), teaching=True), classes)
     heard, base = tracks.pop("audio", None), with_classes(base, classes)
     if heard:
         tracks = _of_moving_arms(tracks, base, heard)
@@ -151,8 +151,8 @@ class _Pupil:
     def _as_played(self) -> Floats:
         """The depth embedding at every row of the track, as in a concert."""
         track, streamed, embeddings = self._track, StreamedGraph(self._model.networks["depth"].graph), []
-        for end in np.arange(len(track.rows)):
-            row = track.windows(end[None], 1)[0, 0]
+        for end in range(len(track.rows)):
+            row = track.windows(np.array([end]), 1)[0, 0]
             if end == track.first[end]:
                 streamed.begin(row)
             embeddings.append(streamed.step(row))

@@ -35,8 +35,12 @@ def gather(
     turns: Callable[[], list[Floats]] = list,
     idle: float = 0.0,
     report: Report = silent,
+    teaching: bool = False,
 ) -> dict[Sensor, Track]:
-    """`turns` gives each take's further camera angles, and `idle` how much simulated rest to add, up to 1."""
+    """`turns` gives each take's further camera angles, and `idle` how much simulated rest to add, up to 1.
+
+    A network that is trained needs every class. A head that is only refitted needs those of its own sensor's takes.
+    """
     takes, classes, found = split.takes, split.classes, list[Track]()
     varied = settings.recipe == "live" and len({take.performer for take in takes}) >= VARIED_ENOUGH
     for number, take in enumerate(takes):
@@ -46,7 +50,9 @@ def gather(
     sensors: set[Sensor] = {track.sensor for track in found}
     for sensor in sorted(sensors or takes[0].sensors):
         usable = [track.label[~track.held] for track in found if track.sensor == sensor]
-        require_classes(sensor, np.concatenate([np.empty(0, np.intp), *usable]), classes, split.labels)
+        own = [take for take in takes if sensor in take.sensors] if teaching or sensor == "audio" else takes
+        wanted = {label.name for take in own for label in take.labels}
+        require_classes(sensor, np.concatenate([np.empty(0, np.intp), *usable]), classes, wanted)
         if idle and sensor in IDLE_AMOUNT:
             report("Simulating rest", 0.0)
             found += [x for take in _idle_takes(sensor, idle) for x in read_tracks(take, IDLE, classes, settings)]

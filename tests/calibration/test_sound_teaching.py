@@ -59,6 +59,12 @@ def test_a_class_taught_to_the_armband_alone_keeps_the_microphone_and_is_named_b
     assert announced(played("pizzicato", ["audio"]), lesson.model, "pizzicato") > 0.8
 
 
+def test_takes_with_different_sensors_are_taught_together():
+    lesson = teach([played("martele", ["imu"], "colle"), played("tremolo", ["audio"], "shiver")], starter())
+    assert min(lesson.accuracy[name] for name in ("colle", "shiver")) > 0.8
+    assert "colle" not in lesson.model.classes_for(["audio"]) and "shiver" not in lesson.model.classes_for(["imu"])
+
+
 def test_pizzicato_is_taught_to_the_microphone_and_never_to_a_resting_arm():
     lesson = teach([played(name, BOTH) for name in ("pizzicato", "detache")], starter())
     assert not lesson.refusal and min(lesson.accuracy[name] for name in ("pizzicato", "detache")) > 0.8
@@ -70,10 +76,8 @@ def test_a_gesture_with_no_sound_is_recognised_beside_a_working_microphone():
     seen = violinist([Passage("wave", 8.0, None, 0.6)], "hello")
     waving = with_sound(seen, room_noise(8))
     model = teach([waving], starter()).model
-    assert (
-        model.card.silent == ["hello"]
-        and announced(waving, model, "hello") >= announced(seen, model, "hello") - 0.05 > 0.7
-    )
+    assert model.card.silent == ["hello"]
+    assert announced(waving, model, "hello") >= announced(seen, model, "hello") - 0.05 > 0.7
     assert announced(with_sound(played("detache", ["imu"]), room_noise(8)), model, "rest") == 1
 
 
@@ -110,3 +114,10 @@ def test_training_on_sound_alone_fits_a_head_for_the_labels():
     later = [played(activity, ["audio"], name, 4.0, seed=1) for activity, name in names.items()]
     spans = evaluate([*later, replace(heard("rest", room_noise(4)), performer="nobody")], model).spans
     assert [span.predicted[FUSED] for span in spans] == [*names.values(), "rest"]
+
+
+def test_training_on_an_armband_and_sound_gives_a_model_for_either():
+    takes = [played(name, BOTH, seconds=5.0) for name in ("legato", "tremolo")]
+    model = train(takes, Settings(effort=0.1))
+    assert model.card.branches == ["accel", "gyro", "sound"] and model.card.scores.accuracy["accel+gyro+sound"] > 0.9
+    assert announced(played("tremolo", ["audio"], seconds=4.0, seed=1), model, "tremolo") > 0.9
