@@ -55,7 +55,7 @@ def _part_to_calibrate(parts: Mapping[str, tuple[str, Collection[Sensor]]], part
     """`parts` give each one's instrument and sensors."""
     able = [name for name, (instrument, sensors) in parts.items() if INSTRUMENTS[instrument].to_calibrate(sensors)]
     if part in parts or not able:
-        name = part if part in parts else next(iter(parts))
+        name = part if part and part in parts else next(iter(parts))
         sensors_to_calibrate(name, *parts[name])
     chosen = [name for name in able if part in (None, name)]
     if len(chosen) != 1:

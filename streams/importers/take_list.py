@@ -138,7 +138,7 @@ def _row(
 def _track(where: str, cell: str, files: dict[str, Path]) -> int | None:
     if not cell or not files.keys() & {"audio", "video"}:
         return None
-    if not (found := re.fullmatch(r"0*([1-9]\d{0,3})([.,]0+)?", cell)):
+    if not (found := re.fullmatch(r"0*([1-9]\d{0,3})([.,]0+)?([eE]\+?0+)?", cell)):
         raise DownbowError(f"{where}: the track is {cell[:40]!r}. Write one channel's number, counted from 1.")
     return int(found[1])
 

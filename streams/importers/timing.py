@@ -19,7 +19,7 @@ def usual_step(times: NDArray[np.floating]) -> float:
     return float(np.median(times[run:] - times[:-run])) / run
 
 
-def spread_repeats(time_s: NDArray[np.floating]) -> NDArray[np.float64]:
+def spread_repeats(time_s: NDArray[np.floating]) -> NDArray[np.floating]:
     """Some loggers give all the samples of a packet one time. These follow it at the usual step."""
     stamps_s, first, packet, counts = np.unique(time_s, return_index=True, return_inverse=True, return_counts=True)
     steps_s = np.minimum(np.diff(stamps_s, append=np.inf) / counts, usual_step(time_s))

@@ -121,6 +121,8 @@ def _restore_channels(file: BinaryIO, index: Index, header: Header | None) -> bo
         instrument = instrument_of([kind])
         if header:
             parts = [name for name, info in header.parts.items() if info.instrument == instrument]
+            # A string player may have any sensor.
+            parts += [name for name, info in header.parts.items() if info.instrument != "piano"]
         else:
             parts = list(event_parts) if len(event_parts) == 1 else [instrument]
             parts += [f"{instrument}_{number}" for number in range(2, len(lost) + 1)]

@@ -33,6 +33,13 @@ def said(*changes):
     ]
 
 
+def test_onsets_are_kept_for_the_timeline_and_are_no_bow_changes():
+    lanes = filled([event_at(time_s, "/violin/onset", (0.5,)) for time_s in (1.0, 2.0, 3.0)])
+    lanes.fill(1.5, 2.5, [event_at(2.2, "/violin/onset", (0.5,))])
+    assert [time_s for time_s, _ in lanes.onsets_in("violin", 0.0, 2.9)] == [1.0, 2.2]
+    assert differences(lanes, filled([]), 0, 50) == []
+
+
 def filled(events, end_s=50):
     (lanes := EventLanes()).fill(0, end_s, events)
     return lanes
