@@ -67,6 +67,7 @@ def test_the_demo_sends_strokes_and_never_imports_tensorflow():
     assert "violin  played      detache" in output and "piano   played      scale, balanced" in output
     assert rig.values("/piano/angle/elbow") and rig.values("/piano/technique")[-1] == "rest"
     assert rig.values("/violin/down") and rig.values("/violin/up") and rig.values("/downbow/heartbeat")
+    assert rig.values("/violin/onset") and rig.values("/violin/pitch") and any(rig.values("/violin/level"))
     assert rig.values("/violin/articulation")[-1] == "rest"
     assert not re.search(r"\| +(tensorflow|keras)$", imports, re.MULTILINE)
 

@@ -83,7 +83,7 @@ def test_the_arm_never_jumps_between_passages(seed):
 
 def test_the_demo_plays_everything_and_runs_on_without_a_seam():
     first, second = islice(demo_performances(), 2)
-    assert {label.name for label in first.labels} == {*ARTICULATIONS, "rest"}
+    assert {label.name for label in first.labels} == {*ARTICULATIONS, "pizzicato", "rest"}
     assert second.imu.time_s[0] - first.imu.time_s[-1] == pytest.approx(0.02)
     assert second.labels[0].start_s == first.end_s < second.bow_changes[0].time_s
     assert np.abs(second.imu.accel_g[:3] - first.imu.accel_g[-1]).max() < 0.3
