@@ -21,7 +21,7 @@ from downbow.streams.samples import AUDIO_RATE_HZ, AudioBlock
 
 FIRST_SEED, SECONDS, SETTLED_S = 140_000, 40.0, 1.0
 CLASSES = (*ARTICULATIONS, PIZZICATO, "rest")
-BLOCK, NOISE_DBFS = 160, -60.0
+BLOCK, NOISE_DBFS, ROOMS = 160, -60.0, 5
 
 
 def subsets(players=8, *sensors):
@@ -57,7 +57,7 @@ def actions():
     count = Counter()
     for seed, path in enumerate(sorted((DATA / "actions").glob("a*.csv"))):
         imu = list(samples(read(path)))
-        both = heapq.merge(room_noise(imu[-1].time_s, seed), imu, key=lambda sample: sample.arrival_s)
+        both = heapq.merge(room_noise(imu[-1].time_s, seed % ROOMS), imu, key=lambda sample: sample.arrival_s)
         count.update(takes=1, alone=bool(replay(imu)), heard=bool(replay(both)))
     row("Real everyday actions", "takes", "armband", "with a mic")
     row("  with a bow change", count["takes"], count["alone"] / count["takes"], count["heard"] / count["takes"])
