@@ -101,7 +101,8 @@ def test_a_replay_fires_the_cues_on_sound_and_the_report_shows_it(takes, parts, 
     with Receiver() as rig:
         show = write_show(tmp_path, f"{parts}[outputs.rig]\nport = {rig.port}\nonly = ['/cello/is']\n{CUES}")
         downbow("replay", session, "--show", show, "--rig", "--speed", "max")
-    assert len(rig.values("/note")) > 5 and len(rig.values("/plucked")) == 1
+    assert len(rig.values("/note")) > 5
+    assert len(rig.values("/plucked")) == sum(rig.values("/cello/is/pizzicato")) > 0
     assert max(rig.values("/level")) > 0.3 and len(set(rig.values("/pitch"))) > 5
     downbow("report", session)
     report = (tmp_path / "quartet.html").read_text(encoding="utf-8")
