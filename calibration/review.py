@@ -33,6 +33,8 @@ class Review:
     kept: list[Label]
     fault: str
     """Why anything was cut, with the remedy."""
+    dropped_s: float
+    """How much was cut because a sensor dropped out. If any was, that is the fault."""
 
 
 def seconds_of(labels: Sequence[Label]) -> float:
@@ -88,6 +90,7 @@ class Reviewer:
             if (lost := _lost(grid_s, self._arrivals[sensor].times_s, sensor)).any():
                 faults.append(str(DropoutError(sensor, lost.sum() / RATE_HZ, label.name)))
                 good &= ~over(maximum_filter1d, lost, 2 * AFTER_GAP_S)
+        dropped_s = seconds_of([label]) * float((~good).mean())
         if label.name.casefold() != REST:
             for sensor in sensors:
                 if (unseen := _lost(grid_s, self._seen[sensor][0], sensor)).any():
@@ -100,7 +103,7 @@ class Reviewer:
                     good = good & played
         least = min(PAUSE_S * RATE_HZ, len(grid_s) / 2)
         kept = [Label(float(grid_s[a]), float(grid_s[b - 1]), label.name) for a, b in runs(good) if b - a >= least]
-        return Review(kept, "" if good.all() else faults[0])
+        return Review(kept, "" if good.all() else faults[0], dropped_s)
 
     def _evidence(
         self, grid_s: Floats, received: Mask, sensors: list[Sensor], name: str

@@ -10,7 +10,7 @@ import numpy as np
 from ..models.evaluation import techniques_of, verdicts_on
 from ..models.labels import labelled, material_of, respelt
 from ..models.piano.training import by_kind
-from ..models.refit import Fit
+from ..models.refit import GESTURE_SHARE, Fit
 from ..models.tracks import near_labels
 from ..recognition.calibration import parse_calibration
 from ..recognition.model import Model
@@ -28,11 +28,14 @@ from .violin_heads import fit_strokes
 
 AROUND_S = 3.0  # how much is read on either side of a label
 ENOUGH_S = 3.0  # of a class; half of its labels is enough too
+# A new gesture has no stored examples to make up for a dropout. It needs this much, or this share of its labels.
+GESTURE_ENOUGH_S, GESTURE_ENOUGH = 6.0, 0.75
+BLAMED = 0.1  # of a class. A dropout that took less is not why the class is unclear
+CLEAR = 0.8  # a class is unclear below this share of its held-out windows, or of its time when replayed
 SETTLED_S = 1.5  # into a label, before announcements are scored
 # A model is worse if it falls by more than these: on the whole lesson, on any one class, and on rest.
 LESSON_SLACK, CLASS_SLACK, REST_SLACK = 0.02, 0.2, 0.02
 REST_LOGITS = (0.0, 0.2, 0.4, 0.6, 0.8)
-GESTURE_SLACK = 0.06  # on rest, if there are new classes: rest includes waves and knocks, and those may be the gestures
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Lesson:
     notes: list[str]
     refusal: str
     """Why the model must not be installed. Empty if it is no worse than what it replaces."""
+    unclear: list[str]
+    """The classes that are worth playing once more."""
 
 
 @dataclass(frozen=True)
@@ -85,20 +90,30 @@ def teach(takes: Sequence[Take], base: Model, hand: bool = False, replaces: Mode
     subjects = SUBJECTS[base.instrument.family](labelled(takes), hand)
     rivals = [base, *([replaces] if replaces and replaces.digest != base.digest else [])]
     model, pairs, notes, refusals = base, Counter[tuple[str, str]](), [], []
+    announced: dict[str, float] = {}
     for subject, own in subjects:
         if not own:
             continue
-        own = _reviewed(_as_the_model_reads(own, base, subject, notes), base, subject, notes)
+        own, dropouts = _reviewed(_as_the_model_reads(own, base, subject, notes), base, subject, notes)
         fit = subject.fit(own, model)
         material = [*model.card.material, material_of(own, "taught")]
         model = _wary(replace(fit.model, card=fit.model.card.model_copy(update={"material": material})), model)
         pairs.update((fit.classes[a], fit.classes[b]) for a, b in zip(fit.labels, fit.logits.argmax(1), strict=True))
         notes += fit.notes
-        refusals += _faults(own, subject.view(model) or model, [x for x in map(subject.view, rivals) if x])
+        taught = subject.view(model) or model
+        announced |= (shares := _recognised(own, taught))
+        refusals += [
+            f"{fault} What is left of {name} is recognised only {shares[name]:.0%} of the time, so record it again."
+            for name, fault in dropouts.items()
+            if shares.get(name, 1.0) < CLEAR
+        ]
+        refusals += _faults(own, taught, shares, [x for x in map(subject.view, rivals) if x])
     totals = Counter(true for true, _ in pairs.elements())
     accuracy = {name: pairs[name, name] / totals[name] for name in model.card.all_classes if name in totals}
     confusions = [(true, said, count / totals[true]) for (true, said), count in pairs.items() if true != said]
-    return Lesson(model, accuracy, sorted(confusions, key=lambda each: -each[2]), notes, next(iter(refusals), ""))
+    confusions.sort(key=lambda each: -each[2])
+    unclear = [name for name in accuracy | announced if min(accuracy.get(name, 1), announced.get(name, 1)) < CLEAR]
+    return Lesson(model, accuracy, confusions, notes, next(iter(refusals), ""), unclear)
 
 
 def _as_the_model_reads(takes: list[Take], base: Model, subject: Subject, notes: list[str]) -> list[Take]:
@@ -122,9 +137,13 @@ def reviewer_for(take: Take, base: Model, hand: bool) -> Reviewer:
     return Reviewer(model, take.part, sensors, parse_calibration(take.calibration, take.name), hand)
 
 
-def _reviewed(takes: list[Take], base: Model, subject: Subject, notes: list[str]) -> list[Take]:
-    """With only the stretches that were really played and really received. Every class must have enough of them."""
+def _reviewed(takes: list[Take], base: Model, subject: Subject, notes: list[str]) -> tuple[list[Take], dict[str, str]]:
+    """With only the stretches that were really played and really received. Every class must have enough of them.
+
+    Also returns the worst dropout of each class that lost much to dropouts.
+    """
     good, asked_s, kept_s, faults = [], defaultdict(float), defaultdict(float), {}
+    gaps: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for take in takes:
         reviewer, labels = reviewer_for(take, base, subject.hand), []
         for item in _near_labels(take):
@@ -143,13 +162,21 @@ def _reviewed(takes: list[Take], base: Model, subject: Subject, notes: list[str]
             kept_s[label.name] += seconds_of(review.kept)
             cut_s = seconds_of([label]) - seconds_of(review.kept)
             faults[label.name] = max(faults.get(label.name, (0, "")), (cut_s, f"{take.name}: {review.fault}"))
+            gaps[label.name].append((review.dropped_s, f"{take.name}: {review.fault}"))
         good += [replace(take, labels=tuple(labels), sensors=take.sensors - blind)] if labels else []
+    dropouts, known = {}, base.classes_for({sensor for take in good for sensor in take.sensors})
     for name, (cut_s, fault) in faults.items():
+        dropped_s = sum(seconds for seconds, _ in gaps[name])
+        if dropped_s > BLAMED * asked_s[name]:
+            dropouts[name] = max(gaps[name])[1]
         if kept_s[name] < min(ENOUGH_S, asked_s[name] / 2):
             raise DownbowError(f"{fault} Too little of it is left to teach from, so record it again.")
+        enough_s = min(GESTURE_ENOUGH_S, GESTURE_ENOUGH * asked_s[name])
+        if subject is STROKES and name not in known and asked_s[name] - dropped_s < enough_s:
+            raise DownbowError(f"{dropouts[name]} A new gesture needs {enough_s:.1f} s, so record it again.")
         if cut_s >= 1:
             notes.append(f"{fault} The other {kept_s[name]:.1f} s were taught.")
-    return good
+    return good, dropouts
 
 
 def _near_labels(take: Take) -> Iterator[Input]:
@@ -157,9 +184,8 @@ def _near_labels(take: Take) -> Iterator[Input]:
     return (sample for sample in near_labels(take, AROUND_S, AROUND_S) if sample.sensor in take.sensors)
 
 
-def _faults(takes: list[Take], model: Model, rivals: list[Model]) -> Iterator[str]:
-    """Each way in which the model is worse than a rival."""
-    after = _recognised(takes, model) if rivals else {}
+def _faults(takes: list[Take], model: Model, after: dict[str, float], rivals: list[Model]) -> Iterator[str]:
+    """Each way in which the model, which recognises the takes as in `after`, is worse than a rival."""
     for rival in rivals:
         before = _recognised(takes, rival)
         falls = {name: before.get(name, 0.0) - share for name, share in after.items()}
@@ -177,8 +203,7 @@ def _faults(takes: list[Take], model: Model, rivals: list[Model]) -> Iterator[st
 
 
 def _worse_on_rest(model: Model, rival: Model) -> bool:
-    slack = REST_SLACK + GESTURE_SLACK * (not {*model.card.classes} <= {*rival.card.classes})
-    return _false_alarms(model, rival) > _false_alarms(rival, rival) + slack
+    return _false_alarms(model, rival) > _false_alarms(rival, rival) + REST_SLACK
 
 
 def _wary(model: Model, before: Model) -> Model:
@@ -216,12 +241,16 @@ def _recognised(takes: list[Take], model: Model) -> dict[str, float]:
 
 
 def _false_alarms(model: Model, rival: Model) -> float:
-    """The share of the examples of rest that the rival's heads keep which the model's heads take for playing."""
+    """The share of the examples of rest that the rival's heads keep which the model's heads take for playing.
+
+    Rest includes waves and knocks, and those may be the new classes. So some of it may be taken for them.
+    """
     shares = defaultdict(list)
     for name, network in rival.networks.items():
         rest = network.head.examples[network.head.example_labels == rival.card.classes_of(name).index(REST)]
         if len(rest) and name in model.networks and model.networks[name].graph == network.graph:
-            logits = model.networks[name].head.logits(rest)
+            said = np.array(model.card.classes_of(name))[model.networks[name].head.logits(rest).argmax(axis=1)]
+            new = ~np.isin(said, np.array(rival.card.classes_of(name))[network.head.aware])
             # A string player's sound is judged apart, as it may be the only sensor or the only one not taught.
-            shares[name == SOUND and not network.graph].append((logits.argmax(axis=1) < logits.shape[1] - 1).mean())
+            shares[name == SOUND and not network.graph].append((said != REST).mean() - min(new.mean(), GESTURE_SHARE))
     return max((float(np.mean(each)) for each in shares.values()), default=0.0)

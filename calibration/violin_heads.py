@@ -12,7 +12,7 @@ from ..models.fitted import Fitted
 from ..models.fusion_weights import accuracies, best_logits, fitted_weights
 from ..models.joining import with_classes
 from ..models.labels import split
-from ..models.refit import Fit, retaught
+from ..models.refit import Fit, with_gestures
 from ..models.settings import Settings
 from ..models.strings.examples import Examples
 from ..models.strings.material import STILL_BOUNDS, gather, gestures_apart, movements, still_below
@@ -28,6 +28,7 @@ from ..streams.takes import Take
 
 VARIETY = 0.3  # one player varies less than many
 IMU_WINDOWS_PER_CLASS, MOST_IMU_WINDOWS = 450, 12_000
+IMU_PLAIN_PER_GESTURE = 400
 DEPTH_CLIPS_PER_CLASS, MOST_DEPTH_CLIPS = 7, 150
 DEPTH_PLAIN_PER_CLASS = 300
 DEPTH_CLIP_STEPS = 24  # streaming gives a new window with each further frame, at no more cost than that frame
@@ -104,9 +105,9 @@ class _Pupil:
         final, final_labels = self.examples(np.ones_like(track.held), 1.0)
         for name in final:
             network = self._model.networks[name]
-            trial = retaught(network.head, classes, classes, first[name], labels)
+            trial = with_gestures(network.head, classes, first[name], labels)
             logits = trial.logits(tests[name].reshape(-1, len(trial.weights)))
-            head = retaught(network.head, classes, classes, final[name], final_labels)
+            head = with_gestures(network.head, classes, final[name], final_labels)
             fitted[name] = Fitted(replace(network, head=head), moments, logits, track.label[ends])
         return fitted
 
@@ -134,13 +135,22 @@ class _Pupil:
         keep = ((now >= 0) & ((before == now) | (before < 0))).ravel()
         found, labels = {name: each[keep] for name, each in self._embed(windows).items()}, now.ravel()[keep]
         if track.sensor == "imu":
-            return found, labels
+            return self._with_plain(found, labels, usable)
         # Varied clips are slow to make, and so few of them can miss most of a class. What was played covers all of it.
         settled = usable & (np.arange(len(usable)) - track.first >= SETTLED)
         ends = np.concatenate(
             [spread(settled & (track.label == x), DEPTH_PLAIN_PER_CLASS) for x in range(self._classes)]
         )
         return {"depth": np.vstack([found["depth"], self._as_played[ends]])}, np.append(labels, track.label[ends])
+
+    def _with_plain(self, found: dict[BranchName, Floats], labels: Ints, usable: NDArray[np.bool_]) -> Embedded:
+        """A new class is also taught just as it was played. Varied windows alone blur it into everyday movement."""
+        track, known = self._track, self._model.networks[next(iter(found))].head.aware
+        chosen = [spread(usable & (track.label == x), IMU_PLAIN_PER_GESTURE) for x in np.flatnonzero(~known)]
+        if not len(ends := np.concatenate([np.empty(0, np.intp), *chosen])):
+            return found, labels
+        plain = self.at(ends)
+        return {name: np.vstack([found[name], plain[name]]) for name in found}, np.append(labels, track.label[ends])
 
     def at(self, ends: Ints) -> dict[BranchName, Floats]:
         if self._track.sensor == "depth":

@@ -1,7 +1,7 @@
 """Refits one branch's head to new examples, without forgetting the classes that they leave out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -17,6 +17,9 @@ OLD_SHARE = 0.1
 REST_WORTH = 3.0  # classes' worth of weight that rest gets, since a wrong cue costs more than a missed one
 PULL = 1e-3  # towards the head as it was
 SMOOTHING = 0.05
+# A stored example of rest is taken to be a new gesture if a first fit gives the gesture this probability.
+GESTURE_LIKE = 0.5
+GESTURE_SHARE = 0.1  # the most of the stored rest that the new classes of one lesson may claim
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,19 @@ def retaught(head: Head, own: Sequence[str], classes: Sequence[str], embeddings:
     moved_to = np.array([active.index(name) for name in known])
     labels = (np.cumsum(np.isin(classes, active)) - 1)[labels]
     return refit(head.among(own, known), moved_to, len(active), embeddings, labels).among(active, classes)
+
+
+def with_gestures(head: Head, classes: Sequence[str], embeddings: Floats, labels: Ints) -> Head:
+    """As `retaught`, for movements. Stored rest includes waves and knocks, and gives up those that are now a class."""
+    first = retaught(head, classes, classes, embeddings, labels)
+    rest = np.flatnonzero(head.example_labels == len(classes) - 1)
+    likeness = softmax(first.logits(head.examples[rest]))[:, first.aware & ~head.aware].sum(axis=1)
+    likest = np.argsort(-likeness)[: int(GESTURE_SHARE * len(rest))]
+    if not len(claimed := rest[likest[likeness[likest] > GESTURE_LIKE]]):
+        return first
+    examples, example_labels = (np.delete(each, claimed, axis=0) for each in (head.examples, head.example_labels))
+    head = replace(head, examples=examples, example_labels=example_labels)
+    return retaught(head, classes, classes, embeddings, labels)
 
 
 def refit(head: Head, moved_to: Ints, classes: int, embeddings: Floats, labels: Ints) -> Head:

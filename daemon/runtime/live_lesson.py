@@ -23,7 +23,6 @@ from ...streams.takes import Take
 from ..config.show import PartConfig
 from .part_capture import LivePart
 
-GOOD_ENOUGH = 0.8  # below this share of its held-out windows, a class is asked for once more
 WORTH_SAYING = 0.1
 
 
@@ -85,8 +84,8 @@ def give_lesson(
     record = partial(_record, plan, live, Header({live.name: plan.info}, simulated=simulated), prompter, again)
     takes = record(plan.names, "")
     lesson = teach(takes, plan.base, plan.hand, plan.replaces)
-    if weak := [name for name, share in lesson.accuracy.items() if share < GOOD_ENOUGH]:
-        takes += record(weak, f"Not yet clear: {', '.join(weak)}.")
+    if lesson.unclear:
+        takes += record(lesson.unclear, f"Not yet clear: {', '.join(lesson.unclear)}.")
         lesson = teach(takes, plan.base, plan.hand, plan.replaces)
     return replace(lesson, notes=[*lesson.notes, f"What was played is kept in {plan.folder}."])
 

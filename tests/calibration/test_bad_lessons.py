@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from lesson_kit import EXERCISE_PHASES, Dropout, announced, calibrated, exercise, taught, violinist
+from lesson_kit import EXERCISE_PHASES, Dropout, announced, calibrated, exercise, material, taught, violinist
 from stage_kit import downbow
 
 from downbow.calibration.measure import measure
@@ -125,3 +125,28 @@ def test_a_model_that_is_worse_than_the_one_at_the_output_does_not_replace_it(tm
 def test_a_model_that_forgets_what_to_ignore_is_worse_on_rest():
     wary = teach([violinist([Passage("tremolo", 8, 13)], "rest")], load_model(None)).model
     assert "worse on rest" in teach([violinist([LEGATO], "legato")], load_model(None), replaces=wary).refusal
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_a_taught_wave_is_announced_and_other_movement_stays_rest(seed):
+    takes = material(IMU, seed)
+    lesson = teach(list(takes.values()), load_model(None))
+    assert not lesson.refusal
+    assert announced(takes["hello"], lesson.model, "hello") > 0.9
+    idle = violinist([Passage(name, 5) for name in ("fidget", "talk", "step", "clap")], "rest", seed=seed)
+    assert announced(idle, lesson.model, "rest") == 1
+
+
+@pytest.mark.parametrize(("seconds", "outcome"), [(1.0, "right"), (2.0, "refused")])
+def test_a_new_gesture_is_not_taught_from_what_a_long_dropout_leaves(seconds, outcome, tmp_path):
+    assert taught(IMU, Dropout("imu", 3.0, seconds), False, tmp_path, spoilt=1) == outcome
+
+
+def test_a_class_that_is_unclear_after_a_dropout_is_refused_with_the_dropout_named():
+    detache, martele = Passage("detache", 8, 2.6, 0.6), Passage("martele", 5, 1.3, 0.6)
+    takes = [violinist([detache], "detache"), violinist([martele], "martele")]
+    takes += [Dropout("imu", 6.0, 2.0).within(violinist([detache], "martele"))]
+    lesson = teach(takes, load_model(None))
+    assert "martele" in lesson.unclear
+    assert "The armband dropped out for 2.0 s during martele" in lesson.refusal
+    assert "What is left of martele is recognised only" in lesson.refusal
