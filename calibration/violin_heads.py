@@ -147,7 +147,8 @@ class _Pupil:
         """A new class is also taught just as it was played. Varied windows alone blur it into everyday movement."""
         track, known = self._track, self._model.networks[next(iter(found))].head.aware
         chosen = [spread(usable & (track.label == x), IMU_PLAIN_PER_GESTURE) for x in np.flatnonzero(~known)]
-        if not len(ends := np.concatenate([np.empty(0, np.intp), *chosen])):
+        ends: Ints = np.concatenate([np.empty(0, np.intp), *chosen])
+        if not len(ends):
             return found, labels
         plain = self.at(ends)
         return {name: np.vstack([found[name], plain[name]]) for name in found}, np.append(labels, track.label[ends])
