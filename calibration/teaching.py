@@ -172,7 +172,7 @@ def _reviewed(takes: list[Take], base: Model, subject: Subject, notes: list[str]
         if kept_s[name] < min(ENOUGH_S, asked_s[name] / 2):
             raise DownbowError(f"{fault} Too little of it is left to teach from, so record it again.")
         enough_s = min(GESTURE_ENOUGH_S, GESTURE_ENOUGH * asked_s[name])
-        if subject is STROKES and name not in known and asked_s[name] - dropped_s < enough_s:
+        if subject is STROKES and name not in known and name in dropouts and kept_s[name] < enough_s:
             raise DownbowError(f"{dropouts[name]} A new gesture needs {enough_s:.1f} s, so record it again.")
         if cut_s >= 1:
             notes.append(f"{fault} The other {kept_s[name]:.1f} s were taught.")

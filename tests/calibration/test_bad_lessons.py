@@ -137,9 +137,9 @@ def test_a_taught_wave_is_announced_and_other_movement_stays_rest(seed):
     assert announced(idle, lesson.model, "rest") == 1
 
 
-@pytest.mark.parametrize(("seconds", "outcome"), [(1.0, "right"), (2.0, "refused")])
-def test_a_new_gesture_is_not_taught_from_what_a_long_dropout_leaves(seconds, outcome, tmp_path):
-    assert taught(IMU, Dropout("imu", 3.0, seconds), False, tmp_path, spoilt=1) == outcome
+@pytest.mark.parametrize(("span_s", "outcome"), [((3, 1), "right"), ((3, 2), "refused"), ((6.5, 1), "refused")])
+def test_a_new_gesture_is_not_taught_from_what_a_long_dropout_leaves(span_s, outcome, tmp_path):
+    assert taught(IMU, Dropout("imu", *span_s), False, tmp_path, spoilt=1) == outcome
 
 
 def test_a_class_that_is_unclear_after_a_dropout_is_refused_with_the_dropout_named():
