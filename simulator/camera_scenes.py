@@ -60,7 +60,7 @@ def random_view(rng: Rng) -> Room:
 
 
 def random_scene(seconds: float, rng: Rng) -> Scene:
-    count, kind = steps(seconds) + 1, rng.choice(["play", "pause", "pluck", "other"], p=(0.62, 0.13, 0.02, 0.23))
+    count, kind = steps(seconds) + 1, rng.choice(["play", "pause", "pluck", "other"], p=(0.57, 0.19, 0.02, 0.22))
     player = replace(Player(), seated=rng.random() < 0.5)
     idle = not_playing(Passage(str(rng.choice(EVERYDAY)), seconds), player, 0.0, rng)[:count]
     if kind == "other":
@@ -72,14 +72,16 @@ def random_scene(seconds: float, rng: Rng) -> Scene:
     bowing, holding = np.full(count, float(kind != "pluck")), np.ones(count)
     if kind == "pause":
         bowing = _comes_and_goes(count, rng)
-        holding = holding if rng.random() < 0.6 else bowing
+        holding = holding if rng.random() < 0.4 else bowing
     place_m = _bow_place(count, rng)
-    place_m = place_m[0] + np.cumsum(np.diff(place_m, prepend=place_m[0]) * (bowing > 0.99))
-    motion, speed_mps = _play(np.clip(place_m, 0.0, HAIR_M), kind == "pluck", player, rng)
+    # A player often waits with the bow on the string.
+    begun = np.arange(count) >= (rng.uniform(0.3, 1.3) * count if rng.random() < 0.3 else 0)
+    place_m = place_m[0] + np.cumsum(np.diff(place_m, prepend=place_m[0]) * (bowing > 0.99) * begun)
+    motion, speed_mps = _play(np.clip(place_m, 0.0, HAIR_M), begun, kind == "pluck", player, rng)
     if kind == "pause":
         for columns, share in ((pose.RIGHT_ARM, bowing), (pose.LEFT_ARM, holding), ([pose.VIOLIN_UP], bowing)):
             motion[:, columns] += (1.0 - share[:, None]) * (idle[:, columns] - motion[:, columns])
-    _sway(motion, rng)
+    _sway(motion, rng, 1.0 if begun[0] else 0.3)
     motion[:, [pose.TWIST, pose.TILT]] += (smooth(place_m, 0.2) - 0.3)[:, None] * rng.normal(0.0, (0.25, 0.1))
     on = np.clip(10.0 * bowing - 9.0, 0.0, 1.0)
     return Scene(joints(motion, player), speed_mps * on, on, np.clip(4.0 * holding - 3.0, 0.0, 1.0))
@@ -112,18 +114,19 @@ def _hold(rng: Rng) -> _Hold:
         contact_m = VIOLIN.top_m + rng.normal(0.0, 0.02, 3) + rng.uniform(0.9, 1.25) * VIOLIN.to_bow_m * axes[:, 1]
         lowest_deg = rng.uniform(0.0, 25.0)
         return _Hold(contact_m, axes, (lowest_deg, lowest_deg + 55.0), (0.15, rng.uniform(0.24, 0.34)), -UP)
-    bass = rng.random() ** 2
+    bass = rng.random() ** 1.3
     lean = turn(1, -rng.uniform(0.0, 0.35)) @ turn(0, np.radians(rng.uniform(112.0, 138.0) - 15.0 * bass))
     axes = turn(2, -rng.normal(0.1 + 0.3 * bass, 0.15)) @ lean * (1.0, 1.0, -1.0)
     contact_m = rng.normal((0.0, 0.34 - 0.06 * bass, -0.33 - 0.12 * bass), 0.04)
     return _Hold(contact_m, axes, (25.0, -35.0), (0.25 + 0.15 * bass, 0.55 + 0.25 * bass), RIGHT - 0.7 * UP)
 
 
-def _play(place_m: Array, plucks: bool, player: Player, rng: Rng) -> tuple[Array, Array]:
+def _play(place_m: Array, begun: np.ndarray, plucks: bool, player: Player, rng: Rng) -> tuple[Array, Array]:
     """The motion, and the speed of a bow that has been fitted to the arm's reach."""
     count, hold = len(place_m), _hold(rng)
     across, along, normal = hold.axes.T
     string = _steps_between(count, log_uniform(rng, 0.1, 1.5), rng.uniform(0.25, 0.8), rng)
+    string = np.where(begun, string, string[begun.argmax()])
     slope = np.radians(np.interp(string, (0.0, 1.0), hold.slopes_deg))[:, None]
     down_bow = unit(np.cos(slope) * across - np.sin(slope) * normal + rng.normal(0.0, 0.08) * along)
     off_string = np.sin(slope) * across + np.cos(slope) * normal
@@ -153,7 +156,7 @@ def _play(place_m: Array, plucks: bool, player: Player, rng: Rng) -> tuple[Array
     left_m = hold.contact_m + 1.5 * drift_m + np.interp(position, (0.0, 1.0), hold.left_hand_m)[:, None] * along
     left_m += (
         rng.uniform(0.06, 0.15) * MIRROR * unit(hold.left_elbow)
-        + log_uniform(rng, 0.001, 0.006) * wander(rng, count, 6.0) * along
+        + log_uniform(rng, 0.001, 0.012) * wander(rng, count, 6.0) * along
     )
     _place_wrist(motion, pose.LEFT_ARM, MIRROR * left_m, hold.left_elbow + rng.normal(0.0, 0.25, 3))
     motion[:, pose.NOD] = rng.normal(0.2, 0.25) + 0.15 * wander(rng, count, 0.4)[:, 0]
@@ -189,10 +192,10 @@ def _busy_hands(motion: Array, rng: Rng) -> None:
         _place_wrist(motion, arm, wrist_m, rng.uniform(0.1, 1.0) * RIGHT - UP)
 
 
-def _sway(motion: Array, rng: Rng) -> None:
+def _sway(motion: Array, rng: Rng, share: float = 1.0) -> None:
     count = len(motion)
-    pose.add_sway(motion, log_uniform(rng, 0.4, 5.0), rng, rng.uniform(0.25, 0.7))
-    motion[:, pose.TWIST] += log_uniform(rng, 0.02, 0.3) * wander(rng, count, 0.35)[:, 0]
+    pose.add_sway(motion, share * log_uniform(rng, 0.4, 5.0), rng, rng.uniform(0.25, 0.7))
+    motion[:, pose.TWIST] += share * log_uniform(rng, 0.02, 0.3) * wander(rng, count, 0.35)[:, 0]
     motion[:, [pose.LEAN, pose.TILT]] += rng.normal((0.05, 0.0), (0.12, 0.07))
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...recognition.strings.camera_features import HAND, POINTS, SLOW_MPS, ArmFeatures, as_left_handed
-from ...recognition.strings.camera_reader import AT_THE_STRING, COUNTS, LOG_ERROR, READY, WEIGHTS
+from ...recognition.strings.camera_history import AT_THE_STRING, COUNTS, LOG_ERROR, READY
+from ...recognition.strings.camera_reader import WEIGHTS
 from ...simulator.camera_scenes import Scene, any_build, random_scene, random_view
 from ...simulator.curves import Rng, sample
 from ...simulator.landmarks import PICTURE_SHAPE, track
@@ -18,7 +19,7 @@ SECONDS, FRAMES, VIEWS = 5.0, 100, 4
 RATES_HZ = (20.0, 25.0, 30.0, 30.0)
 # Neighbouring frames say much the same.
 KEPT_SHARE = 0.45
-WRONG_ARM_SHARE = 0.08
+WRONG_ARM_SHARE = 0.12
 # Taking a bystander for a player costs this much more than the reverse.
 WRONG_CUE = 2.0
 # Real elbows, shoulders and far hands do things that no simulated one does, so it costs something to rely on them.
@@ -28,7 +29,7 @@ DISTRUST = 0.2 * np.repeat(np.arange(POINTS) != HAND, 2).astype(np.float32)
 def fit() -> None:
     batches = [examples(SEEDS[first : first + AT_ONCE]) for first in range(0, len(SEEDS), AT_ONCE)]
     features, targets = map(np.concatenate, zip(*batches, strict=True))
-    fit_layers(WEIGHTS, features, targets, _loss, 22, (160, 96), batch=1024)
+    fit_layers(WEIGHTS, features, targets, _loss, 26, (160, 96), batch=1024)
 
 
 def examples(seeds: range) -> tuple[Floats, Floats]:

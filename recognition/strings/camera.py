@@ -11,8 +11,9 @@ from ..card import BranchName, Card
 from ..front_end import FrontEnd, PartState, SignalValue
 from ..network import Opinion
 from .bow.motion import AT_REST, Motion
-from .camera_reader import LEAST_STEP_S, LONGEST_GAP_S, CameraReader, shows_shoulders
-from .camera_strokes import CameraStrokes
+from .bow.weights import weights_path
+from .camera_reader import LEAST_STEP_S, LONGEST_GAP_S, WEIGHTS, CameraReader, shows_shoulders
+from .camera_strokes import NETWORK, CameraStrokes
 from .motion import MotionFrontEnd, bow_follower
 
 BOW_ARM = "bow_arm"
@@ -38,6 +39,7 @@ class CameraOpinion(Opinion):
 class CameraFrontEnd(FrontEnd):
     sensor = "camera"
     signals = MotionFrontEnd.signals
+    shipped = (WEIGHTS, weights_path(NETWORK))
 
     def __init__(self, part: PartState) -> None:
         super().__init__(part)

@@ -14,6 +14,8 @@ from ...streams.skeleton import ARMS, HANDS, NOSE, VISIBLE, segment_length
 _LEFT, _RIGHT = ARMS["left"], ARMS["right"]
 _JOINTS = [NOSE, _LEFT.shoulder, _RIGHT.shoulder, _LEFT.elbow, _RIGHT.elbow, _LEFT.wrist, _RIGHT.wrist]
 HEAD, FAR_SHOULDER, SHOULDER, FAR_ELBOW, ELBOW, FAR_HAND, HAND = range(POINTS := len(_JOINTS))
+# How long these look tells how they point towards the camera, and how far the elbow is open.
+_SPANS = np.array([(SHOULDER, ELBOW), (ELBOW, HAND), (SHOULDER, HAND), (FAR_HAND, HAND), (FAR_SHOULDER, SHOULDER)]).T
 _OTHER_SIDE = [0, 4, 5, 6, 1, 2, 3, *(joint + (1 if joint % 2 else -1) for joint in range(7, 33))]
 
 # The bow hand is measured well and turns quickly. The other points only sway, and are noisy.
@@ -82,7 +84,8 @@ class ArmFeatures:
         far_off = _length((places - self._habits[:, : 2 * POINTS])[:, 2 * FAR_HAND : 2 * HAND]) * seen[:, FAR_HAND]
         self._habits_s = np.minimum(self._habits_s * (far_off < NEW_POSTURE)[:, None], HABIT_S) + elapsed_s
         self._habits += (elapsed_s / self._habits_s) * (np.concatenate([places, line, moving], -1) - self._habits)
-        posture = np.concatenate([2.0 * places, 2.0 * self._habits, ~seen], -1, dtype=np.float32)
+        spans = _known(_length((points[:, _SPANS[0]] - points[:, _SPANS[1]]) / size)) - 1.0
+        posture = np.concatenate([2.0 * places, 2.0 * self._habits, 2.0 * spans, line, ~seen], -1, dtype=np.float32)
         return Arms(
             np.clip(posture, -8.0, 8.0),
             self._velocities_mps.reshape(flat).copy(),

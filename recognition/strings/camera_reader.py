@@ -12,20 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...streams.samples import Landmarks
+from ...streams.samples import Floats, Landmarks
 from ...streams.skeleton import ARMS, VISIBLE
 from ..perceptron import Layers, layers_of, run_layers
 from .bow.smoothing import Mean
-from .camera_features import HAND, SLOW_MPS, ArmFeatures, as_left_handed
+from .camera_features import SLOW_MPS, ArmFeatures, as_left_handed
+from .camera_history import AT_THE_STRING, LOG_ERROR, READY, BowHistory, chances_of
 
 WEIGHTS = Path(__file__).with_name("camera.npz")
-# The network's outputs: two logits, the log of the speed's likely error, and a weight for each velocity.
-READY, AT_THE_STRING, LOG_ERROR, COUNTS = 0, 1, 2, np.s_[3:]
 SIDE_S, POSTURE_S = 5.0, 0.2
-# What the other joints add to the speed is smoothed again, or the left hand's vibrato would pass for a tremolo.
-SWAY_S = 0.1
-VIEW_S, MOST_ERROR_SHARE = 0.5, 0.5
-CLEAR_LEAD = 0.2
+VIEW_S, MOST_ERROR_SHARE = 0.35, 0.3
+# One side must lead by this many times the other's mean chance, or a cellist's vibrato, seen from the side, would pass
+# for a violinist's tremolo in a mirror.
+CLEAR_LEAD = 1.5
 RANGE = 0.2  # arm segments
 MOST_JUMPING = 0.2
 LONGEST_GAP_S = 0.3
@@ -40,7 +39,9 @@ class SeenBow(NamedTuple):
     """Positive in a down bow."""
     error_mps: float
     clear: bool
-    """Whether this point of view shows the bow's direction. It does not if the bow points at the camera."""
+    """Whether this point of view shows the bow's direction well. It does not if the bow points at the camera."""
+    history: Floats
+    """For the judge of strokes."""
     ready: float
     """From 0 to 1, as is the next."""
     at_the_string: float
@@ -51,7 +52,7 @@ class SeenBow(NamedTuple):
 
 
 @cache
-def _layers() -> Layers:
+def reader_layers() -> Layers:
     return layers_of(WEIGHTS.read_bytes())
 
 
@@ -64,28 +65,31 @@ class CameraReader:
     """Follows one unbroken run of frames."""
 
     def __init__(self) -> None:
-        self._layers, self._features = _layers(), ArmFeatures(2)
+        self._layers, self._features, self._history = reader_layers(), ArmFeatures(2), BowHistory(2)
         self._left_lead, self._ready, self._at_the_string = Mean(SIDE_S), Mean(POSTURE_S), Mean(POSTURE_S)
-        self._hand_mps, self._sway_mps, self._error_share = Mean(POSTURE_S), Mean(SWAY_S), Mean(VIEW_S)
+        self._hand_mps, self._sides = Mean(POSTURE_S), (Mean(SIDE_S), Mean(SIDE_S))
+        self._log_error = Mean(VIEW_S)
 
     def read(self, frame: Landmarks, elapsed_s: float) -> SeenBow:
-        poses = np.stack([frame.pose, as_left_handed(frame.pose)])
-        arms = self._features.push(poses, frame.aspect, np.full((2, 1), elapsed_s, np.float32))
+        poses, steps_s = np.stack([frame.pose, as_left_handed(frame.pose)]), np.full((2, 1), elapsed_s, np.float32)
+        arms = self._features.push(poses, frame.aspect, steps_s)
         outputs = run_layers(self._layers, arms.posture)
-        chances = (0.5 + 0.5 * np.tanh(0.5 * outputs[:, :LOG_ERROR])).tolist()
+        history, chances = self._history.push(arms, outputs, steps_s), chances_of(outputs).tolist()
         # From the side both postures can look right. Then the bow is in the hand that ranges further.
         right, left = (each[READY] for each in chances)
         further = math.tanh((arms.hand_range[1] - arms.hand_range[0]) / RANGE)
         # Time without an instrument says nothing of the side.
-        lead = self._left_lead.push(left - right + left * right * further, elapsed_s * max(left, right, 0.01) ** 4)
-        side, in_doubt = int(lead > 0), abs(lead) < CLEAR_LEAD and min(left, right) > 0.5
-        parts_mps = outputs[side, COUNTS] * arms.velocities_mps[side]
-        error_share = math.exp(min(outputs[side, LOG_ERROR], 3.0))
+        telling_s = elapsed_s * max(left, right, 0.01) ** 4
+        lead = self._left_lead.push(left - right + left * right * further, telling_s)
+        rival = min(mean.push(chance, telling_s) for mean, chance in zip(self._sides, (right, left), strict=True))
+        side, in_doubt = int(lead > 0), abs(lead) < CLEAR_LEAD * rival
+        log_error = min(float(outputs[side, LOG_ERROR]), 3.0)
         return SeenBow(
             elapsed_s,
-            float(parts_mps[2 * HAND :].sum()) + self._sway_mps.push(float(parts_mps[: 2 * HAND].sum()), elapsed_s),
-            error_share * (float(arms.hand_mps[side]) + SLOW_MPS),
-            self._error_share.push(error_share, elapsed_s) < MOST_ERROR_SHARE,
+            float(self._history.speed_mps[side]),
+            math.exp(log_error) * (float(arms.hand_mps[side]) + SLOW_MPS),
+            math.exp(self._log_error.push(log_error, elapsed_s)) < MOST_ERROR_SHARE,
+            history[side],
             self._ready.push(chances[side][READY], elapsed_s),
             self._at_the_string.push(chances[side][AT_THE_STRING], elapsed_s),
             bool(arms.hand_seen[side] and arms.jumping[side] < MOST_JUMPING and not in_doubt),

@@ -7,7 +7,7 @@ from bow_scoring import bow_changes, tally
 from downbow.daemon.config.show import Show
 from downbow.recognition.core import Core, Part
 from downbow.recognition.model import load_model
-from downbow.recognition.strings.camera import BOW_ARM
+from downbow.recognition.strings.camera import BOW_ARM, CameraFrontEnd
 from downbow.recognition.strings.camera_features import as_left_handed
 from downbow.simulator import HALF_DEPTH_SHAPE, Passage, Player, Room, perform
 from downbow.streams.errors import DownbowError
@@ -15,7 +15,6 @@ from downbow.streams.orders import Order
 from downbow.streams.samples import ImuSample, Landmarks, Tick
 
 MODEL = load_model(None)
-STILL_PLAYER = pytest.mark.xfail(reason="A player who has not moved yet is not always known for one.")
 
 
 def phrase(name="detache", strokes_per_s=2.0, yaw_deg=10.0, seconds=6.0, instrument="violin"):
@@ -43,13 +42,7 @@ def values(events, name):
 
 @pytest.mark.parametrize(
     ("instrument", "yaw_deg"),
-    [
-        pytest.param("violin", -50.0, marks=STILL_PLAYER),
-        ("violin", 0.0),
-        ("viola", 70.0),
-        ("cello", -30.0),
-        ("bass", 20.0),
-    ],
+    [("violin", 0.0), ("viola", 70.0), ("cello", -30.0), ("bass", 20.0)],
 )
 def test_bow_changes_are_found_from_the_front_and_either_side(instrument, yaw_deg):
     performance = phrase(yaw_deg=yaw_deg, instrument=instrument)
@@ -58,8 +51,25 @@ def test_bow_changes_are_found_from_the_front_and_either_side(instrument, yaw_de
 
 
 @pytest.mark.parametrize("yaw_deg", [-90.0, 90.0])
-def test_a_bow_that_points_at_the_camera_sends_next_to_nothing(yaw_deg):
-    assert len(bow_changes(play(frames_of(phrase(yaw_deg=yaw_deg, instrument="cello")))[0])) <= 1
+def test_a_bow_that_points_at_the_camera_is_never_sent_the_wrong_way(yaw_deg):
+    performance = phrase(yaw_deg=yaw_deg, instrument="cello")
+    for sent in bow_changes(play(frames_of(performance))[0]):
+        assert sent.down == [each.down for each in performance.bow_changes if each.time_s <= sent.time_s][-1]
+
+
+def test_from_the_scrolls_side_a_violinist_is_followed_after_two_seconds_of_playing():
+    performance = phrase(yaw_deg=-50.0)
+    frames, later = frames_of(performance), performance.bow_changes[4:]
+    sent = [each for each in bow_changes(play(frames)[0]) if each.time_s >= later[0].time_s]
+    assert tally(later, sent, performance.end_s).right == len(later)
+    assert scored(performance, frames).extra == 0
+
+
+def test_repeated_pictures_add_no_bow_changes():
+    performance = phrase("legato", 1.0)
+    frames = frames_of(performance)
+    events, _ = play(replace(frame, pose=frames[i - (i % 5 == 4)].pose) for i, frame in enumerate(frames))
+    assert [each.down for each in bow_changes(events)] == [each.down for each in performance.bow_changes]
 
 
 def test_a_mirrored_picture_gives_the_same_bow_changes():
@@ -176,3 +186,11 @@ def test_an_idle_arm_vetoes_anothers_sound_and_an_empty_picture_does_not():
         for frames in (own, idle, empty)
     ]
     assert playing == [True, False, True]
+
+
+def test_the_starters_digest_names_both_of_the_cameras_networks(monkeypatch):
+    both, digests = CameraFrontEnd.shipped, {MODEL.digest}
+    for path in both:
+        monkeypatch.setattr(CameraFrontEnd, "shipped", (path,))
+        digests.add(replace(MODEL).digest)
+    assert len(digests) == 3
