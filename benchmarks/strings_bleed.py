@@ -9,7 +9,7 @@ from real_data import row
 from scipy.signal import fftconvolve
 from strings_kit import RATE, STRINGS, announced, in_hall, over_piano, peaking, real_pianos, unheard_bach, with_noise
 
-from downbow.models.strings import others
+from downbow.models.strings.sound import others
 from downbow.models.strings.sound.acoustics import amplitude, room, unit
 from downbow.models.strings.sound.corpus import envelope, read_sound, trimmed
 from downbow.recognition.strings.sound.listener import HOP_S

@@ -23,7 +23,7 @@ from downbow.recognition.strings.sound.model import load_sound_model
 from downbow.recognition.strings.sound.spectrum import HOP, WINDOW, Analyser, triangles
 from downbow.streams.atomic import atomic
 
-SCORED, PEER_WINDOWS = 150, 2000  # hops into each piece; windows of our scenes
+SCORED, PEER_WINDOWS = 150, 1200  # hops into each piece; windows of our scenes
 STEPS = 1100  # half of the starter's, to save time
 
 
