@@ -55,7 +55,7 @@ def ensemble(maker: SceneMaker, rng: Generator) -> tuple[Floats, Floats]:
             path *= amplitude(0 if source == part else rng.normal(-apart_db, 1)) / np.linalg.norm(path)
             heard += fftconvolve(played[source], path)[:length]
         heard = coloured(rng, heard, 1.0) * amplitude(rng.uniform(-GAIN_DB, GAIN_DB))
-        late = WINDOW - STEP + rng.integers(2 * HOP)  # microphones' blocks do not come at the same moment
+        late = WINDOW - STEP + int(rng.integers(2 * HOP))  # microphones' blocks do not come at the same moment
         partials.append(Analyser().analyse(sliding_window_view(np.pad(heard, (late, 0)), WINDOW)[::STEP]).partials)
     leads = Leads(parts)
     features = np.stack([leads.update(np.array([each[step] for each in partials])) for step in range(DECISIONS)], 1)

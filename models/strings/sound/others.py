@@ -57,7 +57,7 @@ def keyboard_music(rng: Generator, keys: Keys, seconds: float, slowest_s: float 
             place, length_s = np.clip(place + rng.integers(-leap, leap + 1), low, high), beat_s * rng.choice(beats)
             for below in [0, *rng.choice([2, 3, 4, 5, 7], rng.integers(1, 4), False)] if rng.random() < chords else [0]:
                 key = scale[max(place - below, 0)] + rng.normal(0, 0.03)
-                nearest = recorded[abs(recorded - key - borrowed).argmin()]
+                nearest = int(recorded[abs(recorded - key - borrowed).argmin()])
                 down = int(max(rng.uniform(0.5, 2.5) if pedal else length_s * held, 0.05) * RATE)
                 note = paced(keys[nearest], 2 ** ((key - nearest) / 12), min(down + int(6 * damper), 3 * RATE))
                 ages = np.arange(len(note), dtype=np.float32)

@@ -141,7 +141,7 @@ class SceneMaker:
             sound += self.other(rng, "piano", heard_length) * amplitude(rng.uniform(-26, -7))
         if rng.random() < 0.72:
             sound = fftconvolve(sound, room(rng, rng.uniform(0.3, 2.5), rng.triangular(-6, 0, 18)))[:heard_length]
-        sound = unit(coloured(rng, sound, 4.5, rng.integers(4, 30)))
+        sound = unit(coloured(rng, sound, 4.5, int(rng.integers(4, 30))))
         sound += self.other(rng, "rest", heard_length) * amplitude(rng.uniform(-70, -22))
         if rng.random() < 0.3:
             sound += others.thumps(rng, heard_length) * amplitude(rng.uniform(-35, -8))
