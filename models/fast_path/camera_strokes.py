@@ -68,7 +68,7 @@ def _view(scene: Scene, rng: Rng) -> tuple[Floats, Floats, Array, Array]:
     return poses, np.full(FRAMES, step_s, np.float32), ways, fresh
 
 
-def _ways(speed_mps: Array) -> tuple[Array, Array]:
+def _ways(speed_mps: Array) -> tuple[np.ndarray, np.ndarray]:
     """At each time step: 1 in a down bow, -1 in an up bow or else 0, and whether that has only just begun."""
     step = np.arange(len(speed_mps))
     moved = np.maximum.accumulate(step * (np.abs(speed_mps) > MOVING_MPS))

@@ -36,7 +36,7 @@ class BowHistory:
         self.speed_mps = parts_mps[:, 2 * HAND :].sum(1) + self._sway_mps
         # A string crossing moves the hand across the bow's line in the picture, and takes the elbow with it.
         line, velocities_mps = counts[:, 2 * HAND] + 1j * counts[:, 2 * HAND + 1], arms.velocities_mps.view("c8")
-        moves_mps = velocities_mps[:, [HAND, ELBOW]] - velocities_mps[:, [SHOULDER]] * np.float32([0, 1])
+        moves_mps = velocities_mps[:, [HAND, ELBOW]] - velocities_mps[:, [SHOULDER]] * np.arange(2, dtype=np.float32)
         moves_mps *= np.exp(-1j * np.angle(line))[:, None]
         speeds_mps = self.speed_mps, self._sway_mps, moves_mps.real, moves_mps.imag
         sizes_mps = np.abs(self.speed_mps), np.abs(self.speed_mps - before_mps)
