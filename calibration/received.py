@@ -57,4 +57,5 @@ def in_gap(grid_s: Floats, times_s: Sequence[float], longest_s: float = GAP_S) -
 
 def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The start and stop of each unbroken run of True."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
