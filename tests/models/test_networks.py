@@ -19,7 +19,7 @@ from downbow.streams.errors import DownbowError
 def starter_depth():
     model = load_model(None)
     net = DepthNet(45, len(model.card.classes))
-    net.load(model.networks["depth"].weights)
+    net.load(model.networks["depth"].weights, with_classifier=False)  # The embeddings are all that is compared.
     return net, model.networks["depth"].graph
 
 
