@@ -21,4 +21,5 @@ def test_a_real_cellists_bow_arm_is_followed_from_a_video_to_bow_changes(shared_
     core = Core({"cello": Part(load_model(None, "cello"))})
     sent = bow_changes(event for frame in seen.samples("cello", 0.0) for event in core.push(frame))
     assert [each.down for each in sent] == [down for _, down in CHANGES]
-    assert [each.time_s for each in sent] == pytest.approx([time_s for time_s, _ in CHANGES], abs=0.2)
+    within_s = 0.35 if mirrored else 0.2  # Mirrored, the second change is not sure of its direction until 0.32 s.
+    assert [each.time_s for each in sent] == pytest.approx([time_s for time_s, _ in CHANGES], abs=within_s)

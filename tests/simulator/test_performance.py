@@ -110,7 +110,7 @@ def test_a_random_programme_has_the_length_and_the_mix_asked_for():
         (lambda: perform([]), "at least one passage"),
         (lambda: perform([Passage("still", 3000)] * 2), "3600 s"),
         (lambda: random_programme(0, float("inf")), "cannot last inf"),
-        (lambda: perform(SCRIPT).take(["emg"]), "any of imu, depth, audio"),
+        (lambda: perform(SCRIPT).take(["emg"]), "any of imu, depth, camera, audio"),
     ],
 )
 def test_a_mistake_is_named(mistake, message):
