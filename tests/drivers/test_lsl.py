@@ -69,7 +69,8 @@ def test_an_imu_crosses_with_its_clock_corrected_and_comes_back_after_a_pulled_c
     network.cable(connected=False)
     assert "`host`" in ask("sensor.becomes('failed', 'No LSL imu stream').detail")
     network.cable(connected=True)
-    assert ask("sensor.becomes('alive').restarts") >= 1
+    # It delivers again. The counting signal's accelerometer never moves, which is rightly called a fault.
+    assert ask("sensor.becomes('degraded', 'accelerometer is dead').restarts") >= 1
     publisher.send_signal(signal.SIGTERM)
     assert publisher.wait(20) == 0
 
